@@ -1,0 +1,110 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (s isa) hashing() {
+	s.routine("hash", "[Hash]", func() {
+		seed := s.broadcast(8, param("x"))
+		s.mix(func(Mem) Op { return seed })
+	})
+	s.routine("hashMore", "[HashMore]", func() { s.mix(func(dst Mem) Op { return dst }) })
+	s.routine("pack", "[Pack]", s.pack)
+	s.routine("probeBloom", "[ProbeBloom]", s.probeBloom)
+	s.routine("probeBitmap", "[ProbeBitmap]", s.probeBitmap)
+	s.routine("probeBuckets", "[ProbeBuckets]", s.probeBuckets)
+}
+
+// mix sets dst to Mix(a ^ seed). The multipliers are those of kernels.Mix.
+func (s isa) mix(seed func(dst Mem) Op) {
+	dst, a := values("dst", 8), values("a", 8)
+	multipliers := []vec{s.constant(8, 0x9e3779b97f4a7c15), s.constant(8, 0xd6e8feb86659fd93)}
+	s.eachVector(func(row int) {
+		v := s.xor(seed(dst.at(row)), s.load(a.at(row)))
+		for _, m := range multipliers {
+			v = s.multiply(v, m)
+			v = s.xor(v, s.apply(VPSRLQ, U8(32), v))
+		}
+		VMOVUPS(v, dst.at(row))
+	}, dst, a)
+}
+
+// pack ORs (a-x) << left >> right into dst. y holds left in its low half and right in its high one.
+func (s isa) pack() {
+	dst, a, base, shifts := values("dst", 8), values("a", 8), s.broadcast(8, param("x")), s.broadcast(8, param("y"))
+	left, right := s.and(s.constant(8, 1<<32-1), shifts), s.apply(VPSRLQ, U8(32), shifts)
+	s.eachVector(func(row int) {
+		v := s.apply(VPSRLVQ, right, s.apply(VPSLLVQ, left, s.apply(VPSUBQ, base, s.load(a.at(row)))))
+		VMOVUPS(s.apply(VORPS, dst.at(row), v), dst.at(row))
+	}, dst, a)
+}
+
+// probeBloom tests the hashes a against the x words at b.
+func (s isa) probeBloom() {
+	a, words, count, six := values("a", 8), param("b"), s.broadcast(8, param("x")), s.constant(8, 63)
+	s.maskLoop(8, false, func(row int) reg.GPVirtual {
+		hash := s.load(a.at(row))
+		index := s.apply(VPSRLQ, U8(32), s.apply(VPMULUDQ, count, s.apply(VPSRLQ, U8(32), hash)))
+		word := s.gather(VPGATHERQQ, words, index, 8)
+		hit := s.apply(VPSLLVQ, s.and(six, hash), word)
+		for shift := 6; shift < 24; shift += 6 {
+			hit = s.and(hit, s.apply(VPSLLVQ, s.and(six, s.apply(VPSRLQ, U8(shift), hash)), word))
+		}
+		return s.signs(8, hit)
+	}, a)
+}
+
+// probeBitmap tests bit (a-x)&y of the words at b.
+func (s isa) probeBitmap() {
+	a, words, six := values("a", 8), param("b"), s.constant(8, 63)
+	base, last := s.broadcast(8, param("x")), s.broadcast(8, param("y"))
+	s.maskLoop(8, false, func(row int) reg.GPVirtual {
+		bit := s.and(last, s.apply(VPSUBQ, base, s.load(a.at(row))))
+		word := s.gather(VPGATHERQQ, words, s.apply(VPSRLQ, U8(6), bit), 8)
+		return s.signs(8, s.apply(VPSLLVQ, s.apply(VANDNPS, six, bit), word))
+	}, a)
+}
+
+// probeBuckets looks the hashes a, with the extras b, up in the x buckets at c, without a branch.
+// It prefetches for the row that is y bytes ahead, which the caller keeps within a.
+func (s isa) probeBuckets() {
+	dst, a, b := values("dst", 4), values("a", 8), values("b", 8)
+	buckets, count, ahead := param("c"), param("x"), param("y")
+	home := func(hash Mem) reg.GPVirtual {
+		r := GP64()
+		MOVL(hash.Offset(4), r.As32())
+		IMULQ(count, r)
+		SHRQ(U8(32), r)
+		SHLQ(U8(6), r)
+		ADDQ(buckets, r)
+		return r
+	}
+	loop(1, func() {
+		PREFETCHT0(Mem{Base: home(a.at(0).Idx(ahead, 1))})
+		bucket, hashes, slot := home(a.at(0)), YMM(), GP64()
+		VPBROADCASTQ(a.at(0), hashes)
+		VPCMPEQQ(Mem{Base: bucket}, hashes, hashes)
+		VMOVMSKPD(hashes, slot.As32())
+		ORL(U32(8), slot.As32())
+		TZCNTL(slot.As32(), slot.As32())
+		entry := Mem{Base: bucket, Index: slot, Scale: 8}
+
+		id, missing, differs, extra := GP32(), GP32(), GP64(), GP64()
+		MOVL(entry.Offset(32), id)
+		ANDL(U32(1<<31-1), id)
+		DECL(id)
+		MOVL(Mem{Base: bucket, Disp: 32}, missing)
+		SHRL(U8(31), missing)
+		NOTL(missing)
+		MOVQ(a.at(0), differs)
+		XORQ(entry, differs)
+		MOVL(b.at(0), extra.As32())
+		XORL(entry.Offset(36), extra.As32())
+		ORQ(extra, differs)
+		CMOVLNE(missing, id)
+		MOVL(id, dst.at(0))
+	}, dst, a, b)
+}

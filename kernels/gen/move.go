@@ -1,0 +1,85 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func (s isa) moves() {
+	s.routine("selectRows", "[Select]", s.selectRows)
+	s.routine("compress32", "[Compress]", func() { s.compressValues(4) })
+	s.routine("compress64", "[Compress]", func() { s.compressValues(8) })
+	s.routine("gather32", "[Gather]", func() { s.gatherValues(4, VPGATHERDD) })
+	s.routine("gather64", "[Gather]", func() { s.gatherValues(8, VPGATHERDQ) })
+}
+
+// selectRows compresses the row numbers.
+func (s isa) selectRows() {
+	const ascending = 0x0706050403020100
+	x, first := XMM(), XMM()
+	VMOVQ(immediate(ascending), x)
+	VPINSRQ(U8(1), immediate(ascending+0x0808080808080808), x, first)
+	rows, step, block := s.apply(VPMOVZXBD, first), s.constant(4, uint64(s.lanes(4))), s.constant(4, blockRows)
+	var next vec
+	s.compress(4, func(row int) vec {
+		if row == 0 {
+			next = rows
+		} else {
+			next = s.apply(VPADDD, step, next)
+		}
+		return next
+	}, func() { VPADDD(block, rows, rows) })
+}
+
+func (s isa) compressValues(width int) {
+	a := values("a", width)
+	s.compress(width, func(row int) vec { return s.load(a.at(row)) }, func() {}, a)
+}
+
+// compress packs into dst the lanes of each vector that the mask b marks, and returns their count.
+// AVX2 lacks the instruction, so c lists the 32-bit lanes to keep for each pattern of bits.
+func (s isa) compress(width int, vector func(row int) vec, advance func(), streams ...stream) {
+	lanes := s.lanes(width)
+	dst, mask, count, orders := param("dst"), bitmask("b"), immediate(0), param("c")
+	loop(blockRows, func() {
+		word, skip := GP64(), newLabel("skip")
+		MOVQ(mask.at(0), word)
+		TESTQ(word, word)
+		JZ(LabelRef(skip))
+		for row := 0; row < blockRows; row += lanes {
+			bits := GP64()
+			MOVL(word.As32(), bits.As32())
+			ANDL(U32(1<<lanes-1), bits.As32())
+			SHRQ(U8(lanes), word)
+			var packed vec
+			if s == avx512 {
+				k := K()
+				KMOVW(bits.As32(), k)
+				packed = s.vec()
+				if width == 4 {
+					VPCOMPRESSD_Z(vector(row), k, packed)
+				} else {
+					VPCOMPRESSQ_Z(vector(row), k, packed)
+				}
+			} else {
+				packed = s.apply(VPERMD, vector(row), s.apply(VPMOVZXBD, Mem{Base: orders, Index: bits, Scale: 8}))
+			}
+			VMOVUPS(packed, Mem{Base: dst, Index: count, Scale: uint8(width)})
+			POPCNTL(bits.As32(), bits.As32())
+			ADDQ(bits, count)
+		}
+		Label(skip)
+		advance()
+	}, append(streams, mask)...)
+	Store(count, Return("r"))
+}
+
+// gatherValues sets dst to a[b].
+func (s isa) gatherValues(width int, op func(a, b, c Op)) {
+	dst, a, rows := values("dst", width), param("a"), values("b", 4)
+	loop(s.lanes(width), func() {
+		index := vectorOf(4 * s.lanes(width))
+		VMOVUPS(rows.at(0), index)
+		VMOVUPS(s.gather(op, a, index, width), dst.at(0))
+	}, dst, rows)
+}

@@ -1,0 +1,123 @@
+package kernels
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// keep32 and keep64 list, for each pattern of mask bits, the 32-bit lanes that AVX2 keeps.
+var keep32, keep64 = keptLanes(8, 1), keptLanes(4, 2)
+
+func keptLanes(rows, lanesPerRow int) [][8]byte {
+	table := make([][8]byte, 1<<rows)
+	for pattern := range table {
+		kept := table[pattern][:0]
+		for lane := range byte(8) {
+			if pattern>>(int(lane)/lanesPerRow)&1 != 0 {
+				kept = append(kept, lane)
+			}
+		}
+	}
+	return table
+}
+
+// Select returns, in dst, the rows that a mask over n rows marks. dst needs room for all n.
+func Select(dst []int32, mask Mask, n int) []int32 {
+	done, count, _ := active.Load().selectRows.
+		run(first(dst, n), nil, first(mask, MaskWords(n)), first(keep32, 0), n, 0, 0)
+	for i := done >> 6; i < MaskWords(n); i++ {
+		for word := mask[i]; word != 0; word &= word - 1 {
+			dst[count] = int32(i<<6 + bits.TrailingZeros64(word))
+			count++
+		}
+	}
+	return dst[:count]
+}
+
+// Compress returns, in dst, the values that the mask marks. dst needs room for all the values.
+func Compress[T Value](dst, values []T, mask Mask) []T {
+	n, r, keep := len(values), active.Load(), keep64
+	if sizeOf[T]() == 4 {
+		keep = keep32
+	}
+	done, count, _ := bySize[T](nil, nil, r.compress32, r.compress64).
+		run(first(dst, n), first(values, n), first(mask, MaskWords(n)), first(keep, 0), n, 0, 0)
+	for i, block := range blocks(values, done) {
+		for word := mask[i]; word != 0; word &= word - 1 {
+			dst[count] = block[bits.TrailingZeros64(word)]
+			count++
+		}
+	}
+	return dst[:count]
+}
+
+// Gather sets dst[i] to values[rows[i]]. The rows are not checked.
+func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
+	n, r, done := len(rows), active.Load(), 0
+	if sizeOf[R]() == 4 {
+		done, _, _ = bySize[T](nil, nil, r.gather32, r.gather64).
+			run(first(dst, n), first(values, 0), first(rows, n), nil, n, 0, 0)
+	}
+	base, size := unsafe.Pointer(unsafe.SliceData(values)), sizeOf[T]()
+	dst, rows = dst[done:n], rows[done:]
+	for i, row := range rows[:len(dst)] {
+		dst[i] = *(*T)(unsafe.Add(base, int(row)*size))
+	}
+}
+
+// Fill sets every element of dst to value.
+func Fill[T Value](dst []T, value T) {
+	n := min(len(dst), 16)
+	for i := range n {
+		dst[i] = value
+	}
+	for ; n < len(dst); n *= 2 {
+		copy(dst[n:], dst[:n])
+	}
+}
+
+// Convert sets dst to the values, converted as Go does.
+func Convert[D, S Number](dst []D, values []S) {
+	n := len(values)
+	done, _, _ := converter[D, S]().run(first(dst, n), first(values, n), nil, nil, n, 0, 0)
+	dst, values = dst[done:n], values[done:]
+	for i, v := range values[:len(dst)] {
+		dst[i] = D(v)
+	}
+}
+
+func converter[D, S Number]() routine {
+	r := active.Load()
+	switch {
+	case sizeOf[D]() != 8:
+		return nil
+	case isFloat[D]() && isFloat[S]():
+		return bySize[S](nil, nil, r.floatF32, nil)
+	case isFloat[D]() && isSigned[S]():
+		return bySize[S](nil, nil, r.floatI32, r.floatI64)
+	case isFloat[D]() || isFloat[S]():
+		return nil
+	case isSigned[S]():
+		return bySize[S](r.widenI8, r.widenI16, r.widenI32, nil)
+	}
+	return bySize[S](r.widenU8, r.widenU16, r.widenU32, nil)
+}
+
+func isFloat[T Number]() bool { return T(1)/2 != 0 }
+
+func isSigned[T Number]() bool {
+	var zero T
+	return zero-1 < 0
+}
+
+// Narrow sets dst to the low 64 bits of the values, and reports whether they all fit.
+func Narrow(dst []int64, values []Int128) bool {
+	n := len(values)
+	done, lost, _ := active.Load().narrow.run(first(dst, n), first(values, n), nil, nil, n, 0, 0)
+	dst, values = dst[done:n], values[done:]
+	for i, v := range values[:len(dst)] {
+		dst[i] = int64(v.Lo)
+		lost |= uint64(v.Hi) + v.Lo>>63
+	}
+	return lost == 0
+}

@@ -1,0 +1,75 @@
+package kernels
+
+import (
+	"math"
+	"math/bits"
+)
+
+// reduce runs the routine that suits a mask, or its absence.
+func reduce[T Number](plain, masked routine, values []T, mask Mask) (done int, r, s uint64) {
+	n := len(values)
+	if mask == nil {
+		return plain.run(nil, first(values, n), nil, nil, n, 0, 0)
+	}
+	return masked.run(nil, first(values, n), first(mask, MaskWords(n)), nil, n, 0, 0)
+}
+
+// Sum returns the exact sum of the values that the mask marks, or of all if it is nil.
+// There must be fewer than 2^31 values.
+func Sum(values []int64, mask Mask) Int128 {
+	r := active.Load()
+	done, wrapped, biasedTops := reduce(r.sum, r.sumMasked, values, mask)
+	tops := int64(biasedTops) - int64(done)<<31
+	for i, block := range blocks(values, done) {
+		if mask == nil {
+			for _, v := range block {
+				wrapped, tops = wrapped+uint64(v), tops+v>>32
+			}
+			continue
+		}
+		for word := mask[i]; word != 0; word &= word - 1 {
+			v := block[bits.TrailingZeros64(word)]
+			wrapped, tops = wrapped+uint64(v), tops+v>>32
+		}
+	}
+	// The top and the bottom halves each sum without wrapping.
+	bottoms := wrapped - uint64(tops)<<32
+	sum, _ := Product(tops, 1<<32).Add(Int128{Lo: bottoms})
+	return sum
+}
+
+// SumFloat returns the sum of the values that the mask marks, or of all if it is nil.
+func SumFloat(values []float64, mask Mask) float64 {
+	r := active.Load()
+	done, partial, _ := reduce(r.sumFloat, r.sumFloatMasked, values, mask)
+	sum := math.Float64frombits(partial)
+	for i, block := range blocks(values, done) {
+		var part float64 // blocks then overlap in the CPU
+		if mask == nil {
+			for _, v := range block {
+				part += v
+			}
+		} else {
+			for word := mask[i]; word != 0; word &= word - 1 {
+				part += block[bits.TrailingZeros64(word)]
+			}
+		}
+		sum += part
+	}
+	return sum
+}
+
+// MinMax returns the least and the greatest of one or more values.
+func MinMax[T ~int32 | ~int64](values []T) (lo, hi T) {
+	n, r := len(values), active.Load()
+	lo, hi = values[0], values[0]
+	done, least, greatest := bySize[T](nil, nil, r.minMax32, r.minMax64).run(nil, first(values, n), nil, nil, n, 0, 0)
+	if done > 0 {
+		other := 64 - 8*sizeOf[T]() // where the second candidate is, if there are two
+		lo, hi = min(T(least), T(least>>other)), max(T(greatest), T(greatest>>other))
+	}
+	for _, v := range values[done:] {
+		lo, hi = min(lo, v), max(hi, v)
+	}
+	return lo, hi
+}
