@@ -1,0 +1,163 @@
+package batch
+
+import (
+	"fmt"
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// An Arena is the memory of one operator. It reserves each buffer from a budget before
+// allocating it, and gives everything back on Close, however the query ended.
+//
+// Buffers are recycled: they arrive dirty, must hold no pointers, and must not be used once
+// freed. An Arena is safe for concurrent use. A nil *Arena is the Go heap, without a limit.
+type Arena struct {
+	name   string
+	budget *Budget
+
+	mu         sync.Mutex
+	blocks     map[*byte]sizeClass
+	used, peak int64
+	closed     bool
+}
+
+// NewArena returns an arena whose errors bear the given name.
+func NewArena(budget *Budget, name string) *Arena { return &Arena{name: name, budget: budget} }
+
+// Budget returns the budget that the arena draws on.
+func (a *Arena) Budget() *Budget { return a.budget }
+
+// Peak returns the most bytes that the arena ever held.
+func (a *Arena) Peak() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.peak
+}
+
+// Reserve counts memory that is allocated elsewhere, until Release or Close.
+func (a *Arena) Reserve(bytes int64) error {
+	if a == nil {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed {
+		return nil
+	}
+	if err := a.budget.reserve(bytes); err != nil {
+		return fmt.Errorf("%s: %w", a.name, err)
+	}
+	a.used += bytes
+	a.peak = max(a.peak, a.used)
+	return nil
+}
+
+// Release undoes a Reserve.
+func (a *Arena) Release(bytes int64) {
+	if a == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.closed {
+		a.used -= bytes
+		a.budget.release(bytes)
+	}
+}
+
+// Close frees every buffer and reservation.
+func (a *Arena) Close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for block, class := range a.blocks {
+		class.put(block)
+	}
+	a.budget.release(a.used)
+	a.blocks, a.used, a.closed = nil, 0, true
+}
+
+// Alloc returns a dirty buffer of n elements, or [ErrMemoryLimit].
+func Alloc[T any](a *Arena, n int) ([]T, error) {
+	if a == nil || n == 0 {
+		return make([]T, n), nil
+	}
+	class := classOf(n * sizeOf[T]())
+	if err := a.Reserve(int64(class.bytes())); err != nil {
+		return nil, err
+	}
+	block := class.get()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.blocks == nil {
+		a.blocks = map[*byte]sizeClass{}
+	}
+	a.blocks[block] = class
+	return unsafe.Slice((*T)(unsafe.Pointer(block)), class.bytes()/sizeOf[T]())[:n], nil
+}
+
+// Free gives a buffer back before the arena closes, and sets it to nil.
+// It does nothing else to a buffer that is not the arena's.
+func Free[T any](a *Arena, buffer *[]T) {
+	block := (*byte)(unsafe.Pointer(unsafe.SliceData(*buffer)))
+	*buffer = nil
+	if a == nil || block == nil {
+		return
+	}
+	a.mu.Lock()
+	class, ok := a.blocks[block]
+	delete(a.blocks, block)
+	a.mu.Unlock()
+	if ok {
+		class.put(block)
+		a.Release(int64(class.bytes()))
+	}
+}
+
+// Resize sets a buffer's length to n and keeps its contents. A buffer that must move
+// at least doubles, and both copies are reserved while it does.
+func Resize[T any](a *Arena, buffer *[]T, n int) error {
+	if n > cap(*buffer) {
+		grown, err := Alloc[T](a, max(n, 2*cap(*buffer)))
+		if err != nil {
+			return err
+		}
+		copy(grown, *buffer)
+		Free(a, buffer)
+		*buffer = grown
+	}
+	*buffer = (*buffer)[:n]
+	return nil
+}
+
+// Scratch sets a buffer's length to n, dropping its contents, and returns it. It is for buffers
+// whose size follows the rows of one batch. So that row loops need no error path, a refusal
+// is left in [Budget.Err], for the driver to find after the batch.
+func Scratch[T any](a *Arena, buffer *[]T, n int) []T {
+	if n > cap(*buffer) {
+		growScratch(a, buffer, n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}
+
+func growScratch[T any](a *Arena, buffer *[]T, n int) {
+	Free(a, buffer)
+	grown, err := Alloc[T](a, 1<<bits.Len(uint(n-1)))
+	if err != nil {
+		refusal := err
+		a.budget.overdraft.CompareAndSwap(nil, &refusal)
+		grown = make([]T, n)
+	}
+	*buffer = grown
+}
+
+func sizeOf[T any]() int {
+	var zero T
+	return int(unsafe.Sizeof(zero))
+}
+
+// View returns the memory of s as elements of another type. Neither type may hold pointers.
+func View[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[From]()/sizeOf[To]())
+}

@@ -1,0 +1,5 @@
+//go:build invariants
+
+package batch
+
+const invariants = true

@@ -1,0 +1,47 @@
+package batch
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// A sizeClass is a size of block: 256 bytes, and then four steps to each doubling.
+type sizeClass uint8
+
+const smallestBlock = 256
+
+// pools hold the free blocks of all queries, until the garbage collector finds them idle.
+var pools [4 * 56]sync.Pool
+
+func classOf(bytes int) sizeClass {
+	last := uint(max(bytes, smallestBlock) - 1)
+	doublings := bits.Len(last) - bits.Len(smallestBlock)
+	return sizeClass(4*doublings + int(last>>(doublings+6)) - 3)
+}
+
+func (c sizeClass) bytes() int { return (4 + int(c&3)) << (c/4 + 6) }
+
+func (c sizeClass) get() *byte {
+	if block, ok := pools[c].Get().(*byte); ok {
+		return block
+	}
+	block := make([]byte, c.bytes())
+	adviseHugePages(block)
+	scribble(block)
+	return &block[0]
+}
+
+func (c sizeClass) put(block *byte) {
+	scribble(unsafe.Slice(block, c.bytes()))
+	pools[c].Put(block)
+}
+
+// scribble exposes, in builds with invariants, code that reads a buffer before writing or after freeing it.
+func scribble(block []byte) {
+	if invariants {
+		for i := range View[uint64](block) {
+			View[uint64](block)[i] = 0xa5a5a5a5a5a5a5a5
+		}
+	}
+}

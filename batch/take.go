@@ -1,0 +1,164 @@
+package batch
+
+import (
+	"math"
+
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A Selection picks rows, in any order and perhaps repeatedly. The zero Selection picks all.
+type Selection struct {
+	Rows []int32
+	Mask kernels.Mask // if not nil, the same rows, which then ascend
+}
+
+// All reports whether the selection is the zero one.
+func (s Selection) All() bool { return s.Rows == nil }
+
+// Count returns how many of n rows are picked.
+func (s Selection) Count(n int) int {
+	if s.All() {
+		return n
+	}
+	return len(s.Rows)
+}
+
+// Row returns the i'th row that is picked.
+func (s Selection) Row(i int) int {
+	if s.All() {
+		return i
+	}
+	return int(s.Rows[i])
+}
+
+// dense reports whether compressing all n rows is cheaper than gathering the picked ones.
+func (s Selection) dense(n int) bool { return s.Mask != nil && 8*len(s.Rows) >= n }
+
+// A layout describes flat values wherever they are: in an Arrow array, a vector or a column.
+type layout struct {
+	kind         Kind
+	rows         int
+	data         []byte // fixed-width values start at the first row
+	valid        []byte // nil if no row is NULL
+	bit          int    // where the first row is in valid, and in data for Bool
+	starts, ends []uint32
+}
+
+func (v *Vector) layout() layout {
+	l := layout{kind: v.Kind, rows: v.Len, data: v.Data, starts: v.Starts, ends: v.Ends}
+	if v.Valid != nil {
+		l.valid = View[byte](v.Valid)
+	}
+	if v.Dict != nil {
+		l.kind = Int32
+	}
+	return l
+}
+
+// Take sets v to the selected rows of another vector. It copies no text.
+func (v *Vector) Take(src *Vector, sel Selection) {
+	if sel.All() {
+		v.Alias(src)
+		return
+	}
+	v.take(src.layout(), sel)
+	v.Kind, v.Dict, v.Const = src.Kind, src.Dict, src.Const
+}
+
+// take is the one way in which rows are picked. With the zero Selection, it gives a view.
+func (v *Vector) take(src layout, sel Selection) {
+	n := sel.Count(src.rows)
+	v.reset(src.kind, n)
+	switch width := src.kind.Width(); {
+	case src.kind == Bool:
+		takeBits(v.MakeBits(n), src.data, src.bit, n, sel)
+	case src.kind == Bytes:
+		v.Data = src.data
+		v.Starts = takeValues(v.arena, &v.own.starts, src.starts, sel)
+		v.Ends = takeValues(v.arena, &v.own.ends, src.ends, sel)
+	case width == 1:
+		takeFixed[uint8](v, src, sel)
+	case width == 2:
+		takeFixed[uint16](v, src, sel)
+	case width == 4:
+		takeFixed[uint32](v, src, sel)
+	case width == 8:
+		takeFixed[uint64](v, src, sel)
+	default:
+		takeFixed[kernels.Int128](v, src, sel)
+	}
+	v.takeValid(src, sel)
+}
+
+func (v *Vector) takeValid(src layout, sel Selection) {
+	if src.valid != nil {
+		takeBits(v.MakeValid(), src.valid, src.bit, v.Len, sel)
+		v.SettleValid()
+	}
+}
+
+func takeBits(dst kernels.Mask, bitmap []byte, from, n int, sel Selection) {
+	if sel.All() {
+		dst.Load(bitmap, from, n)
+	} else {
+		dst.Gather(bitmap, from, sel.Rows)
+	}
+}
+
+func takeFixed[T kernels.Value](v *Vector, src layout, sel Selection) {
+	v.Data = View[byte](takeValues(v.arena, &v.own.data, View[T](src.data)[:src.rows], sel))
+}
+
+// takeValues returns the selected values, in the buffer unless they are all selected.
+func takeValues[T kernels.Value, B uint8 | uint32 | int32](arena *Arena, buffer *[]B, values []T, sel Selection) []T {
+	room := func(n int) []T { return View[T](Scratch(arena, buffer, n*sizeOf[T]()/sizeOf[B]())) }
+	switch {
+	case sel.All():
+		return values
+	case sel.dense(len(values)):
+		return kernels.Compress(room(len(values)), values, sel.Mask)
+	}
+	dst := room(len(sel.Rows))
+	kernels.Gather(dst, values, sel.Rows)
+	return dst
+}
+
+// takeLarge is like take, for text with 64-bit offsets, of which there is one more than rows.
+// It copies the text only if what is selected lies further apart than a vector can address.
+func (v *Vector) takeLarge(src layout, offsets []int64, sel Selection) error {
+	n, base, end := sel.Count(src.rows), offsets[0], offsets[src.rows]
+	if end-base > maxSpan {
+		base, end = math.MaxInt64, 0
+		for i := range n {
+			base, end = min(base, offsets[sel.Row(i)]), max(end, offsets[sel.Row(i)+1])
+		}
+		if end-base > maxSpan {
+			return v.copyText(src, sel, func(row int) []byte { return src.data[offsets[row]:offsets[row+1]] })
+		}
+	}
+	v.MakeRanges(n, src.data[base:end])
+	for i := range v.Starts {
+		row := sel.Row(i)
+		v.Starts[i], v.Ends[i] = uint32(offsets[row]-base), uint32(offsets[row+1]-base)
+	}
+	v.takeValid(src, sel)
+	return nil
+}
+
+// maxSpan is MaxBytes, except in tests.
+var maxSpan int64 = MaxBytes
+
+// copyText sets v to copies of the selected values. It does not ask for one that is NULL.
+func (v *Vector) copyText(src layout, sel Selection, value func(row int) []byte) error {
+	v.reset(Bytes, sel.Count(src.rows))
+	v.takeValid(src, sel)
+	valid := v.Valid
+	err := v.SetText(v.Len, func(i int) []byte {
+		if valid != nil && !valid.Has(i) {
+			return nil
+		}
+		return value(sel.Row(i))
+	})
+	v.Valid = valid
+	return err
+}

@@ -1,0 +1,72 @@
+package batch
+
+import "encoding/binary"
+
+// SetText sets v to copies of n values, none of them NULL. It asks for each twice.
+func (v *Vector) SetText(n int, value func(i int) []byte) error {
+	size := 0
+	for i := range n {
+		size += len(value(i))
+	}
+	if err := v.MakeBytes(n, size); err != nil {
+		return err
+	}
+	at := 0
+	for i := range n {
+		v.Starts[i] = uint32(at)
+		at += copy(v.Data[at:], value(i))
+		v.Ends[i] = uint32(at)
+	}
+	return nil
+}
+
+// TextBytes returns the total length of the values of a flat Bytes vector that are not NULL.
+func (v *Vector) TextBytes() int {
+	if v.contiguous() {
+		return int(v.Ends[v.Len-1] - v.Starts[0])
+	}
+	size := 0
+	for i, end := range v.Ends {
+		size += int(end - v.Starts[i])
+	}
+	for row := range v.Valid.Unmarked(v.Len) {
+		size -= len(v.At(row))
+	}
+	return size
+}
+
+// contiguous reports whether each value starts where the one before ends, and none is NULL.
+func (v *Vector) contiguous() bool {
+	return v.Valid == nil && v.Len > 0 && string(View[byte](v.Starts[1:])) == string(View[byte](v.Ends[:v.Len-1]))
+}
+
+// packText copies the values back to back into dst[at:], which is as long as [Vector.TextBytes]
+// says, and sets offsets as Arrow does.
+func packText[T int32 | int64](dst []byte, offsets []T, at int, v *Vector) {
+	offsets[0] = T(at)
+	offsets = offsets[1:][:v.Len]
+	if v.contiguous() {
+		copy(dst[at:], v.Data[v.Starts[0]:v.Ends[v.Len-1]])
+		shift := T(at) - T(v.Starts[0])
+		for i, end := range v.Ends[:len(offsets)] {
+			offsets[i] = T(end) + shift
+		}
+		return
+	}
+	for i := range offsets {
+		start, length := int(v.Starts[i]), int(v.Ends[i]-v.Starts[i])
+		switch {
+		case v.IsNull(i):
+			length = 0
+		case length <= 16 && start+16 <= len(v.Data) && at+16 <= len(dst):
+			// Two moves, whose excess the next value overwrites, beat a call and its branches on the length.
+			from, to := v.Data[start:start+16], dst[at:at+16]
+			binary.LittleEndian.PutUint64(to, binary.LittleEndian.Uint64(from))
+			binary.LittleEndian.PutUint64(to[8:], binary.LittleEndian.Uint64(from[8:]))
+		default:
+			copy(dst[at:], v.At(i))
+		}
+		at += length
+		offsets[i] = T(at)
+	}
+}

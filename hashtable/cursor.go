@@ -1,0 +1,244 @@
+package hashtable
+
+import (
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A Cursor searches tables and inserts into them, a batch at a time. It holds the scratch of
+// one goroutine. All the keys given for one column of a table must be of one type.
+type Cursor struct {
+	arena *batch.Arena
+
+	// The encoded batch.
+	hashes []uint64 // for an array, the cells
+	extra  []int64  // extras or zeros
+
+	extras, words, zeros []int64
+	fits, marks, same    []uint64
+	listed, rows         []int32
+	stored               []*batch.Vector
+	dictionary           dictionaryIDs
+}
+
+// NewCursor returns a cursor whose scratch comes from an arena, which may be nil.
+func NewCursor(arena *batch.Arena) *Cursor { return &Cursor{arena: arena} }
+
+// Free gives the cursor's scratch back.
+func (c *Cursor) Free() {
+	for _, buffer := range []*[]int64{&c.extras, &c.words, &c.zeros} {
+		batch.Free(c.arena, buffer)
+	}
+	for _, buffer := range []*[]uint64{&c.hashes, &c.fits, &c.marks, &c.same} {
+		batch.Free(c.arena, buffer)
+	}
+	for _, buffer := range []*[]int32{&c.listed, &c.rows, &c.dictionary.ids, &c.dictionary.unknown, &c.dictionary.found} {
+		batch.Free(c.arena, buffer)
+	}
+	for _, v := range c.stored {
+		v.Free()
+	}
+	if c.dictionary.keys != nil {
+		c.dictionary.keys[0].Free()
+	}
+	*c = Cursor{arena: c.arena}
+}
+
+// Find sets ids[i] to the id of row i's key, or to [Absent].
+func (c *Cursor) Find(t *Table, ids []int32, keys []*batch.Vector) error {
+	switch {
+	case t.Len() == 0 || len(ids) == 0:
+		kernels.Fill(ids, Absent)
+		return nil
+	case len(keys) == 1 && keys[0].Dict != nil:
+		return c.byEntry(t, ids, keys[0], false)
+	}
+	fits := c.encode(t, keys, true)
+	for {
+		c.probe(t, ids)
+		if t.layout.form != array {
+			for _, row := range c.list(ids, kernels.Further, kernels.Further) {
+				ids[row] = t.claim(c.hashes[row], c.extra[row], Absent)
+			}
+		}
+		for row := range fits.Unmarked(len(ids)) {
+			ids[row] = Absent
+		}
+		if confirmed, err := c.confirm(t, ids, keys); confirmed || err != nil {
+			return err
+		}
+	}
+}
+
+// Insert sets ids[i] to the id of row i's key. A new key gets the next id, counting from 0.
+// The table must be from [New].
+func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
+	switch {
+	case len(ids) == 0:
+		return nil
+	case len(keys) == 1 && keys[0].Dict != nil:
+		return c.byEntry(t, ids, keys[0], true)
+	}
+	if c.observe(&t.layout, keys); t.Len() == 0 || !t.layout.holdsSeen() {
+		if err := c.reform(t, t.Len()+len(ids)); err != nil {
+			return err
+		}
+	}
+	c.encode(t, keys, false)
+	for {
+		c.probe(t, ids)
+		missing := c.list(ids, kernels.Further, Absent)
+		if most := t.Len() + len(missing); t.layout.form != array && t.full(most) {
+			if t.layout.bestForm(most, t.layout.neededBits(true)) == array {
+				if err := c.reform(t, most); err != nil {
+					return err
+				}
+				return c.Insert(t, ids, keys)
+			}
+			if err := t.grow(most); err != nil {
+				return err
+			}
+		}
+		if err := c.add(t, ids, keys, missing); err != nil {
+			return err
+		}
+		if confirmed, err := c.confirm(t, ids, keys); confirmed || err != nil {
+			return err
+		}
+	}
+}
+
+// probe looks once for each encoded key.
+func (c *Cursor) probe(t *Table, ids []int32) {
+	if t.layout.form != array {
+		kernels.ProbeBuckets(ids, t.buckets, c.hashes, c.extra)
+		return
+	}
+	cells, last := t.cells, uint64(len(t.cells)-1)
+	for i, code := range c.hashes[:len(ids)] {
+		ids[i] = cells[min(code, last)] // a key that does not fit has an arbitrary code
+	}
+}
+
+// list returns the rows whose id is from lo to hi.
+func (c *Cursor) list(ids []int32, lo, hi int32) []int32 {
+	marks := batch.Scratch(c.arena, &c.marks, kernels.MaskWords(len(ids)))
+	kernels.InRange(marks, ids, lo, hi)
+	return kernels.Select(batch.Scratch(c.arena, &c.listed, len(ids)), marks, len(ids))
+}
+
+// add finds or adds the keys of the missing rows, and stores the new ones.
+func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int32) error {
+	added, next := missing[:0], int32(t.Len())
+	for _, row := range missing {
+		if ids[row] = t.claim(c.hashes[row], c.extra[row], next); ids[row] == next {
+			added = append(added, row)
+			next++
+		}
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	return t.keys.Append(keys, len(ids), batch.Selection{Rows: added})
+}
+
+// confirm reports whether each id stands for its row's key. Two keys with one hash are told
+// apart by their extras, so a row that found another key must look again with the next extra.
+func (c *Cursor) confirm(t *Table, ids []int32, keys []*batch.Vector) (bool, error) {
+	if t.layout.form != hashed {
+		return true, nil
+	}
+	rows := batch.Scratch(c.arena, &c.rows, len(ids))
+	for i, id := range ids {
+		if rows[i] = max(id, 0); !t.Unique() {
+			rows[i] = t.rows[t.starts[rows[i]]]
+		}
+	}
+	same, err := c.match(t, rows, keys)
+	if err != nil {
+		return false, err
+	}
+	confirmed := true
+	for row := range same.Unmarked(len(ids)) {
+		if ids[row] != Absent {
+			c.extra[row]++
+			confirmed = false
+		}
+	}
+	return confirmed, nil
+}
+
+// match marks the keys that equal those of the given stored rows.
+func (c *Cursor) match(t *Table, rows []int32, keys []*batch.Vector) (kernels.Mask, error) {
+	stored, err := c.load(t, 0, t.Len(), batch.Selection{Rows: rows})
+	if err != nil {
+		return nil, err
+	}
+	words := kernels.MaskWords(len(rows))
+	same, equal := kernels.Mask(batch.Scratch(c.arena, &c.same, words)), kernels.Mask(batch.Scratch(c.arena, &c.marks, words))
+	same.Fill(len(rows))
+	for i, key := range keys {
+		batch.Same(equal, key, stored[i])
+		same.And(equal)
+	}
+	return same, nil
+}
+
+// load returns stored keys, which are valid until the next call.
+func (c *Cursor) load(t *Table, from, n int, sel batch.Selection) ([]*batch.Vector, error) {
+	columns := len(t.layout.fields) / fieldsPerColumn
+	if len(c.stored) < columns {
+		c.stored = append(c.stored, batch.NewVectors(c.arena, columns-len(c.stored))...)
+	}
+	return c.stored[:columns], t.keys.LoadFirst(c.stored[:columns], from, n, sel)
+}
+
+// eachStored calls visit for each batch of the stored keys in the rows [from, to).
+func (c *Cursor) eachStored(t *Table, from, to int, visit func(from int, keys []*batch.Vector)) error {
+	for ; from < to; from += batch.DefaultRows {
+		keys, err := c.load(t, from, min(batch.DefaultRows, to-from), batch.Selection{})
+		if err != nil {
+			return err
+		}
+		visit(from, keys)
+	}
+	return nil
+}
+
+// reform plans a layout for up to so many keys, and indexes the stored ones in it.
+func (c *Cursor) reform(t *Table, keys int) (err error) {
+	t.freeIndex()
+	t.layout.plan(keys, t.Len() > 0, true)
+	if t.layout.form == array {
+		t.cells, err = batch.Alloc[int32](t.arena, 1<<t.layout.bits)
+		kernels.Fill(t.cells, Absent)
+	} else {
+		err = t.grow(keys)
+	}
+	if err != nil {
+		return err
+	}
+	return c.eachStored(t, 0, t.Len(), func(from int, keys []*batch.Vector) {
+		c.encode(t, keys, false)
+		c.probe(t, batch.Scratch(c.arena, &c.rows, keys[0].Len)) // for its prefetching
+		for i, code := range c.hashes {
+			for id, extra := int32(from+i), c.extra[i]; t.claim(code, extra, id) != id; {
+				extra++
+			}
+		}
+	})
+}
+
+// grow moves the buckets to a larger array, which suits at least so many keys.
+func (t *Table) grow(keys int) error {
+	buckets, err := batch.Alloc[kernels.Bucket](t.arena, max(bucketsFor(keys), 2*len(t.buckets)))
+	if err != nil {
+		return err
+	}
+	buckets = buckets[:cap(buckets)]
+	clear(buckets)
+	kernels.Rehash(buckets, t.buckets)
+	batch.Free(t.arena, &t.buckets)
+	t.buckets, t.region = buckets, len(buckets)
+	return nil
+}

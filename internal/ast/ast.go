@@ -1,0 +1,71 @@
+// Package ast holds expressions as users wrote them, before names and types are resolved.
+// Package expr builds them and package eval binds them.
+package ast
+
+import "github.com/apache/arrow-go/v18/arrow"
+
+// The operations that are not calls of a function.
+const (
+	Column  = "column"
+	Literal = "literal" // a Go value
+	Date    = "date"    // a literal in text
+	Decimal = "decimal" // likewise
+	Param   = "param"
+)
+
+// A Node is an immutable operation on its arguments.
+type Node struct {
+	Op    string
+	Args  []*Node
+	Text  string // a name, or a literal in text
+	Value any
+	Type  arrow.DataType
+}
+
+// Expr, Agg and SortKey are the underlying types of those in package expr. Their fields
+// are unexported, so only a conversion to these types reaches them.
+type (
+	// An Expr is a node with, perhaps, a name for its result.
+	Expr struct {
+		node *Node
+		name string
+	}
+	// An Agg is like an Expr, for a call of an aggregate.
+	Agg struct {
+		call *Node
+		name string
+	}
+	// A SortKey is an expression with a direction.
+	SortKey struct {
+		node                   *Node
+		descending, nullsFirst bool
+	}
+)
+
+// NewExpr returns an expression.
+func NewExpr(node *Node, name string) Expr { return Expr{node, name} }
+
+// Node returns the operation, which is nil in the zero Expr.
+func (e Expr) Node() *Node { return e.node }
+
+// Name returns the name that the user gave, if any.
+func (e Expr) Name() string { return e.name }
+
+// NewAgg returns an aggregate.
+func NewAgg(call *Node, name string) Agg { return Agg{call, name} }
+
+// Call returns the call, which is nil in the zero Agg.
+func (a Agg) Call() *Node { return a.call }
+
+// Name returns the name that the user gave, if any.
+func (a Agg) Name() string { return a.name }
+
+// NewSortKey returns a sort key.
+func NewSortKey(node *Node, descending, nullsFirst bool) SortKey {
+	return SortKey{node, descending, nullsFirst}
+}
+
+// Parts returns what NewSortKey was given.
+func (k SortKey) Parts() (node *Node, descending, nullsFirst bool) {
+	return k.node, k.descending, k.nullsFirst
+}

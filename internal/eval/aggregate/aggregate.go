@@ -1,0 +1,83 @@
+// Package aggregate holds the aggregate functions and their states.
+//
+// A state is a few words of fixed size. A group's states lie side by side in one row of
+// [States], so that they cost one cache miss. Aggregates that need the same state of the same
+// argument, such as its sum and its mean, share it.
+//
+// A function is a name in the table of functions, an [Accumulator] and a way to finish.
+package aggregate
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// An Accumulator defines a state. It is a comparable value, and holds nothing itself.
+type Accumulator interface {
+	// Empty returns the state of no rows.
+	Empty() []uint64
+	// Add adds row i of arg to the group ids[i]. NULL rows have the id [Skip].
+	Add(s Column, ids []int32, arg *batch.Vector) error
+	// Fold adds to one state the n rows of arg that the mask marks, or all if it is nil.
+	// It reports false, having done nothing, if Add is as good.
+	Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool
+	// Merge adds the state of the group from[i] in src to that of ids[i] in dst.
+	Merge(dst Column, ids []int32, src Column, from []int32) error
+}
+
+// A Call is an aggregate with its types resolved.
+type Call struct {
+	Text  string
+	Type  arrow.DataType
+	Arg   *eval.Expr // nil for count(*)
+	State Accumulator
+	// Finish sets out to the results of n groups, starting at from.
+	Finish func(out *batch.Vector, s Column, from, n int) error
+}
+
+var functions = map[string]func(c *Call, op string) error{
+	"count": bindCount, "sum": bindSum, "avg": bindSum, "min": bindExtreme, "max": bindExtreme,
+}
+
+// Bind resolves an aggregate over the given columns.
+func Bind(binder *eval.Binder, n *ast.Node, scope *eval.Scope) (c *Call, err error) {
+	if n == nil {
+		return nil, errors.New("an aggregate is the zero Agg")
+	}
+	c = &Call{Text: ast.Printable(n.String())}
+	if len(n.Args) > 0 {
+		if c.Arg, err = binder.Bind(n.Args[0], scope); err != nil {
+			return nil, err
+		}
+	}
+	if err := functions[n.Op](c, n.Op); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Text, err)
+	}
+	return c, nil
+}
+
+// setValid makes NULL those of n groups, starting at from, for which a word of the state is empty.
+func setValid(out *batch.Vector, s Column, from, word int, empty uint64) {
+	valid := out.MakeValid()
+	clear(valid)
+	for i := range out.Len {
+		if s.Of(int32(from + i))[word] != empty {
+			valid.Set(i)
+		}
+	}
+	out.SettleValid()
+}
+
+func marked(rows kernels.Mask, n int) uint64 {
+	if rows == nil {
+		return uint64(n)
+	}
+	return uint64(rows.Count())
+}

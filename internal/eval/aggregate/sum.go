@@ -1,0 +1,245 @@
+package aggregate
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+func bindSum(c *Call, op string) error {
+	if c.Arg.Type.ID() == arrow.NULL {
+		c.Arg = eval.Widen(c.Arg, arrow.PrimitiveTypes.Int64)
+	}
+	t := c.Arg.Type
+	c.Type = arrow.PrimitiveTypes.Float64
+	switch {
+	case eval.IsFloat(t):
+		state := floatSum{counted: op == "avg"}
+		c.State, c.Finish = state, state.finish
+		return nil
+	case !eval.IsExact(t):
+		return fmt.Errorf("%s needs numbers, not %s", op, t)
+	}
+	state := exactSum{limbs: 2}
+	if batch.KindOf(t) == batch.Int128 {
+		state.limbs = 3
+	}
+	switch c.State = state; {
+	case op == "avg":
+		c.Finish = func(out *batch.Vector, s Column, from, n int) error {
+			state.means(out, s, from, n, eval.Scale(t))
+			return nil
+		}
+		return nil
+	case arrow.IsDecimal(t.ID()):
+		c.Type = eval.DecimalType(eval.MaxDigits, eval.Scale(t))
+	case arrow.IsUnsignedInteger(t.ID()):
+		c.Type = arrow.PrimitiveTypes.Uint64
+	default:
+		c.Type = arrow.PrimitiveTypes.Int64
+	}
+	c.Finish = func(out *batch.Vector, s Column, from, n int) error { return state.totals(out, s, from, n, c.Type) }
+	return nil
+}
+
+// floatSum is a sum and, if counted, a count. The sum of no rows is -0.0, which no other sum is
+// since each -0.0 is added as 0.0.
+type floatSum struct{ counted bool }
+
+const noFloats = 1 << 63
+
+func addFloat(word *uint64, f float64) { *word = math.Float64bits(math.Float64frombits(*word) + f) }
+
+// zero is a variable so that the compiler keeps f+zero, which turns -0.0 into 0.0.
+var zero float64
+
+func (a floatSum) Empty() []uint64 {
+	if a.counted {
+		return []uint64{noFloats, 0}
+	}
+	return []uint64{noFloats}
+}
+
+func (a floatSum) Add(s Column, ids []int32, arg *batch.Vector) error {
+	values, zero := arg.Float64s()[:len(ids)], zero
+	if !a.counted {
+		for i, id := range ids {
+			addFloat(&s.words[s.index(id)], values[i]+zero)
+		}
+		return nil
+	}
+	for i, id := range ids {
+		state := s.Of(id)[:2]
+		addFloat(&state[0], values[i]+zero)
+		state[1]++
+	}
+	return nil
+}
+
+func (a floatSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
+	if count := marked(rows, n); count > 0 {
+		addFloat(&state[0], kernels.SumFloat(arg.Float64s(), rows)+zero)
+		if a.counted {
+			state[1] += count
+		}
+	}
+	return true
+}
+
+func (a floatSum) Merge(dst Column, ids []int32, src Column, from []int32) error {
+	for i, id := range ids {
+		state, other := dst.Of(id), src.Of(from[i])
+		if addFloat(&state[0], math.Float64frombits(other[0])); a.counted {
+			state[1] += other[1]
+		}
+	}
+	return nil
+}
+
+func (a floatSum) finish(out *batch.Vector, s Column, from, n int) error {
+	results := batch.Make[float64](out, batch.Float64, n)
+	for i := range results {
+		state := s.Of(int32(from + i))
+		if results[i] = math.Float64frombits(state[0]); a.counted {
+			results[i] /= float64(state[1])
+		}
+	}
+	setValid(out, s, from, 0, noFloats)
+	return nil
+}
+
+// exactSum is a count and then signed limbs, worth 1, 2^64 and 2^128. A limb carries only when
+// it overflows, so a row is one addition, and no order of rows can overflow the whole.
+type exactSum struct{ limbs int }
+
+func addLimb(limbs []uint64, v int64) {
+	for i := 0; v != 0 && i < len(limbs); i++ {
+		old := int64(limbs[i])
+		sum := old + v
+		if limbs[i] = uint64(sum); (old^sum)&(v^sum) >= 0 {
+			return
+		}
+		v = v>>63 | 1
+	}
+}
+
+func (a exactSum) addWide(state []uint64, v kernels.Int128) {
+	limbs := state[1:][:a.limbs]
+	addLimb(limbs, int64(v.Lo))
+	addLimb(limbs[1:], v.Hi)
+	addLimb(limbs[1:], int64(v.Lo>>63))
+}
+
+func (a exactSum) Empty() []uint64 { return make([]uint64, 1+a.limbs) }
+
+func (a exactSum) Add(s Column, ids []int32, arg *batch.Vector) error {
+	values, narrow := arg.Int64s()
+	if !narrow {
+		for i, v := range arg.Int128s() {
+			state := s.Of(ids[i])
+			state[0]++
+			a.addWide(state, v)
+		}
+		return nil
+	}
+	for len(ids) > 0 {
+		done := addUntilCarry(s, ids, values)
+		if done == len(ids) {
+			break
+		}
+		addLimb(s.Of(ids[done])[2:1+a.limbs], values[done]>>63|1)
+		ids, values = ids[done+1:], values[done+1:]
+	}
+	return nil
+}
+
+// addUntilCarry adds rows to the first limb, up to and with one that overflows it, whose index it returns.
+func addUntilCarry(s Column, ids []int32, values []int64) int {
+	values = values[:len(ids)]
+	for i, id := range ids {
+		at := s.index(id)
+		old, v := int64(s.words[at+1]), values[i]
+		sum := old + v
+		s.words[at]++
+		if s.words[at+1] = uint64(sum); (old^sum)&(v^sum) < 0 {
+			return i
+		}
+	}
+	return len(ids)
+}
+
+func (a exactSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
+	values, narrow := arg.Int64s()
+	if narrow {
+		state[0] += marked(rows, n)
+		a.addWide(state, kernels.Sum(values, rows))
+	}
+	return narrow
+}
+
+func (a exactSum) Merge(dst Column, ids []int32, src Column, from []int32) error {
+	for i, id := range ids {
+		state, other := dst.Of(id)[:1+a.limbs], src.Of(from[i])
+		state[0] += other[0]
+		for limb := 1; limb < len(state); limb++ {
+			addLimb(state[limb:], int64(other[limb]))
+		}
+	}
+	return nil
+}
+
+// total returns a state's sum, and whether it surely fits 128 bits. If not, it is above 10^38.
+func (a exactSum) total(state []uint64) (kernels.Int128, bool) {
+	sum, fits := kernels.Int128{Hi: int64(state[2])}.Add(kernels.Wide(int64(state[1])))
+	return sum, fits && (a.limbs < 3 || state[3] == 0)
+}
+
+func (a exactSum) totals(out *batch.Vector, s Column, from, n int, t arrow.DataType) error {
+	kind, narrow := batch.KindOf(t), true
+	totals := batch.Make[int64](out, kind, n)
+	for i := range totals {
+		state := s.Of(int32(from + i))[:1+a.limbs]
+		totals[i] = int64(state[1])
+		narrow = narrow && state[2]|state[a.limbs] == 0
+	}
+	if kind == batch.Int128 {
+		out.Kind = batch.Int64
+	}
+	if !narrow {
+		lo, hi := eval.Limits(t)
+		var wide []kernels.Int128
+		if kind == batch.Int128 {
+			wide = batch.Make[kernels.Int128](out, kind, n)
+		}
+		for i := range n {
+			total, fits := a.total(s.Of(int32(from + i)))
+			if !fits || total.Compare(lo) < 0 || total.Compare(hi) > 0 {
+				return fmt.Errorf("%w: a total does not fit %s", batch.ErrOverflow, t)
+			}
+			if wide != nil {
+				wide[i] = total
+			}
+		}
+	}
+	setValid(out, s, from, 0, 0)
+	return nil
+}
+
+func (a exactSum) means(out *batch.Vector, s Column, from, n, scale int) {
+	means := batch.Make[float64](out, batch.Float64, n)
+	for i := range means {
+		state := s.Of(int32(from + i))
+		total, fits := a.total(state)
+		sum := total.Float64()
+		if !fits { // the first limb is then below a float's last digit
+			sum = math.Ldexp(float64(int64(state[2])), 64) + math.Ldexp(float64(int64(state[3])), 128)
+		}
+		means[i] = eval.Unscale(sum, scale) / float64(state[0])
+	}
+	setValid(out, s, from, 0, 0)
+}

@@ -1,0 +1,196 @@
+package eval
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// This file holds the conversions that operands undergo without being asked.
+
+// adapt gives e, if it is a literal, the type t where that loses nothing.
+func adapt(e *Expr, t arrow.DataType) *Expr {
+	if e.Type.ID() == arrow.NULL {
+		return nullOf(t, e)
+	}
+	if e.op != ast.Literal {
+		return e
+	}
+	value, ok := e.value.as(t)
+	switch {
+	case ok:
+	case isDecimal(t):
+		value, ok = e.value.asDecimal()
+	case familyOf(e.Type) == text && (familyOf(t) == instant || familyOf(t) == timeOfDay):
+		value, ok = parseTime(e.value.text, t)
+	}
+	if !ok {
+		return e
+	}
+	return literal(value, e.leaf)
+}
+
+// nullOf gives a type to e, which has the type null.
+func nullOf(t arrow.DataType, e *Expr) *Expr { return literal(scalar{typ: t, null: true}, e.syntax()) }
+
+func asBool(e *Expr) (*Expr, error) {
+	if e = adapt(e, boolType); familyOf(e.Type) != boolean {
+		return nil, fmt.Errorf("%s has the type %s, and a condition must be boolean", e, e.Type)
+	}
+	return e, nil
+}
+
+// Comparable returns two expressions that compare, and hash, as a and b do. They cannot fail where those do not.
+func Comparable(a, b *Expr) (*Expr, *Expr, error) {
+	if a = adapt(a, b.Type); a.op != ast.Literal || !batch.SameType(a.Type, b.Type) {
+		b = adapt(b, a.Type)
+	}
+	left, right := familyOf(a.Type), familyOf(b.Type)
+	switch {
+	case batch.IsOpaque(a.Type) || batch.IsOpaque(b.Type):
+	case left == other && batch.SameType(a.Type, b.Type):
+		return a, b, nil
+	case left == float && right == exact || left == exact && right == float:
+		return toFloat(a), toFloat(b), nil
+	case left != right || left == other:
+	case left == exact || left == instant || left == timeOfDay || left == duration:
+		up, down := ratio(a.Type, b.Type)
+		mixed := (a.Type.ID() == arrow.UINT64) != (b.Type.ID() == arrow.UINT64)
+		widen := func(e *Expr, factor kernels.Int128) *Expr {
+			if factor == powersOfTen[0] && (!mixed || e.Type.ID() != arrow.UINT64) {
+				return e
+			}
+			return rescale(e, DecimalType(MaxDigits, max(Scale(a.Type), Scale(b.Type))), factor, saturating)
+		}
+		return widen(a, up), widen(b, down), nil
+	default:
+		return a, b, nil
+	}
+	return nil, nil, fmt.Errorf("%s cannot be compared with %s", a.Type, b.Type)
+}
+
+// ratio returns what to multiply and divide a value of one type by, to have it in another of its family.
+// One of the two is 1. A factor above 10^38 is given as the greatest Int128, which is as good.
+func ratio(from, to arrow.DataType) (up, down kernels.Int128) {
+	if familyOf(from) != exact {
+		a, b := tick(from), tick(to)
+		return kernels.Wide(max(a/b, 1)), kernels.Wide(max(b/a, 1))
+	}
+	power := func(digits int) kernels.Int128 {
+		if digits > MaxDigits {
+			return kernels.MaxInt128
+		}
+		return powersOfTen[max(digits, 0)]
+	}
+	return power(Scale(to) - Scale(from)), power(Scale(from) - Scale(to))
+}
+
+// rescale multiplies e by a positive factor, giving the type t.
+func rescale(e *Expr, t arrow.DataType, factor kernels.Int128, policy excess) *Expr {
+	multiply := integerKernel(operators["*"], t, policy)
+	by := literal(scalar{typ: DecimalType(MaxDigits, 0), integer: factor}, nil)
+	safe := policy == saturating || IsExact(t) && precision(e.Type)-Scale(e.Type) <= precision(t)-Scale(t)
+	return (&Expr{Type: t, detail: fmt.Sprint("rescale", t, policy), args: []*Expr{e, by}, kernel: multiply, CanFail: !safe}).seal()
+}
+
+// Widen converts e to a type that [Common] gave for it.
+func Widen(e *Expr, t arrow.DataType) *Expr {
+	switch f := familyOf(t); {
+	case batch.SameType(e.Type, t):
+		return e
+	case e.Type.ID() == arrow.NULL:
+		return nullOf(t, e)
+	case f == float:
+		return toFloat64(e)
+	case f == text:
+		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: func(c *call) error {
+			c.out.Alias(c.inputs[0])
+			return nil
+		}}).seal()
+	}
+	up, _ := ratio(e.Type, t)
+	return rescale(e, t, up, checked)
+}
+
+// Common returns a type for the values of two that can be compared.
+func Common(a, b arrow.DataType) arrow.DataType {
+	switch {
+	case batch.SameType(a, b) || b.ID() == arrow.NULL:
+		return a
+	case a.ID() == arrow.NULL:
+		return b
+	case IsFloat(a) || IsFloat(b):
+		return float64Type
+	case familyOf(a) == text:
+		if isString(a) && isString(b) {
+			return arrow.BinaryTypes.String
+		}
+		return arrow.BinaryTypes.Binary
+	case !IsExact(a):
+		if tick(b) < tick(a) || tick(b) == tick(a) && a.ID() == arrow.DATE64 {
+			return b
+		}
+		return a
+	case !isDecimal(a) && !isDecimal(b):
+		holds := func(t, narrower arrow.DataType) bool {
+			lo, hi := Limits(t)
+			least, greatest := Limits(narrower)
+			return within(least, lo, hi) && within(greatest, lo, hi)
+		}
+		for _, t := range []arrow.DataType{a, b, arrow.PrimitiveTypes.Int16, arrow.PrimitiveTypes.Int32, int64Type} {
+			if holds(t, a) && holds(t, b) {
+				return t
+			}
+		}
+	}
+	scale := max(Scale(a), Scale(b))
+	return DecimalType(max(precision(a)-Scale(a), precision(b)-Scale(b))+scale, scale)
+}
+
+func isString(t arrow.DataType) bool {
+	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
+}
+
+// toFloat converts an integer or a decimal to float64, and leaves a float as it is.
+func toFloat(e *Expr) *Expr {
+	if IsFloat(e.Type) {
+		return e
+	}
+	return toFloat64(e)
+}
+
+func toFloat64(e *Expr) *Expr {
+	if e.Type.ID() == arrow.FLOAT64 {
+		return e
+	}
+	scale := Scale(e.Type)
+	return (&Expr{Type: float64Type, detail: "float", args: []*Expr{e}, kernel: func(c *call) error {
+		v, out := c.inputs[0], batch.Make[float64](c.out, batch.Float64, c.n)
+		if v.Kind == batch.Int128 {
+			for i, value := range v.Int128s() {
+				out[i] = value.Float64()
+			}
+		} else {
+			batch.Convert(out, v)
+		}
+		if scale != 0 {
+			for i, f := range out {
+				out[i] = Unscale(f, scale)
+			}
+		}
+		return nil
+	}}).seal()
+}
+
+// Unscale returns the value of a decimal's digits.
+func Unscale(f float64, scale int) float64 {
+	if scale < 0 {
+		return f * math.Pow10(-scale)
+	}
+	return f / math.Pow10(scale)
+}

@@ -1,0 +1,138 @@
+// Package eval gives expressions their types and evaluates them over batches.
+//
+// A [Binder] turns an [ast.Node] into an immutable [Expr], which all runs and workers share.
+// A [Compiler] turns that into a [Node], which holds one worker's vectors.
+//
+// A function is a name in the table of functions and a bind function, which checks the
+// arguments' types and picks a kernel. The evaluator does the rest for it: NULLs in, NULL out;
+// constants computed once; equal subexpressions once a batch; a dictionary once for each entry.
+package eval
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/zeebo/xxh3"
+
+	"github.com/volley-arrow/volley/internal/ast"
+)
+
+// A Column is a column somewhere in a plan. Its ID is unique in the plan.
+type Column struct {
+	ID int
+	arrow.Field
+}
+
+// An Expr is an expression with its types resolved.
+type Expr struct {
+	Type    arrow.DataType
+	CanFail bool // on some values
+	Size    int  // the number of nodes, if each use of a shared one is counted
+
+	op     string // as in package ast; "" for a conversion that the text does not show
+	detail string // what else tells it from another node with these arguments
+	args   []*Expr
+	leaf   *ast.Node
+	column int
+	value  scalar
+	kernel kernel
+
+	seesNulls bool // the kernel decides what is NULL
+	slow      bool // this operation costs more than a few instructions for a row
+	costly    bool // it, or one below it, does
+	constant  bool
+	id        xxh3.Uint128
+}
+
+// A kernel computes c.out from c.inputs. It may fail only for a row that c.valid marks.
+type kernel func(c *call) error
+
+// seal derives what follows from the arguments, and returns e.
+func (e *Expr) seal() *Expr {
+	e.Size, e.costly, e.constant = 1, e.slow, e.op != ast.Column
+	identity := append(make([]byte, 0, 128), e.op...)
+	identity = binary.AppendUvarint(append(identity, 0), uint64(e.column))
+	identity = binary.AppendUvarint(identity, uint64(len(e.args)))
+	for _, arg := range e.args {
+		e.Size += arg.Size
+		e.CanFail = e.CanFail || arg.CanFail
+		e.costly = e.costly || arg.costly && !arg.constant
+		e.constant = e.constant && arg.constant
+		id := arg.id.Bytes()
+		identity = append(identity, id[:]...)
+	}
+	e.id = xxh3.Hash128(append(identity, e.detail...))
+	return e
+}
+
+// Ref returns the expression that reads a column.
+func Ref(c Column) *Expr {
+	return (&Expr{Type: c.Type, op: ast.Column, column: c.ID, leaf: &ast.Node{Op: ast.Column, Text: c.Name}}).seal()
+}
+
+// Column returns the ID of the column that e is, if it is nothing more.
+func (e *Expr) Column() (id int, ok bool) { return e.column, e.op == ast.Column }
+
+// Columns calls visit with the ID of each column that e reads, perhaps more than once.
+func (e *Expr) Columns(visit func(id int)) {
+	if e.op == ast.Column {
+		visit(e.column)
+	}
+	for _, arg := range e.args {
+		arg.Columns(visit)
+	}
+}
+
+// Equal reports whether two expressions compute the same in the same way.
+func (e *Expr) Equal(other *Expr) bool { return e.id == other.id }
+
+// Cheap reports whether e costs only a few vector instructions for each row.
+func (e *Expr) Cheap() bool { return !e.costly }
+
+// Substitute replaces each column by an expression of its type. It returns nil if replace does.
+func (e *Expr) Substitute(replace func(id int) *Expr) *Expr {
+	if e.op == ast.Column {
+		return replace(e.column)
+	}
+	if e.constant {
+		return e
+	}
+	copied := *e
+	copied.args = slices.Clone(e.args)
+	for i, arg := range e.args {
+		if copied.args[i] = arg.Substitute(replace); copied.args[i] == nil {
+			return nil
+		}
+	}
+	return copied.seal()
+}
+
+// Conjuncts returns the conditions that e joins with and, in their order.
+func (e *Expr) Conjuncts() []*Expr {
+	if e.op != "and" {
+		return []*Expr{e}
+	}
+	var all []*Expr
+	for _, arg := range e.args {
+		all = append(all, arg.Conjuncts()...)
+	}
+	return all
+}
+
+// String returns the expression's text, with columns under the names of its input.
+func (e *Expr) String() string { return ast.Printable(e.syntax().String()) }
+
+func (e *Expr) syntax() *ast.Node {
+	switch {
+	case e.leaf != nil:
+		return e.leaf
+	case e.op == "":
+		return e.args[0].syntax()
+	}
+	node := &ast.Node{Op: e.op}
+	for _, arg := range e.args {
+		node.Args = append(node.Args, arg.syntax())
+	}
+	return node
+}
