@@ -154,3 +154,17 @@ func (im *Importer) loadOpaque(dst *Vector, data arrow.ArrayData, from, n int, s
 	dst.SettleValid()
 	return nil
 }
+
+// ArrayBytes returns the size of an array's buffers, with those of its children but not its dictionary.
+func ArrayBytes(data arrow.ArrayData) int64 {
+	var size int64
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			size += int64(buffer.Len())
+		}
+	}
+	for _, child := range data.Children() {
+		size += ArrayBytes(child)
+	}
+	return size
+}

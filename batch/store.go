@@ -39,6 +39,9 @@ func (s *Store) Len() int { return s.rows }
 // Width returns the number of columns.
 func (s *Store) Width() int { return len(s.columns) }
 
+// Kind returns the kind of a column, once there are rows.
+func (s *Store) Kind(column int) Kind { return s.columns[column].kind }
+
 // Bytes returns the size of the rows.
 func (s *Store) Bytes() int {
 	size := 0

@@ -20,12 +20,12 @@ var (
 )
 
 // Build indexes the rows of a store by its first columns, and takes the store over.
-// The table can only be searched. The arena may be nil.
+// The table can only be searched.
 //
 // Chunks of rows are encoded and sorted by partition, in parallel. Then each partition fills
 // its own region of the table, in parallel too, while that region is in the cache.
-func Build(arena *batch.Arena, rows *batch.Store, columns int, run batch.Runner) (*Table, error) {
-	t := &Table{arena: arena, keys: rows, layout: newLayout(columns)}
+func Build(config Config, rows *batch.Store, run batch.Runner) (*Table, error) {
+	t, arena := newTable(config, rows), config.Arena
 	if rows.Len() == 0 {
 		return t, nil
 	}
@@ -75,7 +75,7 @@ func (b *builder) plan() error {
 	var mu sync.Mutex
 	l := &b.layout
 	err := b.eachChunk(func(c *Cursor, from, to int) error {
-		seen := newLayout(len(l.fields) / fieldsPerColumn)
+		seen := newLayout(b.Columns())
 		err := c.eachStored(b.Table, from, to, func(_ int, keys []*batch.Vector) { c.observe(&seen, keys) })
 		mu.Lock()
 		defer mu.Unlock()

@@ -186,7 +186,7 @@ func (c *Cursor) match(t *Table, rows []int32, keys []*batch.Vector) (kernels.Ma
 
 // load returns stored keys, which are valid until the next call.
 func (c *Cursor) load(t *Table, from, n int, sel batch.Selection) ([]*batch.Vector, error) {
-	columns := len(t.layout.fields) / fieldsPerColumn
+	columns := t.Columns()
 	if len(c.stored) < columns {
 		c.stored = append(c.stored, batch.NewVectors(c.arena, columns-len(c.stored))...)
 	}

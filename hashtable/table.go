@@ -45,9 +45,20 @@ type Table struct {
 	starts, rows []int32
 }
 
-// New returns an empty table for keys of the given number of columns. The arena may be nil.
-func New(arena *batch.Arena, columns int) *Table {
-	return &Table{arena: arena, keys: batch.NewStore(arena, columns), layout: newLayout(columns), seed: rand.Uint64()}
+// A Config describes a table.
+type Config struct {
+	Columns    int          // of a key
+	Arena      *batch.Arena // or nil, for the Go heap
+	AlwaysHash bool         // use neither an array nor packed keys
+}
+
+// New returns an empty table.
+func New(config Config) *Table { return newTable(config, batch.NewStore(config.Arena, config.Columns)) }
+
+func newTable(config Config, keys *batch.Store) *Table {
+	t := &Table{arena: config.Arena, keys: keys, layout: newLayout(config.Columns), seed: rand.Uint64()}
+	t.layout.tooLong = config.AlwaysHash
+	return t
 }
 
 // Len returns the number of stored rows, which every id is below.
@@ -64,11 +75,14 @@ func (t *Table) Unique() bool { return t.rows == nil }
 func (t *Table) Rows(id int32) []int32 { return t.rows[t.starts[id]:t.starts[id+1]] }
 
 // Range returns the least and the greatest first word of a column's keys, NULLs aside, for a table
-// from [Build]. It reports false if further words differ from zero. The column must not hold text.
+// from [Build]. It reports false for text, and for values that take further words.
 func (t *Table) Range(column int) (lo, hi int64, ok bool) {
 	first, second := t.layout.fields[column*fieldsPerColumn], t.layout.fields[column*fieldsPerColumn+1]
-	return first.lo, first.hi, second.lo >= 0 && second.hi <= 0
+	return first.lo, first.hi, t.keys.Kind(column) != batch.Bytes && second.lo >= 0 && second.hi <= 0
 }
+
+// Columns returns the number of columns in a key.
+func (t *Table) Columns() int { return len(t.layout.fields) / fieldsPerColumn }
 
 // IsArray reports whether the keys are dense enough to need no hashing.
 func (t *Table) IsArray() bool { return t.layout.form == array }

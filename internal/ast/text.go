@@ -110,3 +110,16 @@ func Printable(text string) string {
 }
 
 var unquote = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+
+// DecimalText places the point in a decimal's digits, which may have a sign.
+func DecimalText(digits string, scale int) string {
+	if scale <= 0 {
+		if digits == "0" {
+			return digits
+		}
+		return digits + strings.Repeat("0", -scale)
+	}
+	magnitude := strings.TrimPrefix(digits, "-")
+	padded := strings.Repeat("0", max(scale+1-len(magnitude), 0)) + magnitude
+	return digits[:len(digits)-len(magnitude)] + padded[:len(padded)-scale] + "." + padded[len(padded)-scale:]
+}

@@ -42,7 +42,7 @@ type Expr struct {
 	slow      bool // this operation costs more than a few instructions for a row
 	costly    bool // it, or one below it, does
 	constant  bool
-	id        xxh3.Uint128
+	id        Identity
 }
 
 // A kernel computes c.out from c.inputs. It may fail only for a row that c.valid marks.
@@ -84,11 +84,28 @@ func (e *Expr) Columns(visit func(id int)) {
 	}
 }
 
-// Equal reports whether two expressions compute the same in the same way.
-func (e *Expr) Equal(other *Expr) bool { return e.id == other.id }
+// An Identity is equal for expressions that compute the same in the same way.
+type Identity = xxh3.Uint128
+
+// Identity returns a hash of the whole expression.
+func (e *Expr) Identity() Identity { return e.id }
 
 // Cheap reports whether e costs only a few vector instructions for each row.
 func (e *Expr) Cheap() bool { return !e.costly }
+
+// Constant reports whether e reads no column.
+func (e *Expr) Constant() bool { return e.constant }
+
+// Selectivity guesses the share of rows for which a condition is true.
+func (e *Expr) Selectivity() float64 {
+	switch e.op {
+	case "=", "is null":
+		return 0.05
+	case "<>", "is not null", "not":
+		return 0.9
+	}
+	return 0.4
+}
 
 // Substitute replaces each column by an expression of its type. It returns nil if replace does.
 func (e *Expr) Substitute(replace func(id int) *Expr) *Expr {

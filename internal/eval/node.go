@@ -3,8 +3,6 @@ package eval
 import (
 	"fmt"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
@@ -28,7 +26,7 @@ type Compiler struct {
 	Params    Params
 	Positions Positions
 
-	nodes map[xxh3.Uint128]*Node
+	nodes map[Identity]*Node
 }
 
 // A Node evaluates an expression. It is not safe for concurrent use.
@@ -104,11 +102,11 @@ func (c *Compiler) Compile(e *Expr) *Node {
 		// A guarded node shares nothing, since it sees other rows.
 		guarded := Compiler{Arena: c.Arena, Params: c.Params, Positions: c.Positions}
 		n.args[i] = guarded.Compile(arg)
-		n.args[i].guard = batch.New(c.Arena, len(c.Positions))
+		n.args[i].guard = batch.New(c.Arena, 0)
 	}
 	if !e.constant { // a shared constant could not be repeated to two lengths at once
 		if c.nodes == nil {
-			c.nodes = map[xxh3.Uint128]*Node{}
+			c.nodes = map[Identity]*Node{}
 		}
 		c.nodes[e.id] = n
 	}
@@ -117,6 +115,9 @@ func (c *Compiler) Compile(e *Expr) *Node {
 
 // guarded returns the marked rows of b.
 func (n *Node) guarded(b *batch.Batch, rows kernels.Mask) *batch.Batch {
+	if n.guard.Width() < b.Width() {
+		n.guard = batch.New(n.arena, b.Width())
+	}
 	n.guard.Reset(b, b.Len)
 	n.guard.Keep(rows)
 	return n.guard

@@ -36,7 +36,7 @@ type Accumulator interface {
 type Call struct {
 	Text  string
 	Type  arrow.DataType
-	Arg   *eval.Expr // nil for count(*)
+	Args  []*eval.Expr
 	State Accumulator
 	// Finish sets out to the results of n groups, starting at from.
 	Finish func(out *batch.Vector, s Column, from, n int) error
@@ -52,8 +52,9 @@ func Bind(binder *eval.Binder, n *ast.Node, scope *eval.Scope) (c *Call, err err
 		return nil, errors.New("an aggregate is the zero Agg")
 	}
 	c = &Call{Text: ast.Printable(n.String())}
-	if len(n.Args) > 0 {
-		if c.Arg, err = binder.Bind(n.Args[0], scope); err != nil {
+	c.Args = make([]*eval.Expr, len(n.Args))
+	for i, arg := range n.Args {
+		if c.Args[i], err = binder.Bind(arg, scope); err != nil {
 			return nil, err
 		}
 	}

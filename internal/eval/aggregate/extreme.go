@@ -10,7 +10,7 @@ import (
 )
 
 func bindExtreme(c *Call, op string) error {
-	if c.Type = c.Arg.Type; batch.IsOpaque(c.Type) {
+	if c.Type = c.Args[0].Type; batch.IsOpaque(c.Type) {
 		return fmt.Errorf("values of the type %s have no order", c.Type)
 	}
 	better := -1

@@ -12,10 +12,10 @@ import (
 )
 
 func bindSum(c *Call, op string) error {
-	if c.Arg.Type.ID() == arrow.NULL {
-		c.Arg = eval.Widen(c.Arg, arrow.PrimitiveTypes.Int64)
+	if c.Args[0].Type.ID() == arrow.NULL {
+		c.Args[0] = eval.Widen(c.Args[0], arrow.PrimitiveTypes.Int64)
 	}
-	t := c.Arg.Type
+	t := c.Args[0].Type
 	c.Type = arrow.PrimitiveTypes.Float64
 	switch {
 	case eval.IsFloat(t):

@@ -1,0 +1,133 @@
+// Package group holds hash aggregation.
+package group
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/eval/aggregate"
+)
+
+// Hash is an aggregation. It is the sink of its input, and then the source of its groups.
+//
+//	          ┌─ few groups ──▶ the worker's own table ─────────┐ merged
+//	rows ─────┤                                                 ▼
+//	          └─ many groups ─▶ a queue for each partition ─▶ the partition's table
+//
+// A worker aggregates in a table of its own for as long as that fits the cache or reduces the
+// rows well. After that it queues rows by partition, and adds a queue to the partition's shared
+// table once it is long enough to repay bringing that table into the cache.
+//
+// Order: none.
+// Memory: each group once, and for each worker one bounded table or its queues.
+type Hash struct {
+	*Spec
+	query *colops.Query
+	meter *colops.Meter
+	seed  uint64
+
+	mu     sync.Mutex
+	locals []*groups
+	shared *[hashtable.Partitions]partition
+}
+
+// A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
+type Spec struct {
+	inputs []int // the keys, and then the arguments
+	keys   int
+	layout aggregate.Layout
+	args   []int // for each state, its argument's place in inputs, or -1
+	calls  []*aggregate.Call
+	states []int // for each call, its state
+}
+
+// NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
+func NewSpec(keys []int) *Spec { return &Spec{inputs: slices.Clone(keys), keys: len(keys)} }
+
+// Add adds an aggregate, of the column at a position or, for -1, of no column.
+func (s *Spec) Add(call *aggregate.Call, position int) {
+	arg := slices.Index(s.inputs, position)
+	if arg < 0 && position >= 0 {
+		arg, s.inputs = len(s.inputs), append(s.inputs, position)
+	}
+	state := 0
+	for state < len(s.args) && (s.args[state] != arg || s.layout.Accumulators[state] != call.State) {
+		state++
+	}
+	if state == len(s.args) {
+		s.args = append(s.args, arg)
+		s.layout.Add(call.State)
+	}
+	s.calls, s.states = append(s.calls, call), append(s.states, state)
+}
+
+type partition struct {
+	sync.Mutex
+	*groups
+	err  error
+	size atomic.Int64 // its groups, for workers that do not hold the lock
+}
+
+// Run consumes the input, and returns the source of the keys and the aggregates.
+func Run(q *colops.Query, m *colops.Meter, spec *Spec, input *colops.Pipeline) (*Result, error) {
+	h := &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64()}
+	if err := input.Into(h, m); err != nil {
+		return nil, err
+	}
+	parts, err := h.combine()
+	return &Result{Hash: h, parts: parts}, err
+}
+
+// Start implements [colops.Sink].
+func (h *Hash) Start() colops.Stage {
+	return h.query.Coalesce(h.meter.Arena, h.inputs, h.newStage())
+}
+
+// partitions returns the shared tables, which exist from the first call on.
+func (h *Hash) partitions() *[hashtable.Partitions]partition {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.shared == nil {
+		h.shared = new([hashtable.Partitions]partition)
+		for i := range h.shared {
+			h.shared[i].groups = h.newGroups()
+		}
+	}
+	return h.shared
+}
+
+// serialMerge is the most groups that are merged on one worker, rather than by partition.
+const serialMerge = 1 << 17
+
+// combine merges the workers' tables, and returns tables that have no key in common.
+func (h *Hash) combine() ([]*groups, error) {
+	slices.SortFunc(h.locals, func(a, b *groups) int { return b.len() - a.len() })
+	if h.shared == nil && len(h.locals) == 1 {
+		return h.locals, nil
+	}
+	others, run := 0, h.query.Runner(h.meter)
+	for _, g := range h.locals[min(len(h.locals), 1):] {
+		others += g.len()
+	}
+	if h.shared == nil && (others <= serialMerge || h.keys == 0) {
+		s := h.newStage()
+		return h.locals[:1], run(1, func(int) error {
+			for _, g := range h.locals[1:] {
+				if err := s.mergeAll(h.locals[0], g); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	err := run(len(h.locals), func(i int) error { return h.newStage().share(h.locals[i]) })
+	parts := make([]*groups, hashtable.Partitions)
+	for i := range parts {
+		parts[i] = h.partitions()[i].groups
+	}
+	return parts, err
+}

@@ -1,0 +1,167 @@
+package group
+
+import (
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/eval/aggregate"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// groups is a table of keys and their states. Without keys there is no table, and one group.
+type groups struct {
+	table  *hashtable.Table
+	states *aggregate.States
+}
+
+func (h *Hash) newGroups() *groups {
+	g := &groups{states: aggregate.NewStates(h.meter.Arena, &h.layout)}
+	if h.keys > 0 {
+		g.table = hashtable.New(h.query.TableConfig(h.meter, h.keys))
+	}
+	return g
+}
+
+func (g *groups) len() int {
+	if g.table == nil {
+		return 1
+	}
+	return g.table.Len()
+}
+
+func (g *groups) free() {
+	if g.states.Free(); g.table != nil {
+		g.table.Free()
+	}
+}
+
+// An updater adds rows, or other groups, to groups. It holds one worker's scratch.
+type updater struct {
+	*Hash
+	arena  *batch.Arena
+	cursor *hashtable.Cursor
+	loaded []*batch.Vector
+
+	ids, skipping, from []int32
+	masks               []uint64
+}
+
+// find sets u.ids to the groups of n rows, adding those that are new.
+func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
+	if ids := batch.Scratch(u.arena, &u.ids, n); g.table == nil {
+		clear(ids)
+	} else if err := u.cursor.Insert(g.table, ids, keys); err != nil {
+		return err
+	}
+	return g.states.Grow(g.len())
+}
+
+// fewGroups returns up to how many groups a masked pass for each is quicker than one that scatters.
+func fewGroups() int {
+	if kernels.Current() == kernels.Portable {
+		return 1
+	}
+	return 6
+}
+
+// add adds n rows, given as the spec's inputs.
+func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
+	if err := u.find(g, inputs[:u.keys], n); err != nil {
+		return err
+	}
+	few := u.query.Uses(colops.MaskedGroups) && (g.len() == 1 || g.len() <= fewGroups() && n >= 256)
+	words := kernels.MaskWords(n)
+	if few {
+		batch.Scratch(u.arena, &u.masks, (g.len()+1)*words)
+		for id := 0; id < g.len() && g.len() > 1; id++ {
+			kernels.InRange(u.masks[id*words:], u.ids, int32(id), int32(id))
+		}
+	}
+	for state, accumulator := range u.layout.Accumulators {
+		var arg *batch.Vector
+		var valid kernels.Mask
+		if u.args[state] >= 0 {
+			arg = inputs[u.args[state]]
+			valid = arg.Valid
+		}
+		column := g.states.Column(state)
+		if few && u.fold(accumulator, column, g.len(), arg, valid) {
+			continue
+		}
+		if err := accumulator.Add(column, u.without(valid), arg); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fold adds each group's rows by its mask, and reports false if the accumulator cannot.
+func (u *updater) fold(a aggregate.Accumulator, column aggregate.Column, groups int, arg *batch.Vector, valid kernels.Mask) bool {
+	n, words := len(u.ids), kernels.MaskWords(len(u.ids))
+	if groups == 1 {
+		return a.Fold(column.Of(0), arg, valid, n)
+	}
+	for id := range groups {
+		rows := kernels.Mask(u.masks[groups*words:])
+		copy(rows, u.masks[id*words:])
+		if rows.And(valid); !a.Fold(column.Of(int32(id)), arg, rows, n) {
+			return false // at the first group, since it depends only on the argument
+		}
+	}
+	return true
+}
+
+// without returns the ids, with those of NULL rows replaced by Skip.
+func (u *updater) without(valid kernels.Mask) []int32 {
+	if valid == nil {
+		return u.ids
+	}
+	ids := batch.Scratch(u.arena, &u.skipping, len(u.ids))
+	copy(ids, u.ids)
+	for row := range valid.Unmarked(len(ids)) {
+		ids[row] = aggregate.Skip
+	}
+	return ids
+}
+
+// load returns the first columns of some of a store's rows. They are valid until the next call.
+func (u *updater) load(store *batch.Store, columns, from, n int, sel batch.Selection) ([]*batch.Vector, error) {
+	if u.loaded == nil {
+		u.loaded = batch.NewVectors(u.arena, len(u.inputs))
+	}
+	return u.loaded[:columns], store.LoadFirst(u.loaded[:columns], from, n, sel)
+}
+
+// merge adds the listed groups of src to dst.
+func (u *updater) merge(dst, src *groups, from []int32) (err error) {
+	var keys []*batch.Vector
+	if src.table != nil {
+		if keys, err = u.load(src.table.Keys(), u.keys, 0, src.len(), batch.Selection{Rows: from}); err != nil {
+			return err
+		}
+	}
+	if err := u.find(dst, keys, len(from)); err != nil {
+		return err
+	}
+	for state, accumulator := range u.layout.Accumulators {
+		if err := accumulator.Merge(dst.states.Column(state), u.ids, src.states.Column(state), from); err != nil {
+			return err
+		}
+	}
+	return u.query.Err()
+}
+
+// mergeAll adds every group of src to dst, and frees src.
+func (u *updater) mergeAll(dst, src *groups) error {
+	defer src.free()
+	for first := 0; first < src.len(); first += batch.DefaultRows {
+		from := batch.Scratch(u.arena, &u.from, min(batch.DefaultRows, src.len()-first))
+		for i := range from {
+			from[i] = int32(first + i)
+		}
+		if err := u.merge(dst, src, from); err != nil {
+			return err
+		}
+	}
+	return nil
+}

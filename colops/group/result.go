@@ -1,0 +1,86 @@
+package group
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/colops"
+)
+
+// A Result is the [colops.Source] of an aggregation's groups: their keys, and then their aggregates.
+type Result struct {
+	*Hash
+	parts []*groups
+	from  int // the first group of parts[0] that no morsel has
+}
+
+func (r *Result) morselRows() int { return 8 * r.query.BatchRows }
+
+// Groups returns the number of groups that are left.
+func (r *Result) Groups() int {
+	total := -r.from
+	for _, g := range r.parts {
+		total += g.len()
+	}
+	return total
+}
+
+// Partitioned reports whether the groups were too many for the workers' own tables.
+func (r *Result) Partitioned() bool { return r.shared != nil }
+
+// Open implements [colops.Source].
+func (r *Result) Open(_ context.Context, workers int) (int, error) {
+	return min(workers, 1+r.Groups()/r.morselRows()), nil
+}
+
+// NewReader implements [colops.Source].
+func (r *Result) NewReader() (colops.Reader, error) {
+	width := r.keys + len(r.calls)
+	return &reader{result: r, vectors: batch.NewVectors(r.meter.Arena, width), out: batch.New(r.meter.Arena, width)}, nil
+}
+
+// Close implements [colops.Source].
+func (*Result) Close() {}
+
+type reader struct {
+	result   *Result
+	groups   *groups
+	from, to int
+	vectors  batch.Vectors
+	out      *batch.Batch
+}
+
+func (r *reader) Claim(context.Context) (bool, error) {
+	all := r.result
+	for ; len(all.parts) > 0; all.parts, all.from = all.parts[1:], 0 {
+		if g := all.parts[0]; all.from < g.len() {
+			r.groups, r.from, r.to = g, all.from, min(all.from+all.morselRows(), g.len())
+			all.from = r.to
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (r *reader) Next() (*batch.Batch, error) {
+	h, n := r.result.Hash, min(r.result.query.BatchRows, r.to-r.from)
+	if n == 0 {
+		return nil, nil
+	}
+	if h.keys > 0 {
+		if err := r.groups.table.Keys().LoadFirst(r.vectors[:h.keys], r.from, n, batch.Selection{}); err != nil {
+			return nil, err
+		}
+	}
+	for i, call := range h.calls {
+		if err := call.Finish(r.vectors[h.keys+i], r.groups.states.Column(h.states[i]), r.from, n); err != nil {
+			return nil, fmt.Errorf("aggregate %s: %w", call.Text, err)
+		}
+	}
+	r.from += n
+	r.out.Reset(&r.vectors, n)
+	return r.out, nil
+}
+
+func (*reader) Close() {}

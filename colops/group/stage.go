@@ -1,0 +1,182 @@
+package group
+
+import (
+	"math/rand/v2"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/hashtable"
+)
+
+const (
+	// A worker's own table holds up to so many batches of groups. An array, which is smaller
+	// for each group and is not hashed, holds more.
+	localBatches, localArrayBatches = 64, 512
+	// A full table is replaced by a new one if it had at least this many rows for each group.
+	goodReduction = 4
+	// shareBatches is how many batches of groups are cut into partitions at once.
+	shareBatches = 16
+)
+
+// A stage is one worker's part of the sink.
+type stage struct {
+	updater
+	vectors []*batch.Vector
+
+	local *groups // nil once rows are queued instead
+	rows  int     // that went into it
+
+	partitioner *hashtable.Partitioner
+	shared      *[hashtable.Partitions]partition
+	queues      []*batch.Store
+}
+
+func (h *Hash) newStage() *stage {
+	arena := h.meter.Arena
+	return &stage{updater: updater{Hash: h, arena: arena, cursor: hashtable.NewCursor(arena)}, vectors: make([]*batch.Vector, len(h.inputs))}
+}
+
+func (s *stage) Push(b *batch.Batch) error {
+	if err := b.Columns(s.vectors, s.inputs); err != nil {
+		return err
+	}
+	if s.queues != nil {
+		return s.enqueue(b.Len)
+	}
+	if s.local == nil {
+		s.local, s.rows = s.newGroups(), 0
+	}
+	if err := s.add(s.local, s.vectors, b.Len); err != nil {
+		return err
+	}
+	if s.rows += b.Len; !s.localIsFull() {
+		return nil
+	}
+	if s.rows < goodReduction*s.local.len() {
+		for range hashtable.Partitions {
+			s.queues = append(s.queues, batch.NewStore(s.arena, len(s.inputs)))
+		}
+	}
+	full := s.local
+	s.local = nil
+	return s.share(full)
+}
+
+func (s *stage) localIsFull() bool {
+	if s.local.table != nil && s.local.table.IsArray() {
+		return s.local.len() > localArrayBatches*s.query.BatchRows
+	}
+	return s.local.len() > localBatches*s.query.BatchRows
+}
+
+// share merges groups into the partitions' tables, and frees them.
+func (s *stage) share(g *groups) error {
+	defer g.free()
+	if s.shared == nil {
+		s.shared, s.partitioner = s.partitions(), hashtable.NewPartitioner(s.arena, s.seed)
+	}
+	for first, step := 0, shareBatches*s.query.BatchRows; first < g.len(); first += step {
+		keys, err := s.load(g.table.Keys(), s.keys, first, min(step, g.len()-first), batch.Selection{})
+		if err != nil {
+			return err
+		}
+		s.partitioner.Cut(keys)
+		err = s.eachPartition(func(i int, p *partition) error {
+			from := s.partitioner.Rows(i)
+			for j := range from {
+				from[j] += int32(first)
+			}
+			if len(from) == 0 {
+				return nil
+			}
+			return s.merge(p.groups, g, from)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachPartition visits each partition under its lock, from a random one on so that workers seldom meet.
+func (s *stage) eachPartition(visit func(i int, p *partition) error) error {
+	start := rand.IntN(hashtable.Partitions)
+	for step := range hashtable.Partitions {
+		i := (start + step) % hashtable.Partitions
+		s.shared[i].Lock()
+		if err := s.visitLocked(i, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// visitLocked visits a partition and unlocks it. A table in which a visit failed is not visited again.
+func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error {
+	p := &s.shared[i]
+	defer p.Unlock()
+	if p.err == nil {
+		batch.Guard(&p.err, nil, func() error { return visit(i, p) })
+		p.size.Store(int64(p.len()))
+	}
+	return p.err
+}
+
+// enqueue adds the batch's rows to the queues, and drains those that are long enough.
+func (s *stage) enqueue(n int) error {
+	s.partitioner.Cut(s.vectors[:s.keys])
+	maxBytes := int(min(s.query.Budget.Limit()/int64(8*s.query.Workers*hashtable.Partitions), 1<<20))
+	for i, queue := range s.queues {
+		rows := s.partitioner.Rows(i)
+		if len(rows) == 0 {
+			continue
+		}
+		if err := queue.Append(s.vectors, n, batch.Selection{Rows: rows}); err != nil {
+			return err
+		}
+		p := &s.shared[i]
+		switch enough := max(2*int(p.size.Load())/s.query.Workers, s.query.BatchRows); {
+		case queue.Bytes() >= maxBytes:
+			p.Lock()
+		case queue.Len() < enough || !p.TryLock():
+			continue
+		}
+		if err := s.visitLocked(i, s.drain); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) drain(i int, p *partition) error {
+	queue := s.queues[i]
+	for from := 0; from < queue.Len(); from += batch.DefaultRows {
+		n := min(batch.DefaultRows, queue.Len()-from)
+		inputs, err := s.load(queue, len(s.inputs), from, n, batch.Selection{})
+		if err != nil {
+			return err
+		}
+		if err := s.add(p.groups, inputs, n); err != nil {
+			return err
+		}
+	}
+	queue.Reset()
+	return s.query.Err()
+}
+
+// Flush ends the worker's input.
+func (s *stage) Flush() error {
+	if s.queues != nil {
+		err := s.eachPartition(s.drain)
+		for _, queue := range s.queues {
+			queue.Free()
+		}
+		return err
+	}
+	if s.local == nil {
+		s.local = s.newGroups()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.locals = append(s.locals, s.local)
+	return s.local.states.Grow(s.local.len())
+}

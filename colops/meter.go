@@ -1,0 +1,90 @@
+package colops
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// A Meter is an operator's memory and, in a profiled query, its counts for all workers.
+type Meter struct {
+	Arena *batch.Arena
+	Rows  atomic.Int64 // that it gave
+	Nanos atomic.Int64 // that it computed
+}
+
+// NewMeter returns a meter whose memory errors bear the operator's name.
+func (q *Query) NewMeter(operator string) *Meter {
+	m := &Meter{Arena: batch.NewArena(q.Budget, operator)}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.meters = append(q.meters, m)
+	return m
+}
+
+// A worker is one goroutine's hold on a CPU slot, and its clock.
+type worker struct {
+	query    *Query
+	holding  bool
+	inCaller bool   // it is running the consumer's loop
+	meter    *Meter // that the time since is counted for
+	since    time.Time
+}
+
+// resume waits for a slot, and then counts time for an operator.
+func (w *worker) resume(m *Meter) error {
+	q := w.query
+	select {
+	case q.Slots <- struct{}{}:
+	default: // spares the common case the channel of the context
+		select {
+		case q.Slots <- struct{}{}:
+		case <-q.ctx.Done():
+			return q.Err()
+		}
+	}
+	w.holding = true
+	w.enter(m)
+	return q.Err()
+}
+
+// rest gives up the slot, if the worker has one, and returns the operator that it was in.
+func (w *worker) rest() *Meter {
+	if w.holding {
+		<-w.query.Slots
+		w.holding = false
+	}
+	return w.enter(nil)
+}
+
+// enter counts time for another operator, and returns the one before.
+func (w *worker) enter(m *Meter) (before *Meter) {
+	before, w.meter = w.meter, m
+	if w.query.Profiled {
+		now := time.Now()
+		if before != nil {
+			before.Nanos.Add(int64(now.Sub(w.since)))
+		}
+		w.since = now
+	}
+	return before
+}
+
+// A metered stage counts the rows that one operator gives, and the time that the next one takes.
+type metered struct {
+	Stage
+	worker   *worker
+	from, to *Meter
+}
+
+func (m *metered) Push(b *batch.Batch) error {
+	m.from.Rows.Add(int64(b.Len))
+	defer m.worker.enter(m.worker.enter(m.to))
+	return m.Stage.Push(b)
+}
+
+func (m *metered) Flush() error {
+	defer m.worker.enter(m.worker.enter(m.to))
+	return m.Stage.Flush()
+}

@@ -1,0 +1,180 @@
+package colops
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// A Source begins a pipeline.
+type Source interface {
+	// Open returns how many of the workers the source can keep busy.
+	Open(ctx context.Context, workers int) (useful int, err error)
+	NewReader() (Reader, error)
+	// Close follows Open, even one that failed, and every reader's Close.
+	Close()
+}
+
+// A Reader is one worker's part of a source.
+type Reader interface {
+	// Claim takes the next morsel, and reports false if none is left. One reader claims at a time.
+	Claim(context.Context) (bool, error)
+	// Next returns the morsel's next batch, which may be empty, or nil at its end.
+	Next() (*batch.Batch, error)
+	Close()
+}
+
+// An Operator turns batches into batches.
+type Operator interface {
+	// Start returns one worker's stage, which pushes to next.
+	Start(next Stage) Stage
+}
+
+// A Sink ends a pipeline.
+type Sink interface {
+	// Start returns one worker's stage.
+	Start() Stage
+}
+
+// A Stage is one worker's part of an operator or a sink.
+type Stage interface {
+	// Push hands over a batch that is not empty. The stage may narrow it, but not keep it.
+	Push(*batch.Batch) error
+	// Flush hands on whatever is held back, and flushes the next stage.
+	Flush() error
+}
+
+// A Pipeline is a source and the operators that follow it. It runs once.
+type Pipeline struct {
+	query     *Query
+	source    Source
+	operators []Operator
+	meters    []*Meter // of the source, and then of each operator
+
+	claiming sync.Mutex
+	claimed  int
+	drained  bool
+}
+
+// From starts a pipeline.
+func (q *Query) From(source Source, m *Meter) *Pipeline {
+	return &Pipeline{query: q, source: source, meters: []*Meter{m}}
+}
+
+// Then adds an operator, and returns p.
+func (p *Pipeline) Then(op Operator, m *Meter) *Pipeline {
+	p.operators, p.meters = append(p.operators, op), append(p.meters, m)
+	return p
+}
+
+// Into runs the pipeline into a sink, and then frees the memory of the source and the operators.
+func (p *Pipeline) Into(sink Sink, m *Meter) error {
+	defer p.close()
+	workers, err := p.open()
+	if err != nil {
+		return err
+	}
+	return p.query.together(workers, func(w *worker) error { return p.drive(w, sink.Start(), m, nil) })
+}
+
+func (p *Pipeline) open() (workers int, err error) {
+	batch.Guard(&err, nil, func() (err error) {
+		workers, err = p.source.Open(p.query.ctx, p.query.Workers)
+		return err
+	})
+	return workers, err
+}
+
+func (p *Pipeline) close() {
+	p.source.Close()
+	for _, m := range p.meters {
+		m.Arena.Close()
+	}
+}
+
+// A morselStage is a sink's stage that is told which morsel its batches come from.
+type morselStage interface {
+	begin(morsel int)
+	end()
+}
+
+// drive is one worker's loop. It flushes at the end, and after each morsel if there is a morselStage.
+func (p *Pipeline) drive(w *worker, stage Stage, sink *Meter, morsels morselStage) error {
+	q, to := p.query, sink
+	for i, from := range slices.Backward(p.meters) {
+		if q.Profiled {
+			stage = &metered{stage, w, from, to}
+		}
+		if to = from; i > 0 {
+			stage = p.operators[i-1].Start(stage)
+		}
+	}
+	reader, err := p.source.NewReader()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+
+	for {
+		morsel, err := p.claim(reader)
+		if err == nil {
+			err = w.resume(p.meters[0])
+		}
+		if err != nil {
+			return err
+		}
+		switch {
+		case morsel < 0:
+			return stage.Flush()
+		case morsels == nil:
+			err = p.pushMorsel(reader, stage)
+		default:
+			morsels.begin(morsel)
+			if err = p.pushMorsel(reader, stage); err == nil {
+				err = stage.Flush()
+			}
+			if err == nil {
+				morsels.end()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		w.rest()
+	}
+}
+
+// claim returns the number of the morsel that the reader has claimed, or -1.
+func (p *Pipeline) claim(reader Reader) (morsel int, err error) {
+	p.claiming.Lock()
+	defer p.claiming.Unlock()
+	if !p.drained {
+		p.drained = true // and stays so if Claim panics
+		var ok bool
+		if ok, err = reader.Claim(p.query.ctx); ok && err == nil {
+			p.drained = false
+			p.claimed++
+			return p.claimed - 1, nil
+		}
+	}
+	return -1, err
+}
+
+func (p *Pipeline) pushMorsel(reader Reader, stage Stage) error {
+	for {
+		b, err := reader.Next()
+		if b == nil || err != nil {
+			return err
+		}
+		if b.Len > 0 {
+			if err := stage.Push(b); err != nil {
+				return err
+			}
+		}
+		if err := p.query.Err(); err != nil {
+			return err
+		}
+	}
+}

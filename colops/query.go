@@ -1,0 +1,133 @@
+// Package colops holds the operators and the driver that runs them. Programs reach it through package volley.
+//
+// A query is a sequence of pipelines. Each pushes batches from a source, through operators, into a sink:
+//
+//	Source ─▶ Operator ─▶ Operator ─▶ Sink        shared by the workers
+//	Reader ─▶  Stage   ─▶  Stage   ─▶ Stage       one for each worker
+//
+// Workers claim morsels of the source, and share nothing else until the sink combines their
+// results. A worker holds one of the engine's CPU slots while it works on a morsel, and none
+// while it waits for input or for the consumer. The caller's goroutine is the first worker.
+package colops
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/eval"
+)
+
+// Slots limit how many workers of all queries compute at once. They are taken in turn.
+type Slots chan struct{}
+
+// Settings are what a query runs with.
+type Settings struct {
+	Budget    *batch.Budget
+	Slots     Slots
+	Workers   int
+	BatchRows int
+	Params    eval.Params
+	Without   Shortcut
+	Profiled  bool // count each operator's rows and time
+}
+
+// A Query is what the pipelines of one run share.
+type Query struct {
+	Settings
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	mu     sync.Mutex
+	meters []*Meter
+}
+
+// NewQuery starts a run, which ends with the context or at its first error.
+func NewQuery(ctx context.Context, settings Settings) *Query {
+	q := &Query{Settings: settings}
+	q.ctx, q.cancel = context.WithCancelCause(ctx)
+	return q
+}
+
+// Fail stops the query, unless it has stopped already or err is nil.
+func (q *Query) Fail(err error) {
+	if err != nil {
+		q.cancel(failure{err, q})
+	}
+}
+
+// A failure tells the query's own errors from the cause of its caller's context.
+type failure struct {
+	error
+	query *Query
+}
+
+// Err returns why the query has stopped, if it has.
+func (q *Query) Err() error {
+	q.Fail(q.Budget.Err())
+	err := q.ctx.Err()
+	if err == nil {
+		return nil
+	}
+	if cause, ok := context.Cause(q.ctx).(failure); ok && cause.query == q { //nolint:errorlint // it is never wrapped
+		return cause.error
+	}
+	return err
+}
+
+// Close frees all the query's memory. No worker may be running.
+func (q *Query) Close() {
+	q.cancel(nil)
+	for _, m := range q.meters {
+		m.Arena.Close()
+	}
+}
+
+// together calls work on so many goroutines, the caller's among them, and waits for all.
+func (q *Query) together(workers int, work func(w *worker) error) error {
+	func() {
+		var group sync.WaitGroup
+		defer group.Wait()
+		for range workers - 1 {
+			group.Go(func() { q.run(&worker{query: q}, work) })
+		}
+		q.run(&worker{query: q}, work)
+	}()
+	return q.Err()
+}
+
+// run fails the query if work fails or panics. A panic of the caller's own code is the caller's.
+func (q *Query) run(w *worker, work func(w *worker) error) {
+	var err error
+	defer func() {
+		w.rest()
+		q.Fail(err)
+	}()
+	batch.Guard(&err, &w.inCaller, func() error { return work(w) })
+}
+
+// Runner returns a [batch.Runner] that spreads tasks over the workers, and counts their time for an operator.
+func (q *Query) Runner(m *Meter) batch.Runner {
+	return func(tasks int, task func(i int) error) error {
+		// The caller may go on after an error of a task, so that one does not stop the query.
+		var next atomic.Int64
+		var first atomic.Pointer[error]
+		err := q.together(min(tasks, q.Workers), func(w *worker) error {
+			for i := next.Add(1) - 1; i < int64(tasks) && first.Load() == nil; i = next.Add(1) - 1 {
+				if err := w.resume(m); err != nil {
+					return err
+				}
+				if err := task(int(i)); err != nil {
+					first.CompareAndSwap(nil, &err)
+				}
+				w.rest()
+			}
+			return nil
+		})
+		if err == nil && first.Load() != nil {
+			return *first.Load()
+		}
+		return err
+	}
+}

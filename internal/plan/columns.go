@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/volley-arrow/volley/internal/eval"
+)
+
+// A columnSet is a set of column IDs.
+type columnSet map[int]bool
+
+func idsOf(columns []eval.Column) columnSet {
+	set := make(columnSet, len(columns))
+	set.add(columns)
+	return set
+}
+
+func (s columnSet) add(columns []eval.Column) {
+	for _, c := range columns {
+		s[c.ID] = true
+	}
+}
+
+func (s columnSet) addUsedBy(exprs ...*eval.Expr) {
+	for _, e := range exprs {
+		e.Columns(func(id int) { s[id] = true })
+	}
+}
+
+// covers reports whether an expression reads only columns of the set.
+func (s columnSet) covers(e *eval.Expr) bool {
+	all := true
+	e.Columns(func(id int) { all = all && s[id] })
+	return all
+}
+
+// only returns those of the columns that are in the set.
+func (s columnSet) only(columns []eval.Column) []eval.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c eval.Column) bool { return !s[c.ID] })
+}
+
+// distinct drops the columns that are there already under another name.
+func distinct(columns []eval.Column) []eval.Column {
+	seen := make(columnSet, len(columns))
+	return slices.DeleteFunc(slices.Clone(columns), func(c eval.Column) bool {
+		defer func() { seen[c.ID] = true }()
+		return seen[c.ID]
+	})
+}
+
+// positionsIn returns where the columns are in a node's batches.
+func positionsIn(n node, columns []eval.Column) []int {
+	all, positions := eval.PositionsOf(n.common().columns), make([]int, len(columns))
+	for i, c := range columns {
+		positions[i] = all[c.ID]
+	}
+	return positions
+}
+
+// list joins the texts of some things.
+func list[T any](things []T, text func(T) string) string {
+	texts := make([]string, len(things))
+	for i, thing := range things {
+		texts[i] = text(thing)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func nameOf(c eval.Column) string { return c.Name }

@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/volley-arrow/volley/internal/eval"
+)
+
+// pruneColumns returns a node that has the needed columns of n, and reads and computes no more than those take.
+// It may change the set.
+func pruneColumns(n node, needed columnSet) node {
+	b := n.common()
+	switch n := n.(type) {
+	case *scanNode:
+		n.columns = needed.only(n.columns)
+	case *filterNode:
+		needed.addUsedBy(n.conditions...)
+		b.inputs[0] = pruneColumns(b.inputs[0], needed)
+		b.columns = b.inputs[0].common().columns
+	case *projectNode:
+		var exprs []*eval.Expr
+		computes := false
+		for i, c := range n.columns {
+			if needed[c.ID] {
+				id, passed := n.exprs[i].Column()
+				exprs, computes = append(exprs, n.exprs[i]), computes || !passed || id != c.ID
+			}
+		}
+		n.columns, n.exprs = needed.only(n.columns), exprs
+		below := columnSet{}
+		below.addUsedBy(exprs...)
+		if b.inputs[0] = pruneColumns(b.inputs[0], below); !computes {
+			return b.inputs[0]
+		}
+	case *joinNode:
+		n.columns = needed.only(n.columns)
+		for side, input := range b.inputs {
+			below := idsOf(needed.only(input.common().columns))
+			below.add(n.keys[side])
+			b.inputs[side] = pruneColumns(input, below)
+		}
+	case *aggregateNode:
+		n.calls = slices.DeleteFunc(n.calls, func(c aggregateCall) bool { return !needed[c.result.ID] })
+		n.setColumns()
+		below := idsOf(n.keys)
+		for _, call := range n.calls {
+			below.add(call.args)
+		}
+		b.inputs[0] = pruneColumns(b.inputs[0], below)
+	}
+	return n
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/scan"
+)
+
+// A Run is one execution of a plan.
+type Run struct {
+	*colops.Query
+	plan   *Plan
+	output *colops.Meter
+	states map[node]*state
+}
+
+// A state is what a run knows of one node.
+type state struct {
+	meter *colops.Meter
+	notes []string
+
+	scan    *scan.Scan
+	tests   []scan.TestStats // of the conditions, and then of the runtime filters
+	filters []*scan.JoinFilter
+	table   *hashtable.Table
+}
+
+// NewRun returns a run of the plan as a query, which the caller closes.
+func (p *Plan) NewRun(q *colops.Query) *Run {
+	return &Run{Query: q, plan: p, output: q.NewMeter("output"), states: map[node]*state{}}
+}
+
+// Emit computes the result, and calls yield with each batch until that returns false.
+func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) bool) error {
+	var pipeline *colops.Pipeline
+	err := r.Err()
+	if err == nil {
+		batch.Guard(&err, nil, func() (err error) {
+			pipeline, err = r.plan.root.open(r)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return pipeline.Emit(&colops.Output{Schema: r.plan.Schema, Allocator: allocator, Ordered: r.plan.ordered, Meter: r.output}, yield)
+}
+
+// start returns the state of a node that is being opened.
+func (r *Run) start(n node, operator string) *state {
+	s := &state{meter: r.NewMeter(operator)}
+	r.states[n] = s
+	return s
+}
+
+// stateOf returns nil without a run, or for a node that the run did not reach.
+func (r *Run) stateOf(n node) *state {
+	if r == nil {
+		return nil
+	}
+	return r.states[n]
+}
+
+func (r *Run) compiler(m *colops.Meter, positions eval.Positions) eval.Compiler {
+	return eval.Compiler{Arena: m.Arena, Params: r.Params, Positions: positions}
+}
+
+// Profile returns what the run has done. No worker may be running.
+func (r *Run) Profile() colops.Profile {
+	root := &colops.OperatorProfile{Name: "Output", Inputs: []*colops.OperatorProfile{r.tree(r.plan.root)}}
+	measure(root, r.output)
+	p := colops.Profile{PeakMemory: r.Budget.Peak(), Root: root}
+	for _, s := range r.states {
+		if s.scan != nil {
+			p.RowsScanned += s.scan.RowsScanned.Load()
+			p.BytesRead += s.scan.BytesRead.Load()
+		}
+	}
+	return p
+}
+
+func (r *Run) tree(n node) *colops.OperatorProfile {
+	o := n.describe(r)
+	if s := r.stateOf(n); s != nil {
+		measure(o, s.meter)
+		o.Notes = append(o.Notes, s.notes...)
+	}
+	for _, input := range n.common().inputs {
+		o.Inputs = append(o.Inputs, r.tree(input))
+	}
+	return o
+}
+
+func measure(o *colops.OperatorProfile, m *colops.Meter) {
+	o.Rows, o.Time, o.PeakMemory = m.Rows.Load(), time.Duration(m.Nanos.Load()), m.Arena.Peak()
+}

@@ -1,0 +1,56 @@
+package volley
+
+import (
+	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/plan"
+)
+
+// A JoinKind says which rows a join gives.
+type JoinKind = join.Kind
+
+// Inner gives the pairs of rows that match.
+const Inner = join.Inner
+
+// A JoinOption says how rows match, or which side is built.
+type JoinOption struct{ apply func(*plan.Join) }
+
+// Join pairs p's rows with those of right, in no particular order. It gives p's columns and then right's.
+//
+// Joins run in the order written. One side is built into a table, by default the one that is
+// estimated smaller, and its keys then filter the scans of the other.
+func (p Plan) Join(right Plan, kind JoinKind, opts ...JoinOption) Plan {
+	step := plan.Join{Inputs: [2]plan.Step{p.step, right.step}, Kind: kind}
+	for _, opt := range opts {
+		if opt.apply != nil {
+			opt.apply(&step)
+		}
+	}
+	return Plan{step}
+}
+
+// On matches a column of the left side with one of the right. Repeat it for a composite key.
+func On(left, right any) JoinOption {
+	pair := [2]*ast.Node{columnOf(left).Node(), columnOf(right).Node()}
+	return JoinOption{func(j *plan.Join) { j.On = append(j.On, pair) }}
+}
+
+// Using matches the columns of these names on both sides. Each comes out once, before the others.
+func Using(names ...string) JoinOption {
+	return JoinOption{func(j *plan.Join) { j.Using = append(j.Using, names...) }}
+}
+
+// Where is a further condition on a pair of rows, over the columns of both sides.
+func Where(condition expr.Expr) JoinOption {
+	return JoinOption{func(j *plan.Join) { j.Where = append(j.Where, ast.Expr(condition).Node()) }}
+}
+
+// NullsEqual lets a NULL key match a NULL key. Otherwise it matches nothing.
+func NullsEqual() JoinOption { return JoinOption{func(j *plan.Join) { j.NullsEqual = true }} }
+
+// BuildLeft builds the left side.
+func BuildLeft() JoinOption { return JoinOption{func(j *plan.Join) { j.Build[plan.Left] = true }} }
+
+// BuildRight builds the right side.
+func BuildRight() JoinOption { return JoinOption{func(j *plan.Join) { j.Build[plan.Right] = true }} }

@@ -1,0 +1,102 @@
+package volley
+
+import (
+	"fmt"
+
+	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/ast"
+)
+
+// An Option changes one run.
+type Option func(*options)
+
+type options struct {
+	colops.Settings
+	memoryLimit int64
+	values      map[string]*ast.Node
+	profile     *Profile
+	err         error
+}
+
+// The limits on options.
+const (
+	maxWorkers   = 4096
+	maxBatchRows = 1 << 20
+)
+
+// setWithin sets an option whose zero is the default.
+func setWithin[T int | int64](o *options, name string, field *T, value, most T) {
+	switch {
+	case value < 0 || value > most:
+		o.err = fmt.Errorf("%w: %s(%d) is not from 0 to %d", ErrInvalidPlan, name, value, most)
+	case value > 0:
+		*field = value
+	}
+}
+
+// Bind gives a value, as for [expr.Lit], to the parameter of that name. It must fit the parameter's type.
+func Bind(param string, value any) Option {
+	literal := ast.Expr(expr.Lit(value)).Node()
+	return func(o *options) {
+		if o.values == nil {
+			o.values = map[string]*ast.Node{}
+		}
+		o.values[param] = literal
+	}
+}
+
+// MemoryLimit limits the run's memory, within the engine's limit. 0 is that limit.
+func MemoryLimit(bytes int64) Option {
+	return func(o *options) { setWithin(o, "MemoryLimit", &o.memoryLimit, bytes, 1<<63-1) }
+}
+
+// Workers sets how many workers share the run. No more than the engine's compute at once. 0 is that number.
+func Workers(n int) Option {
+	return func(o *options) { setWithin(o, "Workers", &o.Workers, n, maxWorkers) }
+}
+
+// BatchRows sets the most rows in a batch, inside the query and in its output. 0 is the default, 2,048.
+func BatchRows(n int) Option {
+	return func(o *options) { setWithin(o, "BatchRows", &o.BatchRows, n, maxBatchRows) }
+}
+
+// ProfileTo fills in a profile when the run ends, whether or not it succeeds.
+func ProfileTo(p *Profile) Option { return func(o *options) { o.profile = p } }
+
+// Without switches shortcuts off, to measure one or to rule it out as a cause.
+func Without(shortcuts ...Shortcut) Option {
+	return func(o *options) {
+		for _, s := range shortcuts {
+			o.Without |= s
+		}
+	}
+}
+
+// A Shortcut is a rewrite or a fast path. None changes a result, though one may spare a query
+// an error that it would meet on rows that do not count.
+type Shortcut = colops.Shortcut
+
+// The shortcuts.
+const (
+	ColumnPruning   = colops.ColumnPruning   // read and compute only the columns that are used
+	FilterPushdown  = colops.FilterPushdown  // move conditions toward the scans
+	RuntimeFilters  = colops.RuntimeFilters  // test a join's keys in the scans of its probe side
+	AdaptiveFilters = colops.AdaptiveFilters // reorder tests by what they reject, and drop useless runtime filters
+	DictionaryCodes = colops.DictionaryCodes // work once for each entry of a dictionary
+	CompactKeys     = colops.CompactKeys     // pack keys into words, or use them to index an array
+	Coalescing      = colops.Coalescing      // gather very short batches into longer ones
+	MaskedGroups    = colops.MaskedGroups    // aggregate a few groups with one vector pass for each
+	ZeroCopy        = colops.ZeroCopy        // give unfiltered columns out as slices of the input
+	AllShortcuts    = colops.AllShortcuts
+)
+
+// The parts of a profile.
+type (
+	// A Profile says what a run did. It can be printed, or marshalled as JSON.
+	Profile = colops.Profile
+	// An OperatorProfile is one operator of a plan, and what it did.
+	OperatorProfile = colops.OperatorProfile
+	// A FilterProfile is one test of a scan or a filter.
+	FilterProfile = colops.FilterProfile
+)

@@ -1,0 +1,142 @@
+package volley
+
+import (
+	"bufio"
+	"encoding/hex"
+	"io"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/mattn/go-runewidth"
+	"github.com/x448/float16"
+
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+const (
+	// printedAtOnce is how many rows are held to find the widths of columns. Later rows may widen them.
+	printedAtOnce = 10_000
+	// maxPadding is the widest that a column is padded to, so that one long value does not swell every line.
+	maxPadding = 80
+)
+
+// Print writes a result as an aligned table, with control characters escaped.
+// If the result ends in an error, it returns that, and has written at most the rows before it.
+func Print(w io.Writer, result iter.Seq2[arrow.RecordBatch, error]) error {
+	t := table{out: bufio.NewWriter(w)}
+	for record, err := range result {
+		if err != nil {
+			return err
+		}
+		if t.widths == nil {
+			t.start(record.Schema())
+		}
+		for row := range int(record.NumRows()) {
+			cells := make([]string, record.NumCols())
+			for i, column := range record.Columns() {
+				cells[i] = cellText(column, row)
+			}
+			if t.add(cells); len(t.rows) >= printedAtOnce {
+				if err := t.flush(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if t.widths == nil {
+		t.rows = [][]string{{"(no rows)"}}
+		t.widths, t.numeric, t.ruled = []int{0}, []bool{false}, true
+	}
+	return t.flush()
+}
+
+type table struct {
+	out     *bufio.Writer
+	rows    [][]string
+	widths  []int
+	numeric []bool
+	ruled   bool // the line under the names has been written
+}
+
+func (t *table) start(schema *arrow.Schema) {
+	t.widths = make([]int, schema.NumFields())
+	var names []string
+	for _, field := range schema.Fields() {
+		id := field.Type.ID()
+		names, t.numeric = append(names, field.Name), append(t.numeric, arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id))
+	}
+	t.add(names)
+}
+
+func (t *table) add(cells []string) {
+	for i, cell := range cells {
+		cells[i] = strings.Clone(ast.Printable(cell)) // a cell may point into its batch
+		t.widths[i] = max(t.widths[i], min(runewidth.StringWidth(cells[i]), maxPadding))
+	}
+	t.rows = append(t.rows, cells)
+}
+
+func (t *table) flush() error {
+	for _, cells := range t.rows {
+		if t.writeLine(cells); !t.ruled {
+			for i, width := range t.widths {
+				cells[i] = strings.Repeat("-", width)
+			}
+			t.writeLine(cells)
+			t.ruled = true
+		}
+	}
+	t.rows = t.rows[:0]
+	return t.out.Flush()
+}
+
+func (t *table) writeLine(cells []string) {
+	for i, cell := range cells {
+		if t.numeric[i] {
+			cells[i] = runewidth.FillLeft(cell, t.widths[i])
+		} else if i < len(cells)-1 {
+			cells[i] = runewidth.FillRight(cell, t.widths[i])
+		}
+	}
+	_, _ = t.out.WriteString(strings.Join(cells, "  ") + "\n") // Flush reports an error
+}
+
+func cellText(column arrow.Array, row int) string {
+	if column.IsNull(row) || column.DataType().ID() == arrow.NULL {
+		return "NULL"
+	}
+	var digits string
+	switch c := column.(type) {
+	case *array.Float16:
+		return floatText(float64(float16.Frombits(c.Value(row).Uint16()).Float32()), 32)
+	case *array.Float32:
+		return floatText(float64(c.Value(row)), 32)
+	case *array.Float64:
+		return floatText(c.Value(row), 64)
+	case interface{ Value(int) []byte }:
+		return "0x" + hex.EncodeToString(c.Value(row))
+	case *array.Decimal32:
+		digits = strconv.Itoa(int(c.Value(row)))
+	case *array.Decimal64:
+		digits = strconv.FormatInt(int64(c.Value(row)), 10)
+	case *array.Decimal128:
+		digits = kernels.Int128{Lo: c.Value(row).LowBits(), Hi: c.Value(row).HighBits()}.String()
+	case *array.Decimal256:
+		digits = c.Value(row).BigInt().String()
+	default:
+		return column.ValueStr(row)
+	}
+	return ast.DecimalText(digits, int(column.DataType().(arrow.DecimalType).GetScale()))
+}
+
+func floatText(f float64, bits int) string {
+	if size := math.Abs(f); size != 0 && (size < 1e-5 || size >= 1e16) {
+		return strconv.FormatFloat(f, 'g', -1, bits)
+	}
+	return strconv.FormatFloat(f, 'f', -1, bits)
+}

@@ -1,0 +1,183 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ipcfile"
+)
+
+// IPC is a source of an Arrow IPC file, in the file format (Feather v2) or the stream format,
+// compressed or not. It reads the schema now. Each run maps the file anew, and decompresses
+// and validates only the columns that it uses. Damage is [batch.ErrCorrupt].
+//
+// Output batches may point into the mapping, which lives until the last of them is released.
+// The file may be replaced or removed meanwhile, but not cut or written in place.
+func IPC(ctx context.Context, path string, opts ...Option) (Source, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	f, err := openIPC(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	defer f.Close()
+	return &ipcSource{Info{Name: path, Schema: f.file.Schema(), Rows: f.start(len(f.ends))}.With(opts...), path}, nil
+}
+
+type ipcSource struct {
+	info Info
+	path string
+}
+
+func (s *ipcSource) Info() Info { return s.info }
+
+func (s *ipcSource) Open(_ context.Context, r Request) (Splits, error) {
+	f, err := openIPC(s.path)
+	if err != nil {
+		return nil, err
+	}
+	if err := matchSchema(f.file.Schema(), s.info.Schema); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%w: the file has changed since it was opened: %w", batch.ErrCorrupt, err)
+	}
+	f.request, f.splitRows = r, int64(r.SplitRows)
+	return &recordSplits{f, s.info.Schema, r}, nil
+}
+
+type ipcRecords struct {
+	index
+	shelf
+	file    *ipcfile.File
+	mapping *mapping
+	request Request
+}
+
+func openIPC(path string) (*ipcRecords, error) {
+	m, err := mapFile(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &ipcRecords{mapping: m}
+	if f.file, err = ipcfile.Open(m.data); err != nil {
+		m.Release()
+		return nil, asCorrupt(err)
+	}
+	for i := range f.file.NumBatches() {
+		f.ends = append(f.ends, f.start(i)+f.file.Rows(i))
+	}
+	return f, nil
+}
+
+func asCorrupt(err error) error {
+	if errors.Is(err, ipcfile.ErrDamaged) {
+		return fmt.Errorf("%w: %w", batch.ErrCorrupt, err)
+	}
+	return err
+}
+
+func (f *ipcRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
+	if f.length(record) == 0 {
+		return 0, nil
+	}
+	r := f.slot(record, f.length(record))
+	r.once.Do(func() {
+		mem := &reservation{arena: f.request.Arena}
+		r.reserved = mem.close
+		batch.Guard(&r.err, nil, func() (err error) {
+			var bytes int64
+			r.arrays, bytes, err = f.file.Read(record, f.request.Columns, f.mapping, mem)
+			f.request.BytesRead.Add(bytes)
+			return asCorrupt(err)
+		})
+	})
+	copy(arrays, r.arrays)
+	return r.rows, r.err
+}
+
+func (f *ipcRecords) Close() {
+	f.clear()
+	f.file.Close()
+	f.mapping.Release()
+}
+
+// A mapping is a file in memory, for as long as it has references.
+type mapping struct {
+	data mmap.MMap
+	refs atomic.Int64
+}
+
+func mapFile(path string) (*mapping, error) {
+	switch info, err := os.Stat(path); { // before opening, which would wait on a pipe
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file; scan.Reader takes an ipc.Reader over a pipe")
+	case info.Size() == 0:
+		return nil, fmt.Errorf("%w: the file is empty", batch.ErrCorrupt)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	m := &mapping{}
+	m.Retain()
+	m.data, err = mmap.Map(file, mmap.RDONLY, 0)
+	return m, err
+}
+
+func (m *mapping) Retain() { m.refs.Add(1) }
+
+func (m *mapping) Release() {
+	if m.refs.Add(-1) == 0 {
+		_ = m.data.Unmap() // it fails only for a range that was never mapped
+	}
+}
+
+// A reservation is an allocator that counts one record's buffers against the budget, until it
+// is closed. Buffers that live on after that are retained output, which leaves the budget.
+type reservation struct {
+	arena *batch.Arena
+	mu    sync.Mutex
+	bytes int
+}
+
+func (r *reservation) Allocate(size int) []byte {
+	if err := r.arena.Reserve(int64(size)); err != nil {
+		panic(err) // an allocator has no other way to refuse; ipcfile returns it
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bytes += size
+	return memory.NewGoAllocator().Allocate(size)
+}
+
+func (r *reservation) Reallocate(size int, old []byte) []byte {
+	buffer := r.Allocate(size)
+	copy(buffer, old)
+	r.Free(old)
+	return buffer
+}
+
+func (r *reservation) Free(buffer []byte) { r.release(len(buffer)) }
+
+func (r *reservation) close() { r.release(math.MaxInt) }
+
+func (r *reservation) release(bytes int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	bytes = min(bytes, r.bytes)
+	r.bytes -= bytes
+	r.arena.Release(int64(bytes))
+}

@@ -1,0 +1,185 @@
+package scan
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/bloom"
+	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A JoinFilter is the keys of a join's build side, as a test for the rows of its probe side.
+// It may pass a row that has no match, but never rejects one that has. It is safe for concurrent use.
+//
+// It is a range for each key column, and a set: a bitmap if there is one column and its keys
+// are dense, and else a Bloom filter. A set that rejects nothing would be built in vain, so the
+// join's own table stands in for it until enough rows have been rejected to pay for it.
+type JoinFilter struct {
+	arena      *batch.Arena
+	table      *hashtable.Table
+	columns    []int // of the table's key
+	whole      bool  // they are all of it, in order
+	nullsEqual bool
+	ranges     []keyRange
+
+	rejected atomic.Int64
+	building atomic.Bool
+	set      atomic.Pointer[keySet]
+}
+
+type keyRange struct {
+	lo, hi int64
+	known  bool
+}
+
+type keySet struct {
+	bitmap kernels.Mask // from the range's lo on
+	bloom  *bloom.Filter
+}
+
+// NewJoinFilter returns a filter on some columns of the key of a table from [hashtable.Build].
+func NewJoinFilter(arena *batch.Arena, table *hashtable.Table, columns []int, nullsEqual bool) *JoinFilter {
+	f := &JoinFilter{arena: arena, table: table, columns: columns, whole: len(columns) == table.Columns(), nullsEqual: nullsEqual}
+	for i, column := range columns {
+		f.whole = f.whole && column == i
+		lo, hi, known := table.Range(column)
+		f.ranges = append(f.ranges, keyRange{lo, hi, known})
+	}
+	if !f.whole {
+		f.buildSet()
+	}
+	return f
+}
+
+// Empty reports whether the filter rejects every row.
+func (f *JoinFilter) Empty() bool { return f.table.Len() == 0 }
+
+// Form names the test that the filter has come to.
+func (f *JoinFilter) Form() string {
+	switch set := f.set.Load(); {
+	case set == nil:
+		return "table"
+	case set.bloom != nil:
+		return "bloom"
+	}
+	return "bitmap"
+}
+
+// buildSet does so once. Without the memory for a set, the filter does without.
+func (f *JoinFilter) buildSet() {
+	if f.Empty() || f.building.Swap(true) {
+		return
+	}
+	set, rows, r := &keySet{}, f.table.Keys(), f.ranges[0]
+	var err error
+	if span := uint64(r.hi - r.lo); len(f.ranges) == 1 && r.known && span < max(1<<20, 128*uint64(rows.Len())) {
+		set.bitmap, err = batch.Alloc[uint64](f.arena, 1<<bits.Len64(span>>6))
+		clear(set.bitmap)
+	} else {
+		set.bloom, err = bloom.New(f.arena, rows.Len(), rand.Uint64())
+	}
+	keys := batch.NewVectors(f.arena, len(f.columns))
+	var hashes []uint64
+	for from := 0; from < rows.Len() && err == nil; from += batch.DefaultRows {
+		n := min(batch.DefaultRows, rows.Len()-from)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = rows.Load(keys[i], f.columns[i], from, n, batch.Selection{})
+		}
+		switch {
+		case err != nil:
+		case set.bloom != nil:
+			batch.Hash(batch.Scratch(f.arena, &hashes, n), keys, set.bloom.Seed())
+			set.bloom.Insert(hashes)
+		default:
+			for row, word := range keys[0].Word(0) {
+				if !keys[0].IsNull(row) {
+					set.bitmap.Set(int(word - r.lo))
+				}
+			}
+		}
+	}
+	if err == nil {
+		f.set.Store(set)
+	}
+}
+
+// NewMarker returns one worker's test. keys gives the probe's values for the filter's columns.
+// If that fails the rows pass, since they may be ones that the join would never have seen.
+func (f *JoinFilter) NewMarker(arena *batch.Arena, keys func(*batch.Batch, []*batch.Vector) error) Marker {
+	return &joinMarker{JoinFilter: f, scratch: arena, load: keys, keys: make([]*batch.Vector, len(f.columns))}
+}
+
+type joinMarker struct {
+	*JoinFilter
+	scratch *batch.Arena
+	load    func(*batch.Batch, []*batch.Vector) error
+	keys    []*batch.Vector
+	cursor  *hashtable.Cursor
+
+	masks, hashes []uint64
+	ids           []int32
+}
+
+func (m *joinMarker) Mark(b *batch.Batch) (kernels.Mask, error) {
+	words := kernels.MaskWords(b.Len)
+	masks := kernels.Mask(batch.Scratch(m.scratch, &m.masks, 2*words))
+	passed, marks := masks[:words], masks[words:]
+	if passed.Fill(b.Len); m.load(b, m.keys) != nil {
+		return passed, nil
+	}
+	for i, key := range m.keys {
+		if !m.nullsEqual {
+			passed.And(key.Valid)
+		}
+		if r := m.ranges[i]; r.known && key.Kind.OneWord() {
+			batch.InRange(marks, key, r.lo, r.hi)
+			andUnlessNull(passed, marks, key)
+		}
+	}
+	if passed.Count() == 0 {
+		return passed, nil
+	}
+
+	switch set := m.set.Load(); {
+	case set == nil && m.whole:
+		return passed, m.askTable(passed, marks, b.Len)
+	case set == nil:
+	case set.bloom != nil:
+		batch.Hash(batch.Scratch(m.scratch, &m.hashes, b.Len), m.keys, set.bloom.Seed())
+		set.bloom.Probe(marks, m.hashes)
+		passed.And(marks)
+	default:
+		kernels.ProbeBitmap(marks, set.bitmap, m.keys[0].Word(0), m.ranges[0].lo)
+		andUnlessNull(passed, marks, m.keys[0])
+	}
+	return passed, nil
+}
+
+// andUnlessNull narrows passed to marks, which say nothing about NULLs.
+func andUnlessNull(passed, marks kernels.Mask, key *batch.Vector) {
+	for i, valid := range key.Valid {
+		marks[i] |= ^valid
+	}
+	passed.And(marks)
+}
+
+func (m *joinMarker) askTable(passed, marks kernels.Mask, n int) error {
+	if m.cursor == nil {
+		m.cursor = hashtable.NewCursor(m.scratch)
+	}
+	ids, before := batch.Scratch(m.scratch, &m.ids, n), passed.Count()
+	if err := m.cursor.Find(m.table, ids, m.keys); err != nil {
+		return err
+	}
+	kernels.InRange(marks, ids, 0, math.MaxInt32)
+	passed.And(marks)
+	// Adding a key to a set costs about a quarter of what the set saves on a row.
+	if 4*m.rejected.Add(int64(before-passed.Count())) >= int64(m.table.Len()) {
+		m.buildSet()
+	}
+	return nil
+}

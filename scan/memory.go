@@ -1,0 +1,119 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// Batches is a source of batches in memory, of any length. It copies nothing, and the caller
+// keeps the batches alive and unchanged while it is in use.
+func Batches(schema *arrow.Schema, batches []arrow.RecordBatch, opts ...Option) Source {
+	s := &batchSource{batches: slices.Clone(batches), ends: make([]int64, len(batches))}
+	var rows int64
+	for i, record := range batches {
+		if record == nil {
+			rows++ // so that a scan reaches it, and says so
+		} else {
+			rows += record.NumRows()
+		}
+		s.ends[i] = rows
+	}
+	s.info = Info{Name: "batches", Schema: schema, Rows: rows}.With(opts...)
+	return s
+}
+
+type batchSource struct {
+	info    Info
+	batches []arrow.RecordBatch
+	ends    []int64
+}
+
+func (s *batchSource) Info() Info { return s.info }
+
+func (s *batchSource) Open(_ context.Context, r Request) (Splits, error) {
+	return &recordSplits{&batchRecords{
+		index:   index{ends: s.ends, splitRows: int64(r.SplitRows)},
+		checker: checker{schema: s.info.Schema, columns: r.Columns},
+		batches: s.batches,
+	}, s.info.Schema, r}, nil
+}
+
+type batchRecords struct {
+	index
+	checker
+	batches []arrow.RecordBatch
+}
+
+func (b *batchRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
+	return b.length(record), b.columnsOf(record, b.batches[record], arrays)
+}
+
+func (*batchRecords) release(int, int) {}
+
+func (*batchRecords) Close() {}
+
+// Table is like [Batches], for a table, whose columns may be chunked differently.
+func Table(table arrow.Table, opts ...Option) Source {
+	info := Info{Name: "table"}
+	if table != nil {
+		info.Schema, info.Rows = table.Schema(), table.NumRows()
+	}
+	return &tableSource{info.With(opts...), table}
+}
+
+type tableSource struct {
+	info  Info
+	table arrow.Table
+}
+
+func (s *tableSource) Info() Info { return s.info }
+
+// Open cuts the requested columns wherever one of them starts a chunk.
+func (s *tableSource) Open(_ context.Context, r Request) (Splits, error) {
+	t := &tableRecords{index: index{ends: []int64{s.info.Rows}, splitRows: int64(r.SplitRows)}}
+	for _, column := range r.Columns {
+		chunks := chunkedColumn{chunks: s.table.Column(column).Data().Chunks()}
+		var rows int64
+		for _, chunk := range chunks.chunks {
+			rows += int64(chunk.Len())
+			chunks.ends = append(chunks.ends, rows)
+			t.ends = append(t.ends, min(rows, s.info.Rows))
+		}
+		t.columns = append(t.columns, chunks)
+	}
+	slices.Sort(t.ends)
+	t.ends = slices.Compact(t.ends)
+	return &recordSplits{t, s.info.Schema, r}, nil
+}
+
+type tableRecords struct {
+	index
+	shelf
+	columns []chunkedColumn
+}
+
+type chunkedColumn struct {
+	index
+	chunks []arrow.Array
+}
+
+func (t *tableRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
+	if t.length(record) == 0 {
+		return 0, nil
+	}
+	r := t.slot(record, t.length(record))
+	r.once.Do(func() {
+		for _, c := range t.columns {
+			chunk, _ := slices.BinarySearch(c.ends, t.start(record)+1)
+			from := t.start(record) - c.start(chunk)
+			r.arrays = append(r.arrays, array.NewSliceData(c.chunks[chunk].Data(), from, from+int64(r.rows)))
+		}
+	})
+	copy(arrays, r.arrays)
+	return r.rows, nil
+}
+
+func (t *tableRecords) Close() { t.clear() }

@@ -1,0 +1,83 @@
+// Package scan brings rows into a query.
+//
+// A [Source] is a table that can be read in parallel: Arrow batches in memory ([Batches], [Table]),
+// a stream of them ([Reader], [Stream]), or an Arrow IPC file ([IPC]).
+//
+// One driver, the [Scan], serves every source, and materializes late:
+//
+//	window of rows ─▶ tests, best first ─▶ selection ─▶ the other columns, for survivors only
+//	                  ▲             ▲
+//	          the plan's filters    the keys of joins further up ([JoinFilter])
+//
+// A source therefore hands over no batches. It says how many rows come next, and is then asked
+// for single columns of some of them.
+package scan
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// A Source is a table. It is safe for concurrent use, and holds nothing open between runs.
+type Source interface {
+	// Info describes the table, without I/O.
+	Info() Info
+	// Open starts one reading of it. The context ends when that reading does.
+	Open(context.Context, Request) (Splits, error)
+}
+
+// Info is what is known of a source before it is read.
+type Info struct {
+	Name   string // for plans and errors
+	Schema *arrow.Schema
+	Rows   int64 // or [UnknownRows]
+}
+
+// UnknownRows is the length of a stream.
+const UnknownRows = -1
+
+// A Request says what one reading needs.
+type Request struct {
+	Columns   []int // fields of the schema; cursors are asked for a column by its place in this list
+	SplitRows int   // about how many rows a split should have
+	Arena     *batch.Arena
+	BytesRead *atomic.Int64 // for the source to add to, if it reads files or streams
+}
+
+// Splits are the parts of one reading, in their stored order, which workers claim one by one.
+type Splits interface {
+	// NewCursor returns a cursor for one worker.
+	NewCursor() (Cursor, error)
+	// Close is called after every cursor's.
+	Close()
+}
+
+// A Cursor reads the splits that it claims, a window of rows at a time.
+type Cursor interface {
+	// Claim takes the next split, and reports false if none is left. Only one cursor claims at a
+	// time, and it may wait for input. Work that needs the CPU belongs in the other methods.
+	Claim(context.Context) (bool, error)
+	// Next moves to the split's next window of up to so many rows, and returns its length, or 0 at the end.
+	Next(rows int) (int, error)
+	// Loader loads from the window. What it gives must stay valid until the next call of Next.
+	batch.Loader
+	Close()
+}
+
+// An Option describes a source.
+type Option func(*Info)
+
+// Named gives a source the name by which plans, profiles and errors refer to it.
+func Named(name string) Option { return func(info *Info) { info.Name = name } }
+
+// With returns the description with options applied.
+func (info Info) With(opts ...Option) Info {
+	for _, opt := range opts {
+		opt(&info)
+	}
+	return info
+}
