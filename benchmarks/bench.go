@@ -1,0 +1,157 @@
+//go:build duckdb_arrow
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/scan"
+)
+
+// A suite is some tables and the workloads on them.
+type suite struct {
+	setup     string            // run first
+	tables    map[string]string // the query that makes each table, when it is first used
+	transient bool              // a table is dropped after each workload
+	workloads []workload
+}
+
+var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite}
+
+// A workload is one query for both engines.
+type workload struct {
+	name    string
+	target  float64 // DuckDB's time over Volley's
+	sql     string
+	sqlFrom string // or a query that gives the SQL
+	plan    func(*bench) volley.Plan
+	opts    []volley.Option
+
+	// summary, if not empty, is a query over %s, the result of sql. It spares DuckDB from handing
+	// a large result to Go. Volley still produces every batch.
+	summary string
+	// published, if not empty, gives the right answer, as lines of values between bars under a line of names.
+	published string
+}
+
+// A bench is both engines, with a suite's tables.
+type bench struct {
+	*duck
+	suite
+	engine   *volley.Engine
+	exported map[string]table
+	err      error // of the first table that could not be made
+}
+
+type table struct {
+	schema  *arrow.Schema
+	batches []arrow.RecordBatch
+}
+
+func newBench(ctx context.Context, s suite, threads int) (*bench, error) {
+	d, err := openDuck(ctx, threads)
+	if err != nil {
+		return nil, err
+	}
+	b := &bench{duck: d, suite: s, engine: volley.New(volley.Config{Workers: threads}), exported: map[string]table{}}
+	if s.setup != "" {
+		_, err = d.conn.ExecContext(ctx, s.setup)
+	}
+	return b, err
+}
+
+func (b *bench) close() error {
+	return errors.Join(b.dropTables(context.Background()), b.engine.Close(), b.duck.close())
+}
+
+func (b *bench) dropTables(ctx context.Context) error {
+	for name, t := range b.exported {
+		for _, record := range t.batches {
+			record.Release()
+		}
+		delete(b.exported, name)
+		if _, err := b.conn.ExecContext(ctx, "DROP TABLE IF EXISTS "+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// table returns a table as DuckDB exports it, making it in DuckDB first if need be.
+func (b *bench) table(name string) table {
+	t, ok := b.exported[name]
+	if !ok && b.err == nil {
+		ctx := context.Background()
+		if query := b.tables[name]; query != "" {
+			_, b.err = b.conn.ExecContext(ctx, "CREATE TABLE "+name+" AS "+query)
+		}
+		if b.err == nil {
+			t, b.err = b.export(ctx, "SELECT * FROM "+name)
+		}
+		b.exported[name] = t
+	}
+	return t
+}
+
+// from returns the plan that reads a table.
+func (b *bench) from(name string) volley.Plan {
+	t := b.table(name)
+	return volley.From(scan.Batches(t.schema, t.batches, scan.Named(name)))
+}
+
+// runVolley plans and runs a workload, and drains its result.
+func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option) error {
+	for _, err := range b.engine.Run(ctx, w.plan(b), append(opts, w.opts...)...) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measure compares the answers, and then returns each engine's median time in milliseconds.
+func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours float64, err error) {
+	if w.sqlFrom != "" {
+		text, err := b.rows(ctx, w.sqlFrom)
+		if err != nil {
+			return 0, 0, err
+		}
+		w.sql = text[0][0].(string)
+	}
+	if err := b.check(ctx, w); err != nil {
+		return 0, 0, err
+	}
+	query := w.sql
+	if w.summary != "" {
+		query = fmt.Sprintf(w.summary, "("+w.sql+")")
+	}
+	runs := []func() error{
+		func() error { _, err := b.rows(ctx, query); return err },
+		func() error { return b.runVolley(ctx, w) },
+	}
+	var times [2][]float64
+	for range 1 + rounds {
+		for i, run := range runs {
+			ms, err := milliseconds(run)
+			if err != nil {
+				return 0, 0, err
+			}
+			times[i] = append(times[i], ms)
+		}
+	}
+	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times[1:]))[rounds/2] } // after a warm-up
+	return median(times[0]), median(times[1]), nil
+}
+
+func milliseconds(run func() error) (float64, error) {
+	start := time.Now()
+	err := run()
+	return time.Since(start).Seconds() * 1000, err
+}

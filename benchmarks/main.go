@@ -1,0 +1,135 @@
+//go:build duckdb_arrow
+
+// Command benchmarks runs Volley and DuckDB in turn on the same rows, checks that their answers
+// agree, and prints the ratio of their times. From the repository's root:
+//
+//	go run -C benchmarks -tags duckdb_arrow .
+//
+// It needs cgo, for DuckDB, and about 10 GB of memory. -h lists the options.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"strings"
+
+	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+var (
+	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch and shapes")
+	pattern    = flag.String("run", "", "run only the workloads whose names match this regular expression")
+	scale      = flag.Float64("scale", 1, "multiply the tables' sizes, and TPC-H's scale factor, by this")
+	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
+	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
+	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
+	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
+	cpuProfile = flag.String("cpuprofile", "", "write a CPU profile of further runs of Volley to this file; needs a -run of one workload")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	wanted, err := regexp.Compile(*pattern)
+	if err != nil {
+		return err
+	}
+	supported := kernels.Supported()
+	i := slices.IndexFunc(supported, func(s kernels.ISA) bool { return strings.EqualFold(s.String(), *isa) })
+	if i < 0 {
+		return fmt.Errorf("this CPU and build have %v, not %s", supported, *isa)
+	}
+	kernels.Use(supported[i])
+	fmt.Printf("%d threads, %v, scale %v, median of %d\n", *threads, kernels.Current(), *scale, *rounds)
+
+	for name := range strings.SplitSeq(*suiteNames, ",") {
+		newSuite := suites[name]
+		if newSuite == nil {
+			return fmt.Errorf("there is no suite %q", name)
+		}
+		s := newSuite(*scale)
+		s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return !wanted.MatchString(w.name) })
+		if len(s.workloads) > 0 {
+			if err := runSuite(ctx, name, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func runSuite(ctx context.Context, name string, s suite) (err error) {
+	b, err := newBench(ctx, s, *threads)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.close()) }()
+
+	fmt.Printf("\n| %-24s | DuckDB ms | Volley ms |   Ratio | Target |\n|---|--:|--:|--:|--:|\n", name)
+	logRatios := 0.0
+	for _, w := range s.workloads {
+		duck, ours, err := b.measure(ctx, w, *rounds)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		target := ""
+		if w.target > 0 {
+			target = fmt.Sprint(w.target)
+		}
+		if logRatios += math.Log(duck / ours); duck/ours < w.target {
+			target += " (missed)"
+		}
+		fmt.Printf("| %-24s | %9.4g | %9.4g | %7.2f | %6s |\n", w.name, duck, ours, duck/ours, target)
+		if err := inspect(ctx, b, w); err != nil {
+			return err
+		}
+		if s.transient {
+			if err := b.dropTables(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Printf("| %-24s | | | %7.2f | |\n", "geometric mean", math.Exp(logRatios/float64(len(s.workloads))))
+	return nil
+}
+
+// inspect gives the profiles that the flags ask for.
+func inspect(ctx context.Context, b *bench, w workload) error {
+	if *showPlans {
+		var profile volley.Profile
+		if err := b.runVolley(ctx, w, volley.ProfileTo(&profile)); err != nil {
+			return err
+		}
+		fmt.Println(profile)
+	}
+	if *cpuProfile == "" {
+		return nil
+	}
+	file, err := os.Create(*cpuProfile)
+	if err == nil {
+		err = pprof.StartCPUProfile(file)
+	}
+	for spent := 0.0; spent < 3000 && err == nil; {
+		var ms float64
+		ms, err = milliseconds(func() error { return b.runVolley(ctx, w) })
+		spent += ms
+	}
+	pprof.StopCPUProfile()
+	return errors.Join(err, file.Close())
+}
