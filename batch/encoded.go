@@ -19,7 +19,7 @@ type encoded struct {
 
 	// entries holds the rows [from, to) of held, once loaded. held is retained, so that its
 	// address stands for its contents.
-	held     arrow.ArrayData
+	held     [1]Array
 	from, to int
 	served   int // rows that have referred to those
 	loaded   bool
@@ -37,18 +37,18 @@ func newEncoded(arena *Arena, indices, values arrow.DataType) (e *encoded, err e
 }
 
 func (e *encoded) close() {
-	if e.held != nil {
-		e.held.Release()
-		e.held = nil
+	if e.held[0].Data != nil {
+		e.held[0].Data.Release()
+		e.held[0] = Array{}
 	}
 	e.values.Close()
 }
 
-func (e *encoded) loadDictionary(dst *Vector, data arrow.ArrayData, from, n int, sel Selection) error {
-	if err := e.indices.Load(&e.staged, data, from, n, sel); err != nil {
+func (e *encoded) loadDictionary(dst *Vector, a *Array, from, n int, sel Selection) error {
+	if err := e.indices.Load(&e.staged, a, from, n, sel); err != nil {
 		return err
 	}
-	indices, dictionary := &e.staged, data.Dictionary()
+	indices, dictionary := &e.staged, a.Data.Dictionary()
 	if indices.Valid != nil && indices.Valid.Count() == 0 { // the dictionary may be empty
 		dst.MakeNulls(e.values.kind, indices.Len)
 		return nil
@@ -102,18 +102,19 @@ func (e *encoded) loadRuns(dst *Vector, data arrow.ArrayData, from, n int, sel S
 // load sets dst to the values that the codes pick among the rows [from, to). It keeps the codes
 // once those have served enough rows to repay work on every one, and fetches values until then.
 func (e *encoded) load(dst *Vector, values arrow.ArrayData, from, to int, codes []int32, valid kernels.Mask) error {
-	if values != e.held || from != e.from || to != e.to {
+	if values != e.held[0].Data || from != e.from || to != e.to {
 		values.Retain()
 		e.close()
-		e.held, e.from, e.to, e.served, e.loaded = values, from, to, 0, false
+		e.held[0].Data, e.from, e.to, e.served, e.loaded = values, from, to, 0, false
+		Resolve(e.held[:])
 	}
 	if e.served += len(codes); to-from > min(e.served, maxEntries) || e.values.encoded != nil || e.values.codec != nil {
-		if err := e.values.Load(dst, values, from, to-from, Selection{Rows: codes}); err != nil {
+		if err := e.values.Load(dst, &e.held[0], from, to-from, Selection{Rows: codes}); err != nil {
 			return err
 		}
 	} else {
 		if !e.loaded {
-			if err := e.values.Load(&e.entries, values, from, to-from, Selection{}); err != nil {
+			if err := e.values.Load(&e.entries, &e.held[0], from, to-from, Selection{}); err != nil {
 				return err
 			}
 			e.loaded = true

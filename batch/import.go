@@ -5,15 +5,17 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/volley-arrow/volley/internal/opaque"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 // An Importer makes vectors from Arrow arrays of one type. It is not safe for concurrent use.
 type Importer struct {
-	arena   *Arena
-	storage arrow.DataType
-	id      arrow.Type
-	kind    Kind
-	staged  Vector
+	arena    *Arena
+	storage  arrow.DataType
+	id       arrow.Type
+	kind     Kind
+	staged   Vector
+	rowBytes int // in an array's second buffer
 
 	codec       *opaque.Codec
 	rows, sizes []int
@@ -25,6 +27,9 @@ type Importer struct {
 func NewImporter(arena *Arena, t arrow.DataType) (im *Importer, err error) {
 	im = &Importer{arena: arena, storage: storageOf(t), kind: KindOf(ValueType(t)), staged: Vector{arena: arena}}
 	im.id = im.storage.ID()
+	if buffers := im.storage.Layout().Buffers; len(buffers) > 1 && buffers[1].Kind == arrow.KindFixedWidth && !IsOpaque(ValueType(t)) {
+		im.rowBytes = buffers[1].ByteWidth
+	}
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
 		im.encoded, err = newEncoded(arena, t.IndexType, t.ValueType)
@@ -47,48 +52,38 @@ func (im *Importer) Close() {
 
 // Load sets dst to the selected rows among the n that start at row from of an array.
 // The array must be valid, and outlive the use of dst.
-func (im *Importer) Load(dst *Vector, data arrow.ArrayData, from, n int, sel Selection) error {
+func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) error {
 	switch {
 	case im.codec != nil:
-		return im.loadOpaque(dst, data, from, n, sel)
+		return im.loadOpaque(dst, a.Data, from, n, sel)
 	case im.id == arrow.DICTIONARY:
-		return im.encoded.loadDictionary(dst, data, from, n, sel)
+		return im.encoded.loadDictionary(dst, a, from, n, sel)
 	case im.id == arrow.RUN_END_ENCODED:
-		return im.encoded.loadRuns(dst, data, from, n, sel)
+		return im.encoded.loadRuns(dst, a.Data, from, n, sel)
 	case im.id == arrow.NULL:
 		dst.MakeNulls(Bool, sel.Count(n))
 		return nil
 	}
 
-	from += data.Offset()
-	buffers := data.Buffers()
-	buffer := func(i int) []byte {
-		if buffers[i] == nil {
-			return nil
-		}
-		return buffers[i].Bytes()
-	}
-	src := layout{kind: im.kind, rows: n, data: buffer(1), bit: from}
-	if data.NullN() != 0 && len(buffer(0)) > 0 {
-		src.valid = buffer(0)
-	}
+	from += a.offset
+	src := layout{kind: im.kind, rows: n, data: a.values, valid: a.valid, bit: from}
 	switch im.id {
 	case arrow.STRING, arrow.BINARY:
 		offsets := View[uint32](src.data)[from : from+n+1]
-		src.data, src.starts, src.ends = buffer(2), offsets[:n], offsets[1:]
+		src.data, src.starts, src.ends = a.text, offsets[:n], offsets[1:]
 		dst.take(src, sel)
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
 		offsets := View[int64](src.data)[from:]
-		src.data = buffer(2)
+		src.data = a.text
 		return dst.takeLarge(src, offsets, sel)
 	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		views := View[arrow.ViewHeader](src.data)[from : from+n]
+		views, buffers := View[arrow.ViewHeader](src.data)[from:from+n], a.Data.Buffers()
 		return dst.copyText(src, sel, func(row int) []byte {
 			view := &views[row]
 			if view.IsInline() {
 				return view.InlineBytes()
 			}
-			return buffer(2 + int(view.BufferIndex()))[view.BufferOffset():][:view.Len()]
+			return buffers[2+view.BufferIndex()].Bytes()[view.BufferOffset():][:view.Len()]
 		})
 	case arrow.FIXED_SIZE_BINARY:
 		return im.loadFixedBinary(dst, src, from, sel)
@@ -102,7 +97,7 @@ func (im *Importer) Load(dst *Vector, data arrow.ArrayData, from, n int, sel Sel
 		dst.takeValid(src, sel)
 	default:
 		src.data = src.data[from*im.kind.Width():]
-		if im.kind == Int128 && sel.dense(n) { // narrow values are compressed several at a time
+		if im.kind == Int128 && sel.compresses(n) { // narrow values are compressed several at a time
 			im.staged.take(src, Selection{})
 			im.staged.Narrow()
 			src = im.staged.layout()
@@ -111,6 +106,22 @@ func (im *Importer) Load(dst *Vector, data arrow.ArrayData, from, n int, sel Sel
 		dst.Narrow()
 	}
 	return nil
+}
+
+// Prefetch starts to bring into the cache the n rows that start at row from of an array.
+func (im *Importer) Prefetch(a *Array, from, n int) {
+	kernels.Prefetch(a.values[(a.offset+from)*im.rowBytes:][:n*im.rowBytes])
+}
+
+// Touch reads a byte of each listed row, counting from row from, so that several misses
+// of the cache can overlap. The result means nothing, but must be kept alive.
+func (im *Importer) Touch(a *Array, from int, rows []int32) (sum byte) {
+	if im.rowBytes > 0 {
+		for _, row := range rows {
+			sum += a.values[(a.offset+from+int(row))*im.rowBytes]
+		}
+	}
+	return sum
 }
 
 func (im *Importer) loadFixedBinary(dst *Vector, src layout, from int, sel Selection) error {
@@ -153,18 +164,4 @@ func (im *Importer) loadOpaque(dst *Vector, data arrow.ArrayData, from, n int, s
 	}
 	dst.SettleValid()
 	return nil
-}
-
-// ArrayBytes returns the size of an array's buffers, with those of its children but not its dictionary.
-func ArrayBytes(data arrow.ArrayData) int64 {
-	var size int64
-	for _, buffer := range data.Buffers() {
-		if buffer != nil {
-			size += int64(buffer.Len())
-		}
-	}
-	for _, child := range data.Children() {
-		size += ArrayBytes(child)
-	}
-	return size
 }

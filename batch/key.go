@@ -100,6 +100,16 @@ func Hash(dst []uint64, keys []*Vector, seed uint64) {
 	}
 }
 
+// Fingerprints is like [Hash], for a user that scrambles the words itself, and so gives a key
+// of one word as it is. It may use the buffer.
+func Fingerprints(keys []*Vector, seed uint64, arena *Arena, buffer *[]uint64) []int64 {
+	if len(keys) == 1 {
+		return keys[0].hashWords(seed)
+	}
+	Hash(Scratch(arena, buffer, keys[0].Len), keys, seed)
+	return View[int64](*buffer)
+}
+
 // hashWords returns one word for each row, which stands for the whole value.
 func (v *Vector) hashWords(seed uint64) []int64 {
 	oneWord := v.Kind.OneWord()

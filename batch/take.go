@@ -31,8 +31,11 @@ func (s Selection) Row(i int) int {
 	return int(s.Rows[i])
 }
 
-// dense reports whether compressing all n rows is cheaper than gathering the picked ones.
-func (s Selection) dense(n int) bool { return s.Mask != nil && 8*len(s.Rows) >= n }
+// Dense reports whether so many of n rows are picked that most cache lines hold one.
+func (s Selection) Dense(n int) bool { return s.All() || 16*len(s.Rows) >= n }
+
+// compresses reports whether compressing all n rows is cheaper than gathering the picked ones.
+func (s Selection) compresses(n int) bool { return s.Mask != nil && 8*len(s.Rows) >= n }
 
 // A layout describes flat values wherever they are: in an Arrow array, a vector or a column.
 type layout struct {
@@ -115,7 +118,7 @@ func takeValues[T kernels.Value, B uint8 | uint32 | int32](arena *Arena, buffer 
 	switch {
 	case sel.All():
 		return values
-	case sel.dense(len(values)):
+	case sel.compresses(len(values)):
 		return kernels.Compress(room(len(values)), values, sel.Mask)
 	}
 	dst := room(len(sel.Rows))

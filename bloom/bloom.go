@@ -1,8 +1,8 @@
 // Package bloom is a blocked Bloom filter that is filled and probed a batch at a time.
 //
-// A key's four bits lie in one 64-bit word, so a probe is one load, and eight of them are one
-// gather. The filter holds hashes, such as those of [github.com/volley-arrow/volley/batch.Hash]
-// with the filter's seed.
+// A key's four bits lie in one 32-bit word, so a probe is one load, and sixteen of them are one
+// gather. Keys are int64: integers as they are, and anything else as a hash, such as
+// [github.com/volley-arrow/volley/batch.Fingerprints] gives with the filter's seed.
 //
 // # Serialized form
 //
@@ -11,11 +11,13 @@
 //	4 bytes   "VBLM"
 //	uint32    version, 1
 //	uint64    seed
-//	uint64    n, the number of words
-//	n uint64  the words
+//	uint64    n, the number of words, which is 2^b
+//	n uint32  the words
 //	uint32    CRC-32C of everything before it
 //
-// A hash h is in word (h>>32)*n>>32, at the bits 63-(h>>s&63) for s of 0, 6, 12 and 18.
+// Let high and low be the halves of (key ^ seed) * 0x9e3779b97f4a7c15. The key's word is given by the
+// top b of the 32 bits of (high ^ high>>16 ^ low) * 0x85ebca6b. Its bits there are 31 - high>>s&31,
+// for s of 27, 22, 17 and 12.
 package bloom
 
 import (
@@ -23,26 +25,28 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/bits"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// A Filter is a set of hashes that may give false positives but never a false negative.
+// A Filter is a set of keys that may give false positives but never a false negative.
 // Any number of goroutines may probe it while none writes.
 type Filter struct {
 	seed  uint64
-	words []uint64
+	words []uint32
 }
 
-const maxWords = 1<<31 - 1
+const maxWords = 1 << 30
 
 // New returns an empty filter for about so many keys, with memory from an arena, which may be nil.
 //
-// A large filter takes 16 bits for each key, and passes about 0.5% of other keys. A small one
-// takes up to 128, within 32 KiB, since that costs nothing in the first-level cache.
+// A large filter takes 16 to 32 bits for each key, and passes under 1.5% of other keys. A small
+// one takes more, within 16 KiB, since that costs nothing in the first-level cache.
 func New(arena *batch.Arena, keys int, seed uint64) (*Filter, error) {
-	words, err := batch.Alloc[uint64](arena, min(max(keys/4, min(2*keys, 4096), 1), maxWords))
+	least := min(max(keys/2, 4*min(keys, 1024), 1), maxWords)
+	words, err := batch.Alloc[uint32](arena, 1<<bits.Len(uint(least-1)))
 	if err != nil {
 		return nil, err
 	}
@@ -50,24 +54,28 @@ func New(arena *batch.Arena, keys int, seed uint64) (*Filter, error) {
 	return &Filter{seed, words}, nil
 }
 
-// Seed returns the seed with which the filter's keys are to be hashed.
+// Seed returns the seed of the filter's hash.
 func (f *Filter) Seed() uint64 { return f.seed }
 
 // Bytes returns the filter's size.
-func (f *Filter) Bytes() int { return 8 * len(f.words) }
+func (f *Filter) Bytes() int { return 4 * len(f.words) }
 
-// Insert adds hashes.
-func (f *Filter) Insert(hashes []uint64) { kernels.InsertBloom(f.words, hashes) }
+// Insert adds keys.
+func (f *Filter) Insert(keys []int64) { kernels.InsertBloom(f.words, keys, f.seed) }
 
-// Probe marks in dst the hashes that may have been added.
-func (f *Filter) Probe(dst kernels.Mask, hashes []uint64) { kernels.ProbeBloom(dst, f.words, hashes) }
+// Probe marks in dst the keys that may have been added.
+func (f *Filter) Probe(dst kernels.Mask, keys []int64) {
+	kernels.ProbeBloom(dst, f.words, keys, f.seed)
+}
 
-// Merge adds the hashes of another filter, which must have the same size and seed.
+// Merge adds the keys of another filter, which must have the same size and seed.
 func (f *Filter) Merge(other *Filter) error {
 	if other.seed != f.seed || len(other.words) != len(f.words) {
 		return errors.New("bloom: only filters of one size and seed can be merged")
 	}
-	kernels.Mask(f.words).Or(other.words)
+	for i, word := range other.words {
+		f.words[i] |= word
+	}
 	return nil
 }
 
@@ -102,10 +110,10 @@ func (f *Filter) UnmarshalBinary(data []byte) error {
 	}
 	end := len(data) - crcBytes
 	body, n := data[headerBytes:end], order.Uint64(data[16:])
-	if n == 0 || n > maxWords || 8*n != uint64(len(body)) || checksum(data[:end]) != order.Uint32(data[end:]) {
+	if n == 0 || n > maxWords || n&(n-1) != 0 || 4*n != uint64(len(body)) || checksum(data[:end]) != order.Uint32(data[end:]) {
 		return fmt.Errorf("%w: a Bloom filter is cut short or altered", batch.ErrCorrupt)
 	}
-	f.seed, f.words = order.Uint64(data[8:]), make([]uint64, n)
+	f.seed, f.words = order.Uint64(data[8:]), make([]uint32, n)
 	_, err := binary.Decode(body, order, f.words)
 	return err
 }

@@ -19,6 +19,9 @@ const (
 // prefetchRows is how far ahead a probe fetches its buckets.
 const prefetchRows = 32
 
+// scale maps the top half of a hash evenly onto [0, n), for n below 2^32.
+func scale(hash uint64, n int) int { return int(hash >> 32 * uint64(n) >> 32) }
+
 // ProbeBuckets looks once in the home bucket of each key.
 func ProbeBuckets(ids []int32, buckets []Bucket, hashes []uint64, extras []int64) {
 	n, f, table, size := len(hashes), active.Load().probeBuckets, first(buckets, 1), uint64(len(buckets))

@@ -1,32 +1,41 @@
 package kernels
 
-// scale maps the top half of a hash evenly onto [0, n), for n below 2^32.
-func scale(hash uint64, n int) int { return int(hash >> 32 * uint64(n) >> 32) }
+import "math/bits"
 
-// bloomBits returns the four bits that a hash has in its word of a Bloom filter.
-func bloomBits(hash uint64) uint64 {
-	const top = 1 << 63
-	return top>>(hash&63) | top>>(hash>>6&63) | top>>(hash>>12&63) | top>>(hash>>18&63)
+// bloomPlace returns a key's word in a Bloom filter of 2^(32-shift) words, and its four bits there.
+// After one multiplication it works in 32 bits, of which a vector holds twice as many.
+func bloomPlace(key int64, seed uint64, shift int) (word int, bits uint32) {
+	const top = 1 << 31
+	product := (uint64(key) ^ seed) * 0x9e3779b97f4a7c15
+	high := uint32(product >> 32)
+	word = int(uint64((high^high>>16^uint32(product))*0x85ebca6b) >> (shift & 63))
+	return word, top>>(high>>27) | top>>(high>>22&31) | top>>(high>>17&31) | top>>(high>>12&31)
 }
 
-// InsertBloom adds hashes to a Bloom filter whose blocks are single words.
-func InsertBloom(words, hashes []uint64) {
-	for _, hash := range hashes {
-		words[scale(hash, len(words))] |= bloomBits(hash)
+func bloomShift(words []uint32) int { return 32 - bits.Len(uint(len(words)-1)) }
+
+// InsertBloom adds keys to a Bloom filter whose blocks are single words.
+// The number of words is a power of two, up to 2^30.
+func InsertBloom(words []uint32, keys []int64, seed uint64) {
+	shift := bloomShift(words)
+	for _, key := range keys {
+		word, bits := bloomPlace(key, seed, shift)
+		words[word] |= bits
 	}
 }
 
-// ProbeBloom marks the hashes that [InsertBloom] may have added to words.
-func ProbeBloom(dst Mask, words, hashes []uint64) {
-	n := len(hashes)
+// ProbeBloom marks the keys that [InsertBloom] may have added to words.
+func ProbeBloom(dst Mask, words []uint32, keys []int64, seed uint64) {
+	n, shift := len(keys), bloomShift(words)
 	done, _, _ := active.Load().probeBloom.
-		run(first(dst, MaskWords(n)), first(hashes, n), first(words, 1), nil, n, uint64(len(words)), 0)
-	for i, block := range blocks(hashes, done) {
-		var word uint64
-		for _, hash := range block {
-			word = push(word, bloomBits(hash)&^words[scale(hash, len(words))] == 0)
+		run(first(dst, MaskWords(n)), first(keys, n), first(words, 1<<(32-shift)), nil, n, seed, uint64(shift))
+	for i, block := range blocks(keys, done) {
+		var marks uint64
+		for _, key := range block {
+			word, bits := bloomPlace(key, seed, shift)
+			marks = push(marks, bits&^words[word] == 0)
 		}
-		dst[i] = word >> (64 - len(block))
+		dst[i] = marks >> (64 - len(block))
 	}
 }
 

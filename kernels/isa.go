@@ -56,7 +56,7 @@ type routines struct {
 
 	inRange8, inRange16, inRange32, inRange64, inRangeF32, inRangeF64 routine
 	less32, less64, equal32, equal64                                  routine
-	selectRows, compress32, compress64, gather32, gather64            routine
+	selectRows, compress32, compress64, gather32, gather64, prefetch  routine
 	widenI8, widenI16, widenI32, widenU8, widenU16, widenU32          routine
 	floatI32, floatF32, floatI64, narrow                              routine
 	add, subtract, multiply                                           routine

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -271,18 +272,19 @@ func TestHashAndPack(t *testing.T) {
 
 func TestFilters(t *testing.T) {
 	eachTrial(t, func(t trial) {
-		hashes, got := column(t, func(int) uint64 { return t.Uint64() }), t.dirtyMask()
-		words := guarded(t.T, make([]uint64, 1+t.n/20))
-		InsertBloom(words, hashes[:t.n/2])
-		ProbeBloom(got, words, hashes)
+		keys, seed, got := integers[int64](t), t.Uint64(), t.dirtyMask()
+		words := guarded(t.T, make([]uint32, 1<<bits.Len(uint(t.n/20))))
+		InsertBloom(words, keys[:t.n/2], seed)
+		ProbeBloom(got, words, keys, seed)
 		same(t, "ProbeBloom", got, t.mask(func(i int) bool {
 			with := slices.Clone(words)
-			InsertBloom(with, hashes[i:i+1])
+			InsertBloom(with, keys[i:i+1], seed)
 			return slices.Equal(with, words)
 		}))
+		Prefetch(guarded(t.T, make([]byte, t.n)))
 
 		bitmap := Mask(guarded(t.T, []uint64{t.Uint64(), t.Uint64(), t.Uint64(), t.Uint64()}))
-		keys, base := integers[int64](t), integer[int64](t)
+		base := integer[int64](t)
 		ProbeBitmap(got, bitmap, keys, base)
 		same(t, "ProbeBitmap", got, t.mask(func(i int) bool { return bitmap.Has(int(uint8(keys[i] - base))) }))
 	})

@@ -65,6 +65,19 @@ func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
 	}
 }
 
+var PFStep uint64 = 128
+
+// Prefetch starts to bring a few kilobytes into the cache, without waiting for them.
+//
+// The hardware's own prefetcher restarts at each page, and so reads short buffers at half speed.
+// Asking for every other line of eight parts at once gets it going on all of them (on Zen 4,
+// 29 GB/s for two cores against 19). Asking for every line overflows its queue, and is slower.
+func Prefetch(data []byte) {
+	if f, part := active.Load().prefetch, len(data)/8; f != nil && part > 0 {
+		f(nil, first(data, 0), nil, nil, part, uint64(part), PFStep)
+	}
+}
+
 // Fill sets every element of dst to value.
 func Fill[T Value](dst []T, value T) {
 	n := min(len(dst), 16)

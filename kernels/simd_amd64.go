@@ -79,6 +79,11 @@ func gather32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint6
 //go:noescape
 func gather64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// prefetchAVX2 is the AVX2 form of [Prefetch].
+//
+//go:noescape
+func prefetchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // widenI8AVX2 is the AVX2 form of [Convert].
 //
 //go:noescape
@@ -293,6 +298,11 @@ func gather32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //
 //go:noescape
 func gather64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// prefetchAVX512 is the AVX512 form of [Prefetch].
+//
+//go:noescape
+func prefetchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // widenI8AVX512 is the AVX512 form of [Convert].
 //

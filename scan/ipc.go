@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/edsrzf/mmap-go"
 
@@ -86,9 +85,11 @@ func asCorrupt(err error) error {
 	return err
 }
 
-func (f *ipcRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
+func (f *ipcRecords) acquire(s span, into *run) error {
+	record := s.record
 	if f.length(record) == 0 {
-		return 0, nil
+		into.add(0, nil)
+		return nil
 	}
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
@@ -101,8 +102,8 @@ func (f *ipcRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) 
 			return asCorrupt(err)
 		})
 	})
-	copy(arrays, r.arrays)
-	return r.rows, r.err
+	into.add(r.rows, r.arrays)
+	return r.err
 }
 
 func (f *ipcRecords) Close() {

@@ -69,6 +69,10 @@ func (f *JoinFilter) Form() string {
 	return "bitmap"
 }
 
+// bitmapBits is the widest range for which a bitmap suits so many keys: one that is not much
+// larger than a Bloom filter, or fits the second-level cache and takes little time to clear.
+func bitmapBits(keys int) uint64 { return max(64*uint64(keys), min(1024*uint64(keys+64), 1<<23)) }
+
 // buildSet does so once. Without the memory for a set, the filter does without.
 func (f *JoinFilter) buildSet() {
 	if f.Empty() || f.building.Swap(true) {
@@ -76,7 +80,7 @@ func (f *JoinFilter) buildSet() {
 	}
 	set, rows, r := &keySet{}, f.table.Keys(), f.ranges[0]
 	var err error
-	if span := uint64(r.hi - r.lo); len(f.ranges) == 1 && r.known && span < max(1<<20, 128*uint64(rows.Len())) {
+	if span := uint64(r.hi - r.lo); len(f.ranges) == 1 && r.known && span < bitmapBits(rows.Len()) {
 		set.bitmap, err = batch.Alloc[uint64](f.arena, 1<<bits.Len64(span>>6))
 		clear(set.bitmap)
 	} else {
@@ -92,8 +96,7 @@ func (f *JoinFilter) buildSet() {
 		switch {
 		case err != nil:
 		case set.bloom != nil:
-			batch.Hash(batch.Scratch(f.arena, &hashes, n), keys, set.bloom.Seed())
-			set.bloom.Insert(hashes)
+			set.bloom.Insert(batch.Fingerprints(keys, set.bloom.Seed(), f.arena, &hashes))
 		default:
 			for row, word := range keys[0].Word(0) {
 				if !keys[0].IsNull(row) {
@@ -120,9 +123,12 @@ type joinMarker struct {
 	keys    []*batch.Vector
 	cursor  *hashtable.Cursor
 
+	untilRanges   int // batches
 	masks, hashes []uint64
 	ids           []int32
 }
+
+const rangeInterval = 32
 
 func (m *joinMarker) Mark(b *batch.Batch) (kernels.Mask, error) {
 	words := kernels.MaskWords(b.Len)
@@ -131,26 +137,32 @@ func (m *joinMarker) Mark(b *batch.Batch) (kernels.Mask, error) {
 	if passed.Fill(b.Len); m.load(b, m.keys) != nil {
 		return passed, nil
 	}
+	set := m.set.Load()
+	// A Bloom filter makes the ranges redundant, so they are tried only while they rule out whole batches.
+	m.untilRanges--
+	useRanges := set == nil || set.bloom == nil || m.untilRanges < 0
 	for i, key := range m.keys {
 		if !m.nullsEqual {
 			passed.And(key.Valid)
 		}
-		if r := m.ranges[i]; r.known && key.Kind.OneWord() {
+		if r := m.ranges[i]; useRanges && r.known && key.Kind.OneWord() {
 			batch.InRange(marks, key, r.lo, r.hi)
 			andUnlessNull(passed, marks, key)
 		}
 	}
-	if passed.Count() == 0 {
-		return passed, nil
+	if useRanges {
+		if passed.Count() == 0 {
+			return passed, nil
+		}
+		m.untilRanges = rangeInterval
 	}
 
-	switch set := m.set.Load(); {
+	switch {
 	case set == nil && m.whole:
 		return passed, m.askTable(passed, marks, b.Len)
 	case set == nil:
 	case set.bloom != nil:
-		batch.Hash(batch.Scratch(m.scratch, &m.hashes, b.Len), m.keys, set.bloom.Seed())
-		set.bloom.Probe(marks, m.hashes)
+		set.bloom.Probe(marks, batch.Fingerprints(m.keys, set.bloom.Seed(), m.scratch, &m.hashes))
 		passed.And(marks)
 	default:
 		kernels.ProbeBitmap(marks, set.bitmap, m.keys[0].Word(0), m.ranges[0].lo)

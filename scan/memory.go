@@ -36,7 +36,8 @@ func (s *batchSource) Info() Info { return s.info }
 func (s *batchSource) Open(_ context.Context, r Request) (Splits, error) {
 	return &recordSplits{&batchRecords{
 		index:   index{ends: s.ends, splitRows: int64(r.SplitRows)},
-		checker: checker{schema: s.info.Schema, columns: r.Columns},
+		checker: checker{schema: s.info.Schema},
+		columns: r.Columns,
 		batches: s.batches,
 	}, s.info.Schema, r}, nil
 }
@@ -44,11 +45,27 @@ func (s *batchSource) Open(_ context.Context, r Request) (Splits, error) {
 type batchRecords struct {
 	index
 	checker
+	columns []int
 	batches []arrow.RecordBatch
 }
 
-func (b *batchRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
-	return b.length(record), b.columnsOf(record, b.batches[record], arrays)
+// acquire takes many batches, so that the misses of the cache on their descriptions overlap.
+func (b *batchRecords) acquire(s span, r *run) (err error) {
+	var columns [64][]arrow.Array
+	count, end := 0, b.start(s.record)+int64(s.from+s.rows)
+	for i := s.record; count < len(columns) && b.start(i) < end; i, count = i+1, count+1 {
+		if columns[count], err = b.columnsOf(i, b.batches[i]); err != nil {
+			return err
+		}
+		r.lengths = append(r.lengths, b.length(i))
+	}
+	r.arrays = slices.Grow(r.arrays, count*len(b.columns))[:count*len(b.columns)]
+	for j, column := range b.columns {
+		for i, all := range columns[:count] {
+			r.arrays[i*len(b.columns)+j].Data = all[column].Data()
+		}
+	}
+	return nil
 }
 
 func (*batchRecords) release(int, int) {}
@@ -100,10 +117,8 @@ type chunkedColumn struct {
 	chunks []arrow.Array
 }
 
-func (t *tableRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
-	if t.length(record) == 0 {
-		return 0, nil
-	}
+func (t *tableRecords) acquire(s span, into *run) error {
+	record := s.record
 	r := t.slot(record, t.length(record))
 	r.once.Do(func() {
 		for _, c := range t.columns {
@@ -112,8 +127,8 @@ func (t *tableRecords) acquire(record int, arrays []arrow.ArrayData) (int, error
 			r.arrays = append(r.arrays, array.NewSliceData(c.chunks[chunk].Data(), from, from+int64(r.rows)))
 		}
 	})
-	copy(arrays, r.arrays)
-	return r.rows, nil
+	into.add(r.rows, r.arrays)
+	return nil
 }
 
 func (t *tableRecords) Close() { t.clear() }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,8 +18,8 @@ import (
 type records interface {
 	// claim returns the next split, or one of no rows at the end.
 	claim(context.Context) (span, error)
-	// acquire sets arrays to the requested columns of a record, and returns its length.
-	acquire(record int, arrays []arrow.ArrayData) (rows int, err error)
+	// acquire adds to a run the span's first record, and as many further ones as are at hand.
+	acquire(span, *run) error
 	// release says that so many rows of an acquired record are done with.
 	release(record, rows int)
 	Close()
@@ -26,6 +27,19 @@ type records interface {
 
 // A span is so many rows, from a row of a record on and perhaps through further records.
 type span struct{ record, from, rows int }
+
+// A run is consecutive records: their lengths, and the requested columns of one after another.
+type run struct {
+	lengths []int
+	arrays  []batch.Array
+}
+
+func (r *run) add(rows int, arrays []arrow.ArrayData) {
+	r.lengths = append(r.lengths, rows)
+	for _, data := range arrays {
+		r.arrays = append(r.arrays, batch.Array{Data: data})
+	}
+}
 
 // recordSplits makes [Splits] of records.
 type recordSplits struct {
@@ -35,7 +49,7 @@ type recordSplits struct {
 }
 
 func (s *recordSplits) NewCursor() (Cursor, error) {
-	c := &recordCursor{records: s.records, arrays: make([]arrow.ArrayData, len(s.request.Columns))}
+	c := &recordCursor{records: s.records, prefetched: make([]bool, len(s.request.Columns))}
 	for _, column := range s.request.Columns {
 		field := s.schema.Field(column)
 		importer, err := batch.NewImporter(s.request.Arena, field.Type)
@@ -50,11 +64,16 @@ func (s *recordSplits) NewCursor() (Cursor, error) {
 type recordCursor struct {
 	records   records
 	importers []*batch.Importer
-	arrays    []arrow.ArrayData
+	run       run
+	next      int           // the first record of the run that is not begun
+	arrays    []batch.Array // of the current record, and then of the rest of the run
 
 	rest            span // of the split, after the current record
 	record, taken   int  // the current record, and how many of its rows the split has
 	from, rows, end int  // the window, and where those rows end
+
+	prefetched []bool // for each column, since the window moved
+	touched    bool
 }
 
 func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
@@ -63,6 +82,8 @@ func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
 }
 
 func (c *recordCursor) Next(rows int) (int, error) {
+	clear(c.prefetched)
+	c.touched = false
 	for c.from += c.rows; c.from == c.end; {
 		if c.rows = 0; c.taken > 0 {
 			c.records.release(c.record, c.taken)
@@ -71,22 +92,53 @@ func (c *recordCursor) Next(rows int) (int, error) {
 		if c.rest.rows == 0 {
 			return 0, nil
 		}
-		length, err := c.records.acquire(c.rest.record, c.arrays)
-		if err != nil {
-			return 0, err
+		if c.next == len(c.run.lengths) {
+			c.run, c.next = run{c.run.lengths[:0], c.run.arrays[:0]}, 0
+			if err := c.records.acquire(c.rest, &c.run); err != nil {
+				return 0, err
+			}
+			batch.Resolve(c.run.arrays)
 		}
-		c.record, c.from, c.taken = c.rest.record, c.rest.from, min(c.rest.rows, length-c.rest.from)
+		c.record, c.from, c.taken = c.rest.record, c.rest.from, min(c.rest.rows, c.run.lengths[c.next]-c.rest.from)
 		c.end, c.rest = c.from+c.taken, span{c.record + 1, 0, c.rest.rows - c.taken}
+		c.arrays = c.run.arrays[min(c.next*len(c.importers), len(c.run.arrays)):]
+		c.next++
 	}
 	c.rows = min(rows, c.end-c.from)
 	return c.rows, nil
 }
 
+// fewRows is the most rows whose other columns are touched before they are asked for.
+const fewRows = 16
+
 func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	return c.importers[column].Load(dst, c.arrays[column], c.from, c.rows, sel)
+	switch {
+	case sel.Dense(c.rows):
+		if !c.prefetched[column] {
+			c.prefetch(column)
+		}
+	case len(sel.Rows) <= fewRows && !c.touched:
+		var sum byte
+		for i, importer := range c.importers {
+			sum += importer.Touch(&c.arrays[i], c.from, sel.Rows)
+		}
+		runtime.KeepAlive(sum)
+		c.touched = true
+	}
+	return c.importers[column].Load(dst, &c.arrays[column], c.from, c.rows, sel)
 }
 
-func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) { return c.arrays[column], c.from }
+// prefetch asks for a column of the next window, which will probably be read as this one is.
+func (c *recordCursor) prefetch(column int) {
+	c.prefetched[column] = true
+	if next := c.from + c.rows; next < c.end {
+		c.importers[column].Prefetch(&c.arrays[column], next, min(c.rows, c.end-next))
+	} else if c.next < len(c.run.lengths) {
+		c.importers[column].Prefetch(&c.arrays[len(c.importers)+column], 0, min(batch.DefaultRows, c.run.lengths[c.next]))
+	}
+}
+
+func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) { return c.arrays[column].Data, c.from }
 
 func (c *recordCursor) Close() {
 	for _, importer := range c.importers {
@@ -177,33 +229,28 @@ func (r *shelved) free() {
 	}
 }
 
-// A checker gives the columns of batches that match a schema.
+// A checker checks that batches match a schema.
 type checker struct {
 	schema  *arrow.Schema
-	columns []int
 	matched atomic.Pointer[arrow.Schema] // the last other schema that did
 }
 
-func (c *checker) columnsOf(number int, record arrow.RecordBatch, arrays []arrow.ArrayData) error {
+// columnsOf returns the columns of a batch that has rows.
+func (c *checker) columnsOf(number int, record arrow.RecordBatch) ([]arrow.Array, error) {
 	if record == nil {
-		return fmt.Errorf("%w: batch %d is nil", batch.ErrCorrupt, number)
+		return nil, fmt.Errorf("%w: batch %d is nil", batch.ErrCorrupt, number)
 	}
 	if schema := record.Schema(); schema != c.schema && schema != c.matched.Load() {
 		if err := matchSchema(schema, c.schema); err != nil {
-			return fmt.Errorf("%w: batch %d does not match the schema: %w", batch.ErrCorrupt, number, err)
+			return nil, fmt.Errorf("%w: batch %d does not match the schema: %w", batch.ErrCorrupt, number, err)
 		}
 		c.matched.Store(schema)
 	}
-	all := record.Columns()
-	if len(all) != c.schema.NumFields() && record.NumRows() > 0 {
-		return fmt.Errorf("%w: batch %d has been released", batch.ErrCorrupt, number)
+	columns := record.Columns()
+	if len(columns) != c.schema.NumFields() {
+		return nil, fmt.Errorf("%w: batch %d has been released", batch.ErrCorrupt, number)
 	}
-	if len(all) > 0 {
-		for i, column := range c.columns {
-			arrays[i] = all[column].Data()
-		}
-	}
-	return nil
+	return columns, nil
 }
 
 func matchSchema(got, want *arrow.Schema) error {

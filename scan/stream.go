@@ -62,7 +62,7 @@ const queueLength = 256
 func (s *streamSource) Open(ctx context.Context, r Request) (Splits, error) {
 	ctx, stop := context.WithCancel(ctx)
 	records := &streamRecords{
-		checker: checker{schema: s.info.Schema, columns: r.Columns},
+		checker: checker{schema: s.info.Schema},
 		request: r,
 		queue:   make(chan int, queueLength),
 		room:    semaphore.NewWeighted(int64(r.SplitRows)),
@@ -92,9 +92,9 @@ func (s *streamRecords) weight(rows int) int64 { return int64(min(rows, s.reques
 func (s *streamRecords) produce(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
 	number, shelved := 0, 0
 	for record, err := range batches {
-		arrays := make([]arrow.ArrayData, len(s.columns))
+		var columns []arrow.Array
 		if err == nil {
-			err = s.columnsOf(number, record, arrays)
+			columns, err = s.columnsOf(number, record)
 		}
 		if err == nil {
 			err = ctx.Err()
@@ -102,13 +102,14 @@ func (s *streamRecords) produce(ctx context.Context, batches iter.Seq2[arrow.Rec
 		if number++; err != nil {
 			return err
 		}
-		rows := int(record.NumRows())
+		rows, arrays := int(record.NumRows()), make([]arrow.ArrayData, len(s.request.Columns))
 		if rows == 0 {
 			continue
 		}
-		for _, data := range arrays {
-			data.Retain()
-			s.request.BytesRead.Add(batch.ArrayBytes(data))
+		for i, column := range s.request.Columns {
+			arrays[i] = columns[column].Data()
+			arrays[i].Retain()
+			s.request.BytesRead.Add(batch.ArrayBytes(arrays[i]))
 		}
 		s.slot(shelved, rows).arrays = arrays
 		shelved++
@@ -145,10 +146,13 @@ func (s *streamRecords) claim(ctx context.Context) (span, error) {
 	return claimed, nil
 }
 
-func (s *streamRecords) acquire(record int, arrays []arrow.ArrayData) (int, error) {
-	r := s.slot(record, 0)
-	copy(arrays, r.arrays)
-	return r.rows, nil
+func (s *streamRecords) acquire(claimed span, into *run) error {
+	for record, left := claimed.record, claimed.from+claimed.rows; left > 0; record++ {
+		r := s.slot(record, 0)
+		into.add(r.rows, r.arrays)
+		left -= r.rows
+	}
+	return nil
 }
 
 func (s *streamRecords) Close() {

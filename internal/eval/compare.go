@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -25,36 +26,84 @@ func bindComparison(op string, args []*Expr) (*Expr, error) {
 }
 
 func (k comparison) run(c *call) error {
-	a, b, out := c.inputs[0], c.inputs[1], c.out.MakeBits(c.n)
-	if k.swap {
-		a, b = b, a
+	k.mark(c.out.MakeBits(c.n), c.inputs[0], c.inputs[1])
+	return nil
+}
+
+func (k comparison) mark(out kernels.Mask, a, b *batch.Vector) {
+	if a.Const && !b.Const {
+		a, b, k.swap = b, a, !k.swap
 	}
 	switch {
 	case b.Const && oneWord(a, b):
-		word := wordOf(b)
-		if k.equal {
-			batch.InRange(out, a, word, word)
-		} else {
-			batch.InRange(out, a, word, math.MaxInt64)
-			out.Not(c.n)
-		}
-	case a.Const && oneWord(a, b):
-		word := wordOf(a)
-		if k.equal {
-			batch.InRange(out, b, word, word)
-		} else {
-			batch.InRange(out, b, math.MinInt64, word)
-			out.Not(c.n)
-		}
+		lo, hi := k.bounds(wordOf(b))
+		batch.InRange(out, a, lo, hi)
+		k.invert = k.invert && k.equal
 	case k.equal:
 		batch.Equal(out, a, b)
+	case k.swap:
+		batch.Less(out, b, a)
 	default:
 		batch.Less(out, a, b)
 	}
 	if k.invert {
-		out.Not(c.n)
+		out.Not(a.Len)
 	}
-	return nil
+}
+
+// bounds returns the words that compare so with a constant, or for <> those that do not.
+func (k comparison) bounds(word int64) (lo, hi int64) {
+	switch {
+	case k.equal:
+		return word, word
+	case k.swap && k.invert:
+		return math.MinInt64, word
+	case k.invert:
+		return word, math.MaxInt64
+	case k.swap && word < math.MaxInt64:
+		return word + 1, math.MaxInt64
+	case !k.swap && word > math.MinInt64:
+		return math.MinInt64, word - 1
+	}
+	return 1, 0
+}
+
+// FuseRanges joins into one test each pair of a filter's conditions that bound one value with
+// constants. Such a test may be NULL where the pair is false, which a filter does not tell apart.
+func FuseRanges(conditions []*Expr) []*Expr {
+	var fused []*Expr
+	open := map[Identity]int{}
+	for _, e := range conditions {
+		if k, ok := comparisons[e.op]; !ok || k.equal || e.CanFail || !e.args[1].constant {
+			fused = append(fused, e)
+		} else if i, ok := open[e.args[0].id]; ok {
+			fused[i] = bothBounds(fused[i], e)
+			delete(open, e.args[0].id)
+		} else {
+			open[e.args[0].id], fused = len(fused), append(fused, e)
+		}
+	}
+	return fused
+}
+
+func bothBounds(a, b *Expr) *Expr {
+	first, second := comparisons[a.op], comparisons[b.op]
+	text := &ast.Node{Op: "and", Args: []*ast.Node{a.syntax(), b.syntax()}}
+	e := &Expr{Type: boolType, op: "range", detail: a.op + " " + b.op, leaf: text, slow: a.slow, args: []*Expr{a.args[0], a.args[1], b.args[1]}}
+	e.kernel = func(c *call) error {
+		v, x, y, out := c.inputs[0], c.inputs[1], c.inputs[2], c.out.MakeBits(c.n)
+		if oneWord(v, x) && oneWord(v, y) {
+			loX, hiX := first.bounds(wordOf(x))
+			loY, hiY := second.bounds(wordOf(y))
+			batch.InRange(out, v, max(loX, loY), min(hiX, hiY))
+			return nil
+		}
+		first.mark(out, v, x)
+		second.mark(batch.Scratch(c.arena, &c.masks, len(out)), v, y)
+		out.And(c.masks)
+		return nil
+	}
+	return e.seal()
 }
 
 func oneWord(a, b *batch.Vector) bool { return a.Kind.OneWord() && b.Kind.OneWord() }

@@ -41,7 +41,9 @@ func (n *filterNode) estimate() (rows, kept float64) {
 	return rows * n.conditions.selectivity(), kept * n.conditions.selectivity()
 }
 
-func (n *filterNode) compile() { n.positions = eval.PositionsOf(n.columns) }
+func (n *filterNode) compile() {
+	n.conditions, n.positions = eval.FuseRanges(n.conditions), eval.PositionsOf(n.columns)
+}
 
 func (n *filterNode) open(r *Run) (*colops.Pipeline, error) {
 	input, err := n.inputs[0].open(r)

@@ -81,6 +81,7 @@ func (n *scanNode) estimate() (rows, kept float64) {
 func (*scanNode) ordered() bool { return true }
 
 func (n *scanNode) compile() {
+	n.conditions = eval.FuseRanges(n.conditions)
 	tested := columnSet{}
 	tested.addUsedBy(n.conditions...)
 	for _, f := range n.filters {

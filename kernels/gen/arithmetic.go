@@ -29,19 +29,12 @@ func (s isa) conversions() {
 // narrow keeps the low half of each 128-bit value. It returns zero if that loses nothing.
 func (s isa) narrow() {
 	dst, a, lost := values("dst", 8), values("a", 16), s.zero()
-	var order Op = U8(0xd8) // unpacking interleaves the rows of two vectors
-	if s == avx512 {
-		order = s.spread(0x0705030106040200)
-	}
+	inOrder := s.unzipper()
 	s.eachVector(func(row int) {
 		first, second := s.load(a.at(row)), s.load(a.at(row+s.lanes(16)))
 		low, high := s.apply(VPUNPCKLQDQ, second, first), s.apply(VPUNPCKHQDQ, second, first)
 		VORPS(s.apply(VPADDQ, s.apply(VPSRLQ, U8(63), low), high), lost, lost)
-		if s == avx512 {
-			VMOVUPS(s.apply(VPERMQ, low, order), dst.at(row))
-		} else {
-			VMOVUPS(s.apply(VPERMQ, order, low), dst.at(row))
-		}
+		VMOVUPS(inOrder(low), dst.at(row))
 	}, dst, a)
 	s.fold("r", s.binary(VORPS), lost)
 }

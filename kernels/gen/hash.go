@@ -42,18 +42,27 @@ func (s isa) pack() {
 	}, dst, a)
 }
 
-// probeBloom tests the hashes a against the x words at b.
+// probeBloom tests the keys a, with the seed x, against the 2^(32-y) words at b. It follows kernels.bloomPlace.
 func (s isa) probeBloom() {
-	a, words, count, six := values("a", 8), param("b"), s.broadcast(8, param("x")), s.constant(8, 63)
-	s.maskLoop(8, false, func(row int) reg.GPVirtual {
-		hash := s.load(a.at(row))
-		index := s.apply(VPSRLQ, U8(32), s.apply(VPMULUDQ, count, s.apply(VPSRLQ, U8(32), hash)))
-		word := s.gather(VPGATHERQQ, words, index, 8)
-		hit := s.apply(VPSLLVQ, s.and(six, hash), word)
-		for shift := 6; shift < 24; shift += 6 {
-			hit = s.and(hit, s.apply(VPSLLVQ, s.and(six, s.apply(VPSRLQ, U8(shift), hash)), word))
+	a, words, seed, shift := values("a", 8), param("b"), s.broadcast(8, param("x")), s.broadcast(4, param("y"))
+	wide, narrow, five := s.constant(8, 0x9e3779b97f4a7c15), s.constant(4, 0x85ebca6b), s.constant(4, 31)
+	inOrder := s.unzipper()
+	s.maskLoop(4, false, func(row int) reg.GPVirtual {
+		first := s.multiply(s.xor(a.at(row), seed), wide)
+		second := s.multiply(s.xor(a.at(row+s.lanes(8)), seed), wide)
+		low, high := s.apply(VSHUFPS, U8(0x88), second, first), s.apply(VSHUFPS, U8(0xdd), second, first)
+		mixed := s.apply(VPMULLD, narrow, s.xor(s.xor(low, high), s.apply(VPSRLD, U8(16), high)))
+		word := s.gather(VPGATHERDD, words, s.apply(VPSRLVD, shift, mixed), 4)
+		hit := s.apply(VPSLLVD, s.apply(VPSRLD, U8(27), high), word)
+		for _, by := range []int{22, 17, 12} {
+			place := s.apply(VPSRLD, U8(by), high)
+			if s == avx512 {
+				hit = s.and(hit, s.apply(VPROLVD, place, word))
+			} else {
+				hit = s.and(hit, s.apply(VPSLLVD, s.and(five, place), word))
+			}
 		}
-		return s.signs(8, hit)
+		return s.signs(4, inOrder(hit))
 	}, a)
 }
 

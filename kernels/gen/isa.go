@@ -70,6 +70,16 @@ func (s isa) spread(packed uint64) vec {
 	return s.apply(VPMOVZXBQ, x)
 }
 
+// unzipper returns a function that puts the even 64-bit lanes before the odd ones, which undoes
+// the order that an instruction leaves when it combines two vectors within each 128 bits.
+func (s isa) unzipper() func(vec) vec {
+	if s == avx2 {
+		return func(v vec) vec { return s.apply(VPERMQ, U8(0xd8), v) }
+	}
+	order := s.spread(0x0705030106040200)
+	return func(v vec) vec { return s.apply(VPERMQ, v, order) }
+}
+
 // compare gives one bit for each lane in which op, a comparison, holds.
 func (s isa) compare(width int, op instruction, operands ...Op) reg.GPVirtual {
 	if s == avx2 {
@@ -81,13 +91,17 @@ func (s isa) compare(width int, op instruction, operands ...Op) reg.GPVirtual {
 	return r
 }
 
-// signs gives the top bit of each lane. With AVX-512, the lanes have 8 bytes.
+// signs gives the top bit of each lane. With AVX-512, the lanes have 4 or 8 bytes.
 func (s isa) signs(width int, v vec) reg.GPVirtual {
 	r := GP64()
 	switch {
 	case s == avx512:
 		k := K()
-		VPMOVQ2M(v, k)
+		if width == 4 {
+			VPMOVD2M(v, k)
+		} else {
+			VPMOVQ2M(v, k)
+		}
 		KMOVQ(k, r)
 	case width == 1:
 		VPMOVMSKB(v, r.As32())

@@ -11,6 +11,22 @@ func (s isa) moves() {
 	s.routine("compress64", "[Compress]", func() { s.compressValues(8) })
 	s.routine("gather32", "[Gather]", func() { s.gatherValues(4, VPGATHERDD) })
 	s.routine("gather64", "[Gather]", func() { s.gatherValues(8, VPGATHERDQ) })
+	s.routine("prefetch", "[Prefetch]", prefetch)
+}
+
+// prefetch asks for every y'th of n bytes at a, and of each of the seven further parts that are x apart.
+func prefetch() {
+	a, apart, step, n, top := param("a"), param("x"), param("y"), param("n"), newLabel("loop")
+	Label(top)
+	at := GP64()
+	MOVQ(a, at)
+	for range 8 {
+		PREFETCHT2(Mem{Base: at})
+		ADDQ(apart, at)
+	}
+	ADDQ(step, a)
+	SUBQ(step, n)
+	JG(LabelRef(top))
 }
 
 // selectRows compresses the row numbers.
