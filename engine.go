@@ -1,7 +1,6 @@
 package volley
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"runtime"
@@ -27,7 +26,8 @@ type Config struct {
 	SpillDir string
 	// SpillLimit is the bytes that may be on disk. 0 is no limit, and a negative one forbids spilling.
 	SpillLimit int64
-	// Allocator gives the memory of output batches. The default is Arrow's.
+	// Allocator gives the memory of output batches. By default, that of numbers is reused once
+	// they are released, and that of text is left to the garbage collector.
 	Allocator memory.Allocator
 }
 
@@ -51,7 +51,6 @@ func New(config Config) *Engine {
 	if config.MemoryLimit <= 0 {
 		config.MemoryLimit = defaultMemoryLimit()
 	}
-	config.Allocator = cmp.Or(config.Allocator, memory.DefaultAllocator)
 	return &Engine{
 		config:  config,
 		budget:  batch.NewBudget(nil, config.MemoryLimit),

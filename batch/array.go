@@ -5,23 +5,27 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/kernels"
 )
 
 // An Array is an Arrow array with its buffers at hand, which Arrow keeps three pointers away.
 type Array struct {
 	Data                arrow.ArrayData
-	offset              int
+	next                *Array // that will be read after this one, if known
+	offset, length      int
 	valid, values, text []byte
 }
 
-// ArrayOf resolves one array.
-func ArrayOf(data arrow.ArrayData) *Array {
-	arrays := []Array{{Data: data}}
-	Resolve(arrays)
-	return &arrays[0]
+// after returns the values, of that width, that follow those before a row of the buffer.
+func (a *Array) after(row, width int) kernels.Ahead {
+	if row == a.offset+a.length && a.next != nil {
+		a, row = a.next, a.next.offset
+	}
+	return a.values[min(row*width, len(a.values)):]
 }
 
-// Resolve finds the buffers of arrays whose Data is set. It follows each pointer for many arrays
+// Resolve finds the buffers of arrays whose Data is set, and that will be read in this order. It follows each pointer for many arrays
 // before the next one, so that the misses of the cache overlap.
 func Resolve(arrays []Array) {
 	var buffers [64][]*memory.Buffer
@@ -38,11 +42,14 @@ func Resolve(arrays []Array) {
 		}
 		for i := range group {
 			a := &group[i]
-			a.offset, a.valid, a.text = a.Data.Offset(), nil, bytesOf(bufferAt(buffers[i], 2))
+			a.offset, a.length, a.valid, a.text = a.Data.Offset(), a.Data.Len(), nil, bytesOf(bufferAt(buffers[i], 2))
 			if a.Data.NullN() != 0 {
 				a.valid = bytesOf(bufferAt(buffers[i], 0))
 			}
 		}
+	}
+	for i := range len(arrays) - 1 {
+		arrays[i].next = &arrays[i+1]
 	}
 }
 

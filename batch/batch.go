@@ -64,6 +64,9 @@ func New(arena *Arena, columns int) *Batch {
 // Width returns the number of columns.
 func (b *Batch) Width() int { return len(b.columns) }
 
+// Selection returns the rows of the loader that are selected.
+func (b *Batch) Selection() Selection { return b.sel }
+
 // Stamp changes whenever the batch's rows do.
 func (b *Batch) Stamp() uint64 { return b.stamp }
 

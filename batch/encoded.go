@@ -67,7 +67,7 @@ func (e *encoded) loadDictionary(dst *Vector, a *Array, from, n int, sel Selecti
 	for row := range indices.Valid.Unmarked(len(codes)) {
 		codes[row] = 0
 	}
-	if lo, hi := kernels.MinMax(codes); lo < 0 || int(hi) >= min(dictionary.Len(), math.MaxInt32) {
+	if lo, hi := kernels.MinMax(codes, nil); lo < 0 || int(hi) >= min(dictionary.Len(), math.MaxInt32) {
 		return fmt.Errorf("%w: an index is outside its dictionary of %d entries", ErrCorrupt, dictionary.Len())
 	}
 	return e.load(dst, dictionary, 0, dictionary.Len(), codes, indices.Valid)

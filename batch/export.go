@@ -33,7 +33,17 @@ func NewExporter(t arrow.DataType) (ex *Exporter, err error) {
 }
 
 // Export copies a vector into memory from mem. The caller releases the result.
+//
+// If mem is nil, buffers are recycled once released. Text is not: Arrow's strings point into it,
+// and a Go string must never change.
 func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, error) {
+	switch {
+	case mem != nil:
+	case v.Kind == Bytes:
+		mem = memory.DefaultAllocator
+	default:
+		mem = recycler{}
+	}
 	if v = v.Flat(); ex.codec != nil {
 		return ex.exportOpaque(mem, v)
 	}

@@ -5,17 +5,15 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/volley-arrow/volley/internal/opaque"
-	"github.com/volley-arrow/volley/kernels"
 )
 
 // An Importer makes vectors from Arrow arrays of one type. It is not safe for concurrent use.
 type Importer struct {
-	arena    *Arena
-	storage  arrow.DataType
-	id       arrow.Type
-	kind     Kind
-	staged   Vector
-	rowBytes int // in an array's second buffer
+	arena   *Arena
+	storage arrow.DataType
+	id      arrow.Type
+	kind    Kind
+	staged  Vector
 
 	codec       *opaque.Codec
 	rows, sizes []int
@@ -27,9 +25,6 @@ type Importer struct {
 func NewImporter(arena *Arena, t arrow.DataType) (im *Importer, err error) {
 	im = &Importer{arena: arena, storage: storageOf(t), kind: KindOf(ValueType(t)), staged: Vector{arena: arena}}
 	im.id = im.storage.ID()
-	if buffers := im.storage.Layout().Buffers; len(buffers) > 1 && buffers[1].Kind == arrow.KindFixedWidth && !IsOpaque(ValueType(t)) {
-		im.rowBytes = buffers[1].ByteWidth
-	}
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
 		im.encoded, err = newEncoded(arena, t.IndexType, t.ValueType)
@@ -96,7 +91,8 @@ func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) erro
 		}
 		dst.takeValid(src, sel)
 	default:
-		src.data = src.data[from*im.kind.Width():]
+		width := im.kind.Width()
+		src.data, src.ahead = src.data[from*width:], a.after(from+n, width)
 		if im.kind == Int128 && sel.compresses(n) { // narrow values are compressed several at a time
 			im.staged.take(src, Selection{})
 			im.staged.Narrow()
@@ -106,22 +102,6 @@ func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) erro
 		dst.Narrow()
 	}
 	return nil
-}
-
-// Prefetch starts to bring into the cache the n rows that start at row from of an array.
-func (im *Importer) Prefetch(a *Array, from, n int) {
-	kernels.Prefetch(a.values[(a.offset+from)*im.rowBytes:][:n*im.rowBytes])
-}
-
-// Touch reads a byte of each listed row, counting from row from, so that several misses
-// of the cache can overlap. The result means nothing, but must be kept alive.
-func (im *Importer) Touch(a *Array, from int, rows []int32) (sum byte) {
-	if im.rowBytes > 0 {
-		for _, row := range rows {
-			sum += a.values[(a.offset+from+int(row))*im.rowBytes]
-		}
-	}
-	return sum
 }
 
 func (im *Importer) loadFixedBinary(dst *Vector, src layout, from int, sel Selection) error {

@@ -52,7 +52,7 @@ func (v *Vector) encodeWord(dst []int64, k int) {
 			dst[i] = int64(bits[i>>6] >> (i & 63) & 1)
 		}
 	case v.Kind == Int128 && k == 0:
-		kernels.Narrow(dst, Values[kernels.Int128](v))
+		kernels.Narrow(dst, Values[kernels.Int128](v), nil)
 	case v.Kind == Int128:
 		for i, value := range Values[kernels.Int128](v) {
 			dst[i] = value.Hi + int64(value.Lo>>63) // zero for a value that Int64 can hold too
@@ -69,7 +69,7 @@ func (v *Vector) SetWords(kind Kind, n int, fill func(words []int64)) {
 	fill(words)
 	switch kind {
 	case Bool:
-		kernels.InRange(v.MakeBits(len(words)), words, 1, 1)
+		kernels.InRange(v.MakeBits(len(words)), words, 1, 1, nil)
 	case Float32:
 		for i, dst := 0, Make[float32](v, kind, len(words)); i < len(dst); i++ {
 			dst[i] = float32(kernels.WordFloat(words[i]))
@@ -209,7 +209,7 @@ func InRange(dst kernels.Mask, v *Vector, lo, hi int64) {
 	case lo > hi:
 		clear(dst)
 	case v.Dict != nil || kind == Bool || kind == Int64:
-		kernels.InRange(dst, v.Word(0), lo, hi)
+		kernels.InRange(dst, v.Word(0), lo, hi, v.Ahead)
 	case kind == Int8:
 		clamped[int8](dst, v, lo, hi, math.MinInt8, math.MaxInt8)
 	case kind == Int16:
@@ -223,7 +223,7 @@ func InRange(dst kernels.Mask, v *Vector, lo, hi int64) {
 	case kind == Uint32:
 		clamped[uint32](dst, v, lo, hi, 0, math.MaxUint32)
 	case kind == Uint64:
-		kernels.InRange(dst, Values[uint64](v), uint64(lo)^1<<63, uint64(hi)^1<<63)
+		kernels.InRange(dst, Values[uint64](v), uint64(lo)^1<<63, uint64(hi)^1<<63, v.Ahead)
 	default:
 		floatsInRange(dst, v, lo, hi)
 	}
@@ -234,7 +234,7 @@ func clamped[T kernels.Integer](dst kernels.Mask, v *Vector, lo, hi, least, grea
 		clear(dst)
 		return
 	}
-	kernels.InRange(dst, Values[T](v), T(max(lo, least)), T(min(hi, greatest)))
+	kernels.InRange(dst, Values[T](v), T(max(lo, least)), T(min(hi, greatest)), v.Ahead)
 }
 
 func floatsInRange(dst kernels.Mask, v *Vector, lo, hi int64) {
@@ -248,9 +248,9 @@ func floatsInRange(dst kernels.Mask, v *Vector, lo, hi int64) {
 	case lo > hi:
 		clear(dst)
 	case v.Kind == Float64:
-		kernels.InRangeFloat(dst, Values[float64](v), low, high)
+		kernels.InRangeFloat(dst, Values[float64](v), low, high, v.Ahead)
 	default:
-		kernels.InRangeFloat(dst, Values[float32](v), -floor32(-low), floor32(high))
+		kernels.InRangeFloat(dst, Values[float32](v), -floor32(-low), floor32(high), v.Ahead)
 	}
 	if withNaN {
 		dst.Not(v.Len)

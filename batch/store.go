@@ -61,6 +61,18 @@ func (s *Store) Reset() {
 	s.rows = 0
 }
 
+// Reserve makes room for so many rows, in the columns of fixed width, of a store that has been reset.
+func (s *Store) Reserve(rows int) (err error) {
+	for i := 0; i < len(s.columns) && err == nil; i++ {
+		if c := &s.columns[i]; cap(c.data) < rows*c.kind.Width() {
+			Free(s.arena, &c.data)
+			c.data, err = Alloc[byte](s.arena, rows*c.kind.Width())
+			c.data = c.data[:0]
+		}
+	}
+	return err
+}
+
 // Free drops the rows and frees their memory.
 func (s *Store) Free() {
 	for i := range s.columns {

@@ -31,9 +31,6 @@ func (s Selection) Row(i int) int {
 	return int(s.Rows[i])
 }
 
-// Dense reports whether so many of n rows are picked that most cache lines hold one.
-func (s Selection) Dense(n int) bool { return s.All() || 16*len(s.Rows) >= n }
-
 // compresses reports whether compressing all n rows is cheaper than gathering the picked ones.
 func (s Selection) compresses(n int) bool { return s.Mask != nil && 8*len(s.Rows) >= n }
 
@@ -45,6 +42,7 @@ type layout struct {
 	valid        []byte // nil if no row is NULL
 	bit          int    // where the first row is in valid, and in data for Bool
 	starts, ends []uint32
+	ahead        kernels.Ahead
 }
 
 func (v *Vector) layout() layout {
@@ -71,7 +69,9 @@ func (v *Vector) Take(src *Vector, sel Selection) {
 // take is the one way in which rows are picked. With the zero Selection, it gives a view.
 func (v *Vector) take(src layout, sel Selection) {
 	n := sel.Count(src.rows)
-	v.reset(src.kind, n)
+	if v.reset(src.kind, n); sel.All() {
+		v.Ahead = src.ahead
+	}
 	switch width := src.kind.Width(); {
 	case src.kind == Bool:
 		takeBits(v.MakeBits(n), src.data, src.bit, n, sel)

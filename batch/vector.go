@@ -31,6 +31,9 @@ type view struct {
 	// Valid covers NULL entries too, and the codes under NULLs are in range.
 	Dict *Vector
 
+	// Ahead is where the column goes on after this batch, if Data is a view of memory that is cold.
+	Ahead kernels.Ahead
+
 	derived derivation
 }
 

@@ -38,7 +38,7 @@ func (v *Vector) Int64s() ([]int64, bool) {
 		return nil, false
 	case Uint64:
 		values := Values[int64](v.Flat())
-		least, _ := kernels.MinMax(values)
+		least, _ := kernels.MinMax(values, nil)
 		return values, least >= 0
 	}
 	return v.Word(0), true
@@ -78,7 +78,7 @@ func (v *Vector) Narrow() {
 		return
 	}
 	wide, narrow := Values[kernels.Int128](v), Scratch(v.arena, &v.own.spare, 8*v.Len)
-	if !kernels.Narrow(View[int64](narrow), wide) {
+	if !kernels.Narrow(View[int64](narrow), wide, v.Ahead) {
 		if v.Valid == nil {
 			return
 		}
@@ -88,7 +88,7 @@ func (v *Vector) Narrow() {
 			}
 		}
 	}
-	v.Kind, v.Data, v.derived = Int64, narrow, 0
+	v.Kind, v.Data, v.Ahead, v.derived = Int64, narrow, nil, 0
 }
 
 // SetIntegers sets v to values, which fit the given kind of 64 bits or fewer, or Int128.

@@ -63,9 +63,9 @@ func (f *Filter) Bytes() int { return 4 * len(f.words) }
 // Insert adds keys.
 func (f *Filter) Insert(keys []int64) { kernels.InsertBloom(f.words, keys, f.seed) }
 
-// Probe marks in dst the keys that may have been added.
-func (f *Filter) Probe(dst kernels.Mask, keys []int64) {
-	kernels.ProbeBloom(dst, f.words, keys, f.seed)
+// Probe marks in dst the keys that may have been added. ahead may be nil.
+func (f *Filter) Probe(dst kernels.Mask, keys []int64, ahead kernels.Ahead) {
+	kernels.ProbeBloom(dst, f.words, keys, f.seed, ahead)
 }
 
 // Merge adds the keys of another filter, which must have the same size and seed.

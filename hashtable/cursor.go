@@ -114,16 +114,13 @@ func (c *Cursor) probe(t *Table, ids []int32) {
 		kernels.ProbeBuckets(ids, t.buckets, c.hashes, c.extra)
 		return
 	}
-	cells, last := t.cells, uint64(len(t.cells)-1)
-	for i, code := range c.hashes[:len(ids)] {
-		ids[i] = cells[min(code, last)] // a key that does not fit has an arbitrary code
-	}
+	kernels.Gather(ids, t.cells, batch.View[int64](c.hashes))
 }
 
 // list returns the rows whose id is from lo to hi.
 func (c *Cursor) list(ids []int32, lo, hi int32) []int32 {
 	marks := batch.Scratch(c.arena, &c.marks, kernels.MaskWords(len(ids)))
-	kernels.InRange(marks, ids, lo, hi)
+	kernels.InRange(marks, ids, lo, hi, nil)
 	return kernels.Select(batch.Scratch(c.arena, &c.listed, len(ids)), marks, len(ids))
 }
 

@@ -42,7 +42,7 @@ func (c *Cursor) observe(l *layout, keys []*batch.Vector) {
 			var lo, hi int64
 			if more {
 				if words := key.Word(k); words != nil {
-					lo, hi = kernels.MinMax(c.withNullsAs(words[someRow], words, key.Valid))
+					lo, hi = kernels.MinMax(c.withNullsAs(words[someRow], words, key.Valid), key.Ahead)
 				}
 			}
 			fields[k].see(lo, hi)
@@ -113,6 +113,9 @@ func (c *Cursor) encode(t *Table, keys []*batch.Vector, check bool) (fits kernel
 	}
 	switch {
 	case l.form == array:
+		for row := range fits.Unmarked(n) {
+			codes[row] = 0 // to stay within the array
+		}
 	case l.bits <= 64:
 		kernels.Hash(c.hashes, codes, t.seed)
 	default: // still reversible, since the extra is stored too
@@ -156,7 +159,7 @@ func (c *Cursor) restrict(fits kernels.Mask, words []int64, f *field) kernels.Ma
 		buffer = &c.fits
 	}
 	held := kernels.Mask(batch.Scratch(c.arena, buffer, kernels.MaskWords(len(words))))
-	if kernels.InRange(held, words, f.base, max(f.base, f.hi)); fits == nil {
+	if kernels.InRange(held, words, f.base, max(f.base, f.hi), nil); fits == nil {
 		return held
 	}
 	fits.And(held)

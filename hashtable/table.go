@@ -105,7 +105,7 @@ func (t *Table) freeIndex() {
 
 // bucketsFor returns how many buckets suit a number of keys. A table that fits the cache
 // is kept sparser, since it then pays more for a second look than for its size.
-func bucketsFor(keys int) int { return max(keys/2, min(keys, 1<<13), 1) }
+func bucketsFor(keys int) int { return max(keys*5/8, min(keys, 1<<13), 1) }
 
 // full reports whether the buckets would be over 65% full with that many keys.
 func (t *Table) full(keys int) bool { return 5*keys > 13*len(t.buckets) }

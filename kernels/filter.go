@@ -25,10 +25,10 @@ func InsertBloom(words []uint32, keys []int64, seed uint64) {
 }
 
 // ProbeBloom marks the keys that [InsertBloom] may have added to words.
-func ProbeBloom(dst Mask, words []uint32, keys []int64, seed uint64) {
+func ProbeBloom(dst Mask, words []uint32, keys []int64, seed uint64, ahead Ahead) {
 	n, shift := len(keys), bloomShift(words)
 	done, _, _ := active.Load().probeBloom.
-		run(first(dst, MaskWords(n)), first(keys, n), first(words, 1<<(32-shift)), nil, n, seed, uint64(shift))
+		run(first(dst, MaskWords(n)), first(keys, n), first(words, 1<<(32-shift)), ahead.or(first(keys, n)), n, seed, uint64(shift))
 	for i, block := range blocks(keys, done) {
 		var marks uint64
 		for _, key := range block {
@@ -44,7 +44,7 @@ func ProbeBloom(dst Mask, words []uint32, keys []int64, seed uint64) {
 func ProbeBitmap(dst, bitmap Mask, keys []int64, base int64) {
 	n, last := len(keys), uint64(len(bitmap))<<6-1
 	done, _, _ := active.Load().probeBitmap.
-		run(first(dst, MaskWords(n)), first(keys, n), first(bitmap, 1), nil, n, uint64(base), last)
+		run(first(dst, MaskWords(n)), first(keys, n), first(bitmap, 1), first(keys, n), n, uint64(base), last)
 	for i, block := range blocks(keys, done) {
 		var word uint64
 		for _, key := range block {

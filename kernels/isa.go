@@ -54,15 +54,16 @@ type routine func(dst, a, b, c *byte, n int, x, y uint64) (r, s uint64)
 type routines struct {
 	isa ISA
 
-	inRange8, inRange16, inRange32, inRange64, inRangeF32, inRangeF64 routine
-	less32, less64, equal32, equal64                                  routine
-	selectRows, compress32, compress64, gather32, gather64, prefetch  routine
-	widenI8, widenI16, widenI32, widenU8, widenU16, widenU32          routine
-	floatI32, floatF32, floatI64, narrow                              routine
-	add, subtract, multiply                                           routine
-	addFloat, subtractFloat, multiplyFloat, divideFloat               routine
-	sum, sumMasked, sumFloat, sumFloatMasked, minMax32, minMax64      routine
-	hash, hashMore, pack, probeBloom, probeBitmap, probeBuckets       routine
+	inRange8, inRange16, inRange32, inRange64, inRangeF32, inRangeF64    routine
+	less32, less64, equal32, equal64                                     routine
+	selectRows, compress32, compress64, gather32, gather32By64, gather64 routine
+	gatherFar32, gatherFar32By64, gatherFar64                            routine
+	widenI8, widenI16, widenI32, widenU8, widenU16, widenU32             routine
+	floatI32, floatF32, floatI64, narrow                                 routine
+	add, subtract, multiply                                              routine
+	addFloat, subtractFloat, multiplyFloat, divideFloat                  routine
+	sum, sumMasked, sumFloat, sumFloatMasked, minMax32, minMax64         routine
+	hash, hashMore, pack, probeBloom, probeBitmap, probeBuckets          routine
 }
 
 // run calls f on the whole blocks among n rows, and returns how many rows that was.
@@ -98,6 +99,21 @@ func sizeOf[T any]() int {
 // first returns the address of s for a routine, having checked that s has n elements.
 func first[T any](s []T, n int) *byte {
 	return (*byte)(unsafe.Pointer(unsafe.SliceData(s[:n:len(s)])))
+}
+
+// An Ahead is the memory that the caller will read next, or nil. A kernel that takes one
+// prefetches as much of it as it reads itself.
+//
+// The hardware's prefetcher starts anew at each page, and so reads short buffers at half speed.
+// A burst of prefetches does not help, since most are dropped; those paced by a loop do.
+type Ahead []byte
+
+// or returns the address for a routine, which needs one that is mapped.
+func (a Ahead) or(current *byte) *byte {
+	if len(a) == 0 {
+		return current
+	}
+	return &a[0]
 }
 
 // Integer is any integer of a fixed size.

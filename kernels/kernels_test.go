@@ -86,14 +86,14 @@ func same[S ~[]T, T comparable](t trial, name string, got, want S) {
 
 func testInRange[T Integer](t trial) {
 	values, lo, hi, got := integers[T](t), integer[T](t), integer[T](t), t.dirtyMask()
-	InRange(got, values, lo, hi)
+	InRange(got, values, lo, hi, nil)
 	same(t, fmt.Sprintf("InRange[%T]", lo), got, t.mask(func(i int) bool { return lo <= values[i] && values[i] <= hi }))
 }
 
 func testInRangeFloat[T Float](t trial) {
 	odd := func(int) T { return T(oddFloats[t.IntN(len(oddFloats))]) }
 	values, lo, hi, got := column(t, odd), odd(0), odd(0), t.dirtyMask()
-	InRangeFloat(got, values, lo, hi)
+	InRangeFloat(got, values, lo, hi, nil)
 	same(t, "InRangeFloat", got, t.mask(func(i int) bool { return lo <= values[i] && values[i] <= hi }))
 }
 
@@ -106,7 +106,7 @@ func testPairs[T int32 | int64](t trial) {
 	if t.n > 0 {
 		offset := integer[T](t)
 		a = column(t, func(i int) T { return a[i]>>t.IntN(30) + offset })
-		lo, hi := MinMax(a)
+		lo, hi := MinMax(a, nil)
 		same(t, "MinMax", []T{lo, hi}, []T{slices.Min(a), slices.Max(a)})
 	}
 }
@@ -170,13 +170,13 @@ func TestNarrow(t *testing.T) {
 	eachTrial(t, func(t trial) {
 		want, got := integers[int64](t), room[int64](t)
 		values := column(t, func(i int) Int128 { return Wide(want[i]) })
-		if !Narrow(got, values) {
+		if !Narrow(got, values, nil) {
 			t.Fatal("values that fit are refused")
 		}
 		same(t, "Narrow", got, want)
 		if t.n > 0 {
 			values[t.IntN(t.n)].Hi ^= []int64{1, -1, math.MinInt64}[t.IntN(3)]
-			if Narrow(got, values) {
+			if Narrow(got, values, nil) {
 				t.Fatalf("a wide value among %d is missed", t.n)
 			}
 		}
@@ -275,13 +275,12 @@ func TestFilters(t *testing.T) {
 		keys, seed, got := integers[int64](t), t.Uint64(), t.dirtyMask()
 		words := guarded(t.T, make([]uint32, 1<<bits.Len(uint(t.n/20))))
 		InsertBloom(words, keys[:t.n/2], seed)
-		ProbeBloom(got, words, keys, seed)
+		ProbeBloom(got, words, keys, seed, nil)
 		same(t, "ProbeBloom", got, t.mask(func(i int) bool {
 			with := slices.Clone(words)
 			InsertBloom(with, keys[i:i+1], seed)
 			return slices.Equal(with, words)
 		}))
-		Prefetch(guarded(t.T, make([]byte, t.n)))
 
 		bitmap := Mask(guarded(t.T, []uint64{t.Uint64(), t.Uint64(), t.Uint64(), t.Uint64()}))
 		base := integer[int64](t)

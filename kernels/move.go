@@ -51,30 +51,29 @@ func Compress[T Value](dst, values []T, mask Mask) []T {
 	return dst[:count]
 }
 
+// cacheBytes is about the size of a second-level cache.
+const cacheBytes = 1 << 20
+
 // Gather sets dst[i] to values[rows[i]]. The rows are not checked.
 func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
 	n, r, done := len(rows), active.Load(), 0
-	if sizeOf[R]() == 4 {
-		done, _, _ = bySize[T](nil, nil, r.gather32, r.gather64).
-			run(first(dst, n), first(values, 0), first(rows, n), nil, n, 0, 0)
+	near, far := bySize[T](nil, nil, r.gather32, r.gather64), bySize[T](nil, nil, r.gatherFar32, r.gatherFar64)
+	if sizeOf[R]() == 8 {
+		near, far = bySize[T](nil, nil, r.gather32By64, nil), bySize[T](nil, nil, r.gatherFar32By64, nil)
+	}
+	// These routines take blocks of 8 rows.
+	if far != nil && len(values)*sizeOf[T]() > cacheBytes && n >= prefetchRows+8 {
+		done = (n - prefetchRows) &^ 7
+		far(first(dst, n), first(values, 0), first(rows, n), nil, done, 0, 0)
+	}
+	if rest := (n - done) &^ 7; near != nil && rest > 0 {
+		near(first(dst[done:], rest), first(values, 0), first(rows[done:], rest), nil, rest, 0, 0)
+		done += rest
 	}
 	base, size := unsafe.Pointer(unsafe.SliceData(values)), sizeOf[T]()
 	dst, rows = dst[done:n], rows[done:]
 	for i, row := range rows[:len(dst)] {
 		dst[i] = *(*T)(unsafe.Add(base, int(row)*size))
-	}
-}
-
-var PFStep uint64 = 128
-
-// Prefetch starts to bring a few kilobytes into the cache, without waiting for them.
-//
-// The hardware's own prefetcher restarts at each page, and so reads short buffers at half speed.
-// Asking for every other line of eight parts at once gets it going on all of them (on Zen 4,
-// 29 GB/s for two cores against 19). Asking for every line overflows its queue, and is slower.
-func Prefetch(data []byte) {
-	if f, part := active.Load().prefetch, len(data)/8; f != nil && part > 0 {
-		f(nil, first(data, 0), nil, nil, part, uint64(part), PFStep)
 	}
 }
 
@@ -124,9 +123,9 @@ func isSigned[T Number]() bool {
 }
 
 // Narrow sets dst to the low 64 bits of the values, and reports whether they all fit.
-func Narrow(dst []int64, values []Int128) bool {
+func Narrow(dst []int64, values []Int128, ahead Ahead) bool {
 	n := len(values)
-	done, lost, _ := active.Load().narrow.run(first(dst, n), first(values, n), nil, nil, n, 0, 0)
+	done, lost, _ := active.Load().narrow.run(first(dst, n), first(values, n), nil, ahead.or(first(values, n)), n, 0, 0)
 	dst, values = dst[done:n], values[done:]
 	for i, v := range values[:len(dst)] {
 		dst[i] = int64(v.Lo)

@@ -60,10 +60,11 @@ func SumFloat(values []float64, mask Mask) float64 {
 }
 
 // MinMax returns the least and the greatest of one or more values.
-func MinMax[T ~int32 | ~int64](values []T) (lo, hi T) {
+func MinMax[T ~int32 | ~int64](values []T, ahead Ahead) (lo, hi T) {
 	n, r := len(values), active.Load()
 	lo, hi = values[0], values[0]
-	done, least, greatest := bySize[T](nil, nil, r.minMax32, r.minMax64).run(nil, first(values, n), nil, nil, n, 0, 0)
+	done, least, greatest := bySize[T](nil, nil, r.minMax32, r.minMax64).
+		run(nil, first(values, n), nil, ahead.or(first(values, n)), n, 0, 0)
 	if done > 0 {
 		other := 64 - 8*sizeOf[T]() // where the second candidate is, if there are two
 		lo, hi = min(T(least), T(least>>other)), max(T(greatest), T(greatest>>other))

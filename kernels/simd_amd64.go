@@ -74,15 +74,30 @@ func compress64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //go:noescape
 func gather32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// gatherFar32AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func gatherFar32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gatherFar64AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func gatherFar64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gatherFar32By64AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func gatherFar32By64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gather32By64AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func gather32By64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // gather64AVX2 is the AVX2 form of [Gather].
 //
 //go:noescape
 func gather64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// prefetchAVX2 is the AVX2 form of [Prefetch].
-//
-//go:noescape
-func prefetchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // widenI8AVX2 is the AVX2 form of [Convert].
 //
@@ -294,15 +309,30 @@ func compress64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //go:noescape
 func gather32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// gatherFar32AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func gatherFar32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gatherFar64AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func gatherFar64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gatherFar32By64AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func gatherFar32By64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gather32By64AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func gather32By64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // gather64AVX512 is the AVX512 form of [Gather].
 //
 //go:noescape
 func gather64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// prefetchAVX512 is the AVX512 form of [Prefetch].
-//
-//go:noescape
-func prefetchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // widenI8AVX512 is the AVX512 form of [Convert].
 //

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func inRange8AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRange8AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000000000080, CX
@@ -19,31 +19,34 @@ TEXT ·inRange8AVX2(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTB X2, Y2
 	VXORPS       Y0, Y2, Y0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VPSUBB    Y1, Y2, Y2
-	VPCMPGTB  Y0, Y2, Y2
-	VPMOVMSKB Y2, BX
-	VMOVUPS   32(AX), Y2
-	VPSUBB    Y1, Y2, Y2
-	VPCMPGTB  Y0, Y2, Y2
-	VPMOVMSKB Y2, SI
-	SHLQ      $0x20, SI
-	ORQ       SI, BX
-	NOTQ      BX
-	MOVQ      BX, (CX)
-	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000008, CX
-	SUBQ      $0x00000040, DX
-	JG        loop1
+	PREFETCHT2 (CX)
+	VMOVUPS    (AX), Y2
+	VPSUBB     Y1, Y2, Y2
+	VPCMPGTB   Y0, Y2, Y2
+	VPMOVMSKB  Y2, SI
+	VMOVUPS    32(AX), Y2
+	VPSUBB     Y1, Y2, Y2
+	VPCMPGTB   Y0, Y2, Y2
+	VPMOVMSKB  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRange16AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRange16AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000000008000, CX
@@ -57,51 +60,55 @@ TEXT ·inRange16AVX2(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTW X2, Y2
 	VXORPS       Y0, Y2, Y0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2   (CX)
+	PREFETCHT2   64(CX)
 	VMOVUPS      (AX), Y2
 	VPSUBW       Y1, Y2, Y2
 	VPCMPGTW     Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSWB    X3, X2, X3
-	VPMOVMSKB    X3, BX
+	VPMOVMSKB    X3, SI
 	VMOVUPS      32(AX), Y2
 	VPSUBW       Y1, Y2, Y2
 	VPCMPGTW     Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSWB    X3, X2, X3
-	VPMOVMSKB    X3, SI
-	SHLQ         $0x10, SI
-	ORQ          SI, BX
+	VPMOVMSKB    X3, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, SI
 	VMOVUPS      64(AX), Y2
 	VPSUBW       Y1, Y2, Y2
 	VPCMPGTW     Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSWB    X3, X2, X3
-	VPMOVMSKB    X3, SI
-	SHLQ         $0x20, SI
-	ORQ          SI, BX
+	VPMOVMSKB    X3, DI
+	SHLQ         $0x20, DI
+	ORQ          DI, SI
 	VMOVUPS      96(AX), Y2
 	VPSUBW       Y1, Y2, Y2
 	VPCMPGTW     Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSWB    X3, X2, X3
-	VPMOVMSKB    X3, SI
-	SHLQ         $0x30, SI
-	ORQ          SI, BX
-	NOTQ         BX
-	MOVQ         BX, (CX)
+	VPMOVMSKB    X3, DI
+	SHLQ         $0x30, DI
+	ORQ          DI, SI
+	NOTQ         SI
+	MOVQ         SI, (DX)
 	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000008, CX
-	SUBQ         $0x00000040, DX
+	ADDQ         $0x00000008, DX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x00000040, BX
 	JG           loop1
 	VZEROUPPER
 	RET
 
 // func inRange32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRange32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000080000000, CX
@@ -115,67 +122,73 @@ TEXT ·inRange32AVX2(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       Y0, Y2, Y0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, BX
-	VMOVUPS   32(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x08, SI
-	ORQ       SI, BX
-	VMOVUPS   64(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x10, SI
-	ORQ       SI, BX
-	VMOVUPS   96(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x18, SI
-	ORQ       SI, BX
-	VMOVUPS   128(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x20, SI
-	ORQ       SI, BX
-	VMOVUPS   160(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x28, SI
-	ORQ       SI, BX
-	VMOVUPS   192(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x30, SI
-	ORQ       SI, BX
-	VMOVUPS   224(AX), Y2
-	VPSUBD    Y1, Y2, Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x38, SI
-	ORQ       SI, BX
-	NOTQ      BX
-	MOVQ      BX, (CX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000008, CX
-	SUBQ      $0x00000040, DX
-	JG        loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	VMOVUPS    (AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, SI
+	VMOVUPS    32(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    64(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    96(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    160(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    224(AX), Y2
+	VPSUBD     Y1, Y2, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRange64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRange64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x8000000000000000, CX
@@ -189,115 +202,125 @@ TEXT ·inRange64AVX2(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
 	VXORPS       Y0, Y2, Y0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, BX
-	VMOVUPS   32(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x04, SI
-	ORQ       SI, BX
-	VMOVUPS   64(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x08, SI
-	ORQ       SI, BX
-	VMOVUPS   96(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x0c, SI
-	ORQ       SI, BX
-	VMOVUPS   128(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x10, SI
-	ORQ       SI, BX
-	VMOVUPS   160(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x14, SI
-	ORQ       SI, BX
-	VMOVUPS   192(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x18, SI
-	ORQ       SI, BX
-	VMOVUPS   224(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x1c, SI
-	ORQ       SI, BX
-	VMOVUPS   256(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x20, SI
-	ORQ       SI, BX
-	VMOVUPS   288(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x24, SI
-	ORQ       SI, BX
-	VMOVUPS   320(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x28, SI
-	ORQ       SI, BX
-	VMOVUPS   352(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x2c, SI
-	ORQ       SI, BX
-	VMOVUPS   384(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x30, SI
-	ORQ       SI, BX
-	VMOVUPS   416(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x34, SI
-	ORQ       SI, BX
-	VMOVUPS   448(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x38, SI
-	ORQ       SI, BX
-	VMOVUPS   480(AX), Y2
-	VPSUBQ    Y1, Y2, Y2
-	VPCMPGTQ  Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x3c, SI
-	ORQ       SI, BX
-	NOTQ      BX
-	MOVQ      BX, (CX)
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000008, CX
-	SUBQ      $0x00000040, DX
-	JG        loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	VMOVUPS    (AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, SI
+	VMOVUPS    32(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x04, DI
+	ORQ        DI, SI
+	VMOVUPS    64(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    96(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x0c, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    160(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x14, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    224(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x1c, DI
+	ORQ        DI, SI
+	VMOVUPS    256(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    288(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x24, DI
+	ORQ        DI, SI
+	VMOVUPS    320(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    352(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x2c, DI
+	ORQ        DI, SI
+	VMOVUPS    384(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    416(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x34, DI
+	ORQ        DI, SI
+	VMOVUPS    448(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	VMOVUPS    480(AX), Y2
+	VPSUBQ     Y1, Y2, Y2
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x3c, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000200, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRangeF32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRangeF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         x+40(FP), CX
@@ -306,74 +329,80 @@ TEXT ·inRangeF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, BX
-	VMOVUPS   32(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x08, SI
-	ORQ       SI, BX
-	VMOVUPS   64(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x10, SI
-	ORQ       SI, BX
-	VMOVUPS   96(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x18, SI
-	ORQ       SI, BX
-	VMOVUPS   128(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x20, SI
-	ORQ       SI, BX
-	VMOVUPS   160(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x28, SI
-	ORQ       SI, BX
-	VMOVUPS   192(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x30, SI
-	ORQ       SI, BX
-	VMOVUPS   224(AX), Y2
-	VCMPPS    $0x1d, Y0, Y2, Y3
-	VCMPPS    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPS Y2, SI
-	SHLQ      $0x38, SI
-	ORQ       SI, BX
-	MOVQ      BX, (CX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000008, CX
-	SUBQ      $0x00000040, DX
-	JG        loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	VMOVUPS    (AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, SI
+	VMOVUPS    32(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    64(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    96(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    160(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    224(AX), Y2
+	VCMPPS     $0x1d, Y0, Y2, Y3
+	VCMPPS     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRangeF64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·inRangeF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         x+40(FP), CX
@@ -382,429 +411,471 @@ TEXT ·inRangeF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, BX
-	VMOVUPS   32(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x04, SI
-	ORQ       SI, BX
-	VMOVUPS   64(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x08, SI
-	ORQ       SI, BX
-	VMOVUPS   96(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x0c, SI
-	ORQ       SI, BX
-	VMOVUPS   128(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x10, SI
-	ORQ       SI, BX
-	VMOVUPS   160(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x14, SI
-	ORQ       SI, BX
-	VMOVUPS   192(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x18, SI
-	ORQ       SI, BX
-	VMOVUPS   224(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x1c, SI
-	ORQ       SI, BX
-	VMOVUPS   256(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x20, SI
-	ORQ       SI, BX
-	VMOVUPS   288(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x24, SI
-	ORQ       SI, BX
-	VMOVUPS   320(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x28, SI
-	ORQ       SI, BX
-	VMOVUPS   352(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x2c, SI
-	ORQ       SI, BX
-	VMOVUPS   384(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x30, SI
-	ORQ       SI, BX
-	VMOVUPS   416(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x34, SI
-	ORQ       SI, BX
-	VMOVUPS   448(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x38, SI
-	ORQ       SI, BX
-	VMOVUPS   480(AX), Y2
-	VCMPPD    $0x1d, Y0, Y2, Y3
-	VCMPPD    $0x12, Y1, Y2, Y2
-	VANDPS    Y3, Y2, Y2
-	VMOVMSKPD Y2, SI
-	SHLQ      $0x3c, SI
-	ORQ       SI, BX
-	MOVQ      BX, (CX)
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000008, CX
-	SUBQ      $0x00000040, DX
-	JG        loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	VMOVUPS    (AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, SI
+	VMOVUPS    32(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x04, DI
+	ORQ        DI, SI
+	VMOVUPS    64(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    96(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x0c, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    160(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x14, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    224(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x1c, DI
+	ORQ        DI, SI
+	VMOVUPS    256(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    288(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x24, DI
+	ORQ        DI, SI
+	VMOVUPS    320(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    352(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x2c, DI
+	ORQ        DI, SI
+	VMOVUPS    384(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    416(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x34, DI
+	ORQ        DI, SI
+	VMOVUPS    448(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	VMOVUPS    480(AX), Y2
+	VCMPPD     $0x1d, Y0, Y2, Y3
+	VCMPPD     $0x12, Y1, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	SHLQ       $0x3c, DI
+	ORQ        DI, SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000200, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func less32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·less32AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS   (CX), Y0
-	VPCMPGTD  (AX), Y0, Y0
-	VMOVMSKPS Y0, SI
-	VMOVUPS   32(CX), Y0
-	VPCMPGTD  32(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVUPS   64(CX), Y0
-	VPCMPGTD  64(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVUPS   96(CX), Y0
-	VPCMPGTD  96(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVUPS   128(CX), Y0
-	VPCMPGTD  128(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVUPS   160(CX), Y0
-	VPCMPGTD  160(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVUPS   192(CX), Y0
-	VPCMPGTD  192(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVUPS   224(CX), Y0
-	VPCMPGTD  224(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	MOVQ      SI, (DX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	VMOVUPS    (CX), Y0
+	VPCMPGTD   (AX), Y0, Y0
+	VMOVMSKPS  Y0, DI
+	VMOVUPS    32(CX), Y0
+	VPCMPGTD   32(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    64(CX), Y0
+	VPCMPGTD   64(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    96(CX), Y0
+	VPCMPGTD   96(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Y0
+	VPCMPGTD   128(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    160(CX), Y0
+	VPCMPGTD   160(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Y0
+	VPCMPGTD   192(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    224(CX), Y0
+	VPCMPGTD   224(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func less64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·less64AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS   (CX), Y0
-	VPCMPGTQ  (AX), Y0, Y0
-	VMOVMSKPD Y0, SI
-	VMOVUPS   32(CX), Y0
-	VPCMPGTQ  32(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x04, DI
-	ORQ       DI, SI
-	VMOVUPS   64(CX), Y0
-	VPCMPGTQ  64(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVUPS   96(CX), Y0
-	VPCMPGTQ  96(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x0c, DI
-	ORQ       DI, SI
-	VMOVUPS   128(CX), Y0
-	VPCMPGTQ  128(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVUPS   160(CX), Y0
-	VPCMPGTQ  160(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x14, DI
-	ORQ       DI, SI
-	VMOVUPS   192(CX), Y0
-	VPCMPGTQ  192(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVUPS   224(CX), Y0
-	VPCMPGTQ  224(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x1c, DI
-	ORQ       DI, SI
-	VMOVUPS   256(CX), Y0
-	VPCMPGTQ  256(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVUPS   288(CX), Y0
-	VPCMPGTQ  288(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x24, DI
-	ORQ       DI, SI
-	VMOVUPS   320(CX), Y0
-	VPCMPGTQ  320(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVUPS   352(CX), Y0
-	VPCMPGTQ  352(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x2c, DI
-	ORQ       DI, SI
-	VMOVUPS   384(CX), Y0
-	VPCMPGTQ  384(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVUPS   416(CX), Y0
-	VPCMPGTQ  416(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x34, DI
-	ORQ       DI, SI
-	VMOVUPS   448(CX), Y0
-	VPCMPGTQ  448(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	VMOVUPS   480(CX), Y0
-	VPCMPGTQ  480(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x3c, DI
-	ORQ       DI, SI
-	MOVQ      SI, (DX)
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
+	VMOVUPS    (CX), Y0
+	VPCMPGTQ   (AX), Y0, Y0
+	VMOVMSKPD  Y0, DI
+	VMOVUPS    32(CX), Y0
+	VPCMPGTQ   32(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x04, R8
+	ORQ        R8, DI
+	VMOVUPS    64(CX), Y0
+	VPCMPGTQ   64(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    96(CX), Y0
+	VPCMPGTQ   96(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x0c, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Y0
+	VPCMPGTQ   128(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    160(CX), Y0
+	VPCMPGTQ   160(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x14, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Y0
+	VPCMPGTQ   192(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    224(CX), Y0
+	VPCMPGTQ   224(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x1c, R8
+	ORQ        R8, DI
+	VMOVUPS    256(CX), Y0
+	VPCMPGTQ   256(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    288(CX), Y0
+	VPCMPGTQ   288(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x24, R8
+	ORQ        R8, DI
+	VMOVUPS    320(CX), Y0
+	VPCMPGTQ   320(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    352(CX), Y0
+	VPCMPGTQ   352(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x2c, R8
+	ORQ        R8, DI
+	VMOVUPS    384(CX), Y0
+	VPCMPGTQ   384(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    416(CX), Y0
+	VPCMPGTQ   416(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x34, R8
+	ORQ        R8, DI
+	VMOVUPS    448(CX), Y0
+	VPCMPGTQ   448(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	VMOVUPS    480(CX), Y0
+	VPCMPGTQ   480(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x3c, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func equal32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equal32AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS   (CX), Y0
-	VPCMPEQD  (AX), Y0, Y0
-	VMOVMSKPS Y0, SI
-	VMOVUPS   32(CX), Y0
-	VPCMPEQD  32(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVUPS   64(CX), Y0
-	VPCMPEQD  64(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVUPS   96(CX), Y0
-	VPCMPEQD  96(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVUPS   128(CX), Y0
-	VPCMPEQD  128(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVUPS   160(CX), Y0
-	VPCMPEQD  160(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVUPS   192(CX), Y0
-	VPCMPEQD  192(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVUPS   224(CX), Y0
-	VPCMPEQD  224(AX), Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	MOVQ      SI, (DX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	VMOVUPS    (CX), Y0
+	VPCMPEQD   (AX), Y0, Y0
+	VMOVMSKPS  Y0, DI
+	VMOVUPS    32(CX), Y0
+	VPCMPEQD   32(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    64(CX), Y0
+	VPCMPEQD   64(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    96(CX), Y0
+	VPCMPEQD   96(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Y0
+	VPCMPEQD   128(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    160(CX), Y0
+	VPCMPEQD   160(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Y0
+	VPCMPEQD   192(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    224(CX), Y0
+	VPCMPEQD   224(AX), Y0, Y0
+	VMOVMSKPS  Y0, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func equal64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equal64AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS   (CX), Y0
-	VPCMPEQQ  (AX), Y0, Y0
-	VMOVMSKPD Y0, SI
-	VMOVUPS   32(CX), Y0
-	VPCMPEQQ  32(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x04, DI
-	ORQ       DI, SI
-	VMOVUPS   64(CX), Y0
-	VPCMPEQQ  64(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVUPS   96(CX), Y0
-	VPCMPEQQ  96(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x0c, DI
-	ORQ       DI, SI
-	VMOVUPS   128(CX), Y0
-	VPCMPEQQ  128(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVUPS   160(CX), Y0
-	VPCMPEQQ  160(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x14, DI
-	ORQ       DI, SI
-	VMOVUPS   192(CX), Y0
-	VPCMPEQQ  192(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVUPS   224(CX), Y0
-	VPCMPEQQ  224(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x1c, DI
-	ORQ       DI, SI
-	VMOVUPS   256(CX), Y0
-	VPCMPEQQ  256(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVUPS   288(CX), Y0
-	VPCMPEQQ  288(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x24, DI
-	ORQ       DI, SI
-	VMOVUPS   320(CX), Y0
-	VPCMPEQQ  320(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVUPS   352(CX), Y0
-	VPCMPEQQ  352(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x2c, DI
-	ORQ       DI, SI
-	VMOVUPS   384(CX), Y0
-	VPCMPEQQ  384(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVUPS   416(CX), Y0
-	VPCMPEQQ  416(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x34, DI
-	ORQ       DI, SI
-	VMOVUPS   448(CX), Y0
-	VPCMPEQQ  448(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	VMOVUPS   480(CX), Y0
-	VPCMPEQQ  480(AX), Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x3c, DI
-	ORQ       DI, SI
-	MOVQ      SI, (DX)
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
+	VMOVUPS    (CX), Y0
+	VPCMPEQQ   (AX), Y0, Y0
+	VMOVMSKPD  Y0, DI
+	VMOVUPS    32(CX), Y0
+	VPCMPEQQ   32(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x04, R8
+	ORQ        R8, DI
+	VMOVUPS    64(CX), Y0
+	VPCMPEQQ   64(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    96(CX), Y0
+	VPCMPEQQ   96(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x0c, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Y0
+	VPCMPEQQ   128(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    160(CX), Y0
+	VPCMPEQQ   160(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x14, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Y0
+	VPCMPEQQ   192(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    224(CX), Y0
+	VPCMPEQQ   224(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x1c, R8
+	ORQ        R8, DI
+	VMOVUPS    256(CX), Y0
+	VPCMPEQQ   256(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    288(CX), Y0
+	VPCMPEQQ   288(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x24, R8
+	ORQ        R8, DI
+	VMOVUPS    320(CX), Y0
+	VPCMPEQQ   320(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    352(CX), Y0
+	VPCMPEQQ   352(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x2c, R8
+	ORQ        R8, DI
+	VMOVUPS    384(CX), Y0
+	VPCMPEQQ   384(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    416(CX), Y0
+	VPCMPEQQ   416(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x34, R8
+	ORQ        R8, DI
+	VMOVUPS    448(CX), Y0
+	VPCMPEQQ   448(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	VMOVUPS    480(CX), Y0
+	VPCMPEQQ   480(AX), Y0, Y0
+	VMOVMSKPD  Y0, R8
+	SHLQ       $0x3c, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -1178,7 +1249,7 @@ skip2:
 	RET
 
 // func gather32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, MMX+
 TEXT ·gather32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -1186,11 +1257,31 @@ TEXT ·gather32AVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS    (DX), Y0
-	VXORPS     Y1, Y1, Y1
-	VPCMPEQD   Y1, Y1, Y2
-	VPGATHERDD Y2, (CX)(Y0*4), Y1
-	VMOVUPS    Y1, (AX)
+	PREFETCHT2 256(AX)
+	MOVL       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVL       4(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVL       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVL       12(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVL       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVL       20(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVL       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVL       28(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000008, BX
@@ -1198,8 +1289,220 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func gatherFar32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gatherFar32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 256(AX)
+	MOVL       256(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVL       260(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       4(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVL       264(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVL       268(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       12(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVL       272(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVL       276(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       20(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVL       280(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVL       284(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       28(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gatherFar64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gatherFar64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 512(AX)
+	MOVL       256(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       (DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, (AX)
+	MOVL       260(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       4(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 8(AX)
+	MOVL       264(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       8(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 16(AX)
+	MOVL       268(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       12(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 24(AX)
+	MOVL       272(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       16(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 32(AX)
+	MOVL       276(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       20(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 40(AX)
+	MOVL       280(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       24(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 48(AX)
+	MOVL       284(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       28(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 56(AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gatherFar32By64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gatherFar32By64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 256(AX)
+	MOVQ       512(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVQ       520(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVQ       528(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVQ       536(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVQ       544(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       32(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVQ       552(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       40(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVQ       560(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       48(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVQ       568(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       56(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gather32By64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gather32By64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 256(AX)
+	MOVQ       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVQ       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVQ       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVQ       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVQ       32(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVQ       40(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVQ       48(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVQ       56(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
 // func gather64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, MMX+
 TEXT ·gather64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -1207,46 +1510,34 @@ TEXT ·gather64AVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS    (DX), X0
-	VXORPS     Y1, Y1, Y1
-	VPCMPEQD   Y1, Y1, Y2
-	VPGATHERDQ Y2, (CX)(X0*8), Y1
-	VMOVUPS    Y1, (AX)
-	ADDQ       $0x00000020, AX
-	ADDQ       $0x00000010, DX
-	SUBQ       $0x00000004, BX
-	JG         loop1
-	VZEROUPPER
-	RET
-
-// func prefetchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, MMX+
-TEXT ·prefetchAVX2(SB), NOSPLIT, $0-72
-	MOVQ a+8(FP), AX
-	MOVQ x+40(FP), CX
-	MOVQ y+48(FP), DX
-	MOVQ n+32(FP), BX
-
-loop1:
-	MOVQ       AX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	ADDQ       DX, AX
-	SUBQ       DX, BX
+	PREFETCHT2 512(AX)
+	MOVL       (DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, (AX)
+	MOVL       4(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 8(AX)
+	MOVL       8(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 16(AX)
+	MOVL       12(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 24(AX)
+	MOVL       16(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 32(AX)
+	MOVL       20(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 40(AX)
+	MOVL       24(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 48(AX)
+	MOVL       28(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 56(AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
 	JG         loop1
 	VZEROUPPER
 	RET
@@ -1436,16 +1727,21 @@ loop1:
 	RET
 
 // func narrowAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·narrowAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	MOVQ         $0x0000000000000000, DX
 	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2  (DX)
+	PREFETCHT2  64(DX)
+	PREFETCHT2  128(DX)
+	PREFETCHT2  192(DX)
 	VMOVUPS     (CX), Y1
 	VMOVUPS     32(CX), Y2
 	VPUNPCKLQDQ Y2, Y1, Y3
@@ -1484,7 +1780,8 @@ loop1:
 	VMOVUPS     Y1, 96(AX)
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000100, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000010, BX
 	JG          loop1
 	VPERMQ      $0x4e, Y0, Y1
 	VORPS       Y0, Y1, Y0
@@ -2085,96 +2382,104 @@ loop1:
 	RET
 
 // func minMax32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·minMax32AVX2(SB), NOSPLIT, $0-72
 	MOVQ    a+8(FP), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS (AX), Y1
-	MOVQ    n+32(FP), CX
+	MOVQ    c+24(FP), CX
+	MOVQ    n+32(FP), DX
 
 loop1:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VPMINSD Y2, Y3, Y6
-	VPMINSD Y4, Y5, Y7
-	VPMINSD Y6, Y7, Y6
-	VPMINSD Y0, Y6, Y0
-	VMOVUPS Y0, Y0
-	VPMAXSD Y2, Y3, Y2
-	VPMAXSD Y4, Y5, Y3
-	VPMAXSD Y2, Y3, Y2
-	VPMAXSD Y1, Y2, Y1
-	VMOVUPS Y1, Y1
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000020, CX
-	JG      loop1
-	VPERMQ  $0x4e, Y0, Y2
-	VPMINSD Y0, Y2, Y0
-	VPSHUFD $0x4e, Y0, Y2
-	VPMINSD Y0, Y2, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, r+56(FP)
-	VPERMQ  $0x4e, Y1, Y0
-	VPMAXSD Y1, Y0, Y0
-	VPSHUFD $0x4e, Y0, Y1
-	VPMAXSD Y0, Y1, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, s+64(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    64(AX), Y4
+	VMOVUPS    96(AX), Y5
+	VPMINSD    Y2, Y3, Y6
+	VPMINSD    Y4, Y5, Y7
+	VPMINSD    Y6, Y7, Y6
+	VPMINSD    Y0, Y6, Y0
+	VMOVUPS    Y0, Y0
+	VPMAXSD    Y2, Y3, Y2
+	VPMAXSD    Y4, Y5, Y3
+	VPMAXSD    Y2, Y3, Y2
+	VPMAXSD    Y1, Y2, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y2
+	VPMINSD    Y0, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMINSD    Y0, Y2, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VPERMQ     $0x4e, Y1, Y0
+	VPMAXSD    Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPMAXSD    Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, s+64(FP)
 	VZEROUPPER
 	RET
 
 // func minMax64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·minMax64AVX2(SB), NOSPLIT, $0-72
 	MOVQ    a+8(FP), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS (AX), Y1
-	MOVQ    n+32(FP), CX
+	MOVQ    c+24(FP), CX
+	MOVQ    n+32(FP), DX
 
 loop1:
-	VMOVUPS   (AX), Y2
-	VMOVUPS   32(AX), Y3
-	VMOVUPS   64(AX), Y4
-	VMOVUPS   96(AX), Y5
-	VPCMPGTQ  Y3, Y2, Y6
-	VBLENDVPD Y6, Y3, Y2, Y6
-	VPCMPGTQ  Y5, Y4, Y7
-	VBLENDVPD Y7, Y5, Y4, Y7
-	VPCMPGTQ  Y7, Y6, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	VPCMPGTQ  Y6, Y0, Y7
-	VBLENDVPD Y7, Y6, Y0, Y0
-	VMOVUPS   Y0, Y0
-	VPCMPGTQ  Y3, Y2, Y6
-	VBLENDVPD Y6, Y2, Y3, Y2
-	VPCMPGTQ  Y5, Y4, Y3
-	VBLENDVPD Y3, Y4, Y5, Y3
-	VPCMPGTQ  Y3, Y2, Y4
-	VBLENDVPD Y4, Y2, Y3, Y2
-	VPCMPGTQ  Y2, Y1, Y3
-	VBLENDVPD Y3, Y1, Y2, Y1
-	VMOVUPS   Y1, Y1
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x00000010, CX
-	JG        loop1
-	VPERMQ    $0x4e, Y0, Y2
-	VPCMPGTQ  Y2, Y0, Y3
-	VBLENDVPD Y3, Y2, Y0, Y0
-	VPSHUFD   $0x4e, Y0, Y2
-	VPCMPGTQ  Y2, Y0, Y3
-	VBLENDVPD Y3, Y2, Y0, Y0
-	VMOVQ     X0, AX
-	MOVQ      AX, r+56(FP)
-	VPERMQ    $0x4e, Y1, Y0
-	VPCMPGTQ  Y0, Y1, Y2
-	VBLENDVPD Y2, Y1, Y0, Y0
-	VPSHUFD   $0x4e, Y0, Y1
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVQ     X0, AX
-	MOVQ      AX, s+64(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    64(AX), Y4
+	VMOVUPS    96(AX), Y5
+	VPCMPGTQ   Y3, Y2, Y6
+	VBLENDVPD  Y6, Y3, Y2, Y6
+	VPCMPGTQ   Y5, Y4, Y7
+	VBLENDVPD  Y7, Y5, Y4, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y7, Y6, Y6
+	VPCMPGTQ   Y6, Y0, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y0
+	VMOVUPS    Y0, Y0
+	VPCMPGTQ   Y3, Y2, Y6
+	VBLENDVPD  Y6, Y2, Y3, Y2
+	VPCMPGTQ   Y5, Y4, Y3
+	VBLENDVPD  Y3, Y4, Y5, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y2, Y0, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VPERMQ     $0x4e, Y1, Y0
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, s+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2458,7 +2763,7 @@ loop1:
 	RET
 
 // func probeBloomAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·probeBloomAVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         b+16(FP), CX
@@ -2477,10 +2782,19 @@ TEXT ·probeBloomAVX2(SB), NOSPLIT, $0-72
 	MOVQ         $0x000000000000001f, DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         dst+0(FP), DX
-	MOVQ         n+32(FP), BX
+	MOVQ         c+24(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         n+32(FP), SI
 
 loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
 	VXORPS     (AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2524,7 +2838,7 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, SI
+	VMOVMSKPS  Y5, DI
 	VXORPS     64(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2568,9 +2882,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x08, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
 	VXORPS     128(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2614,9 +2928,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x10, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
 	VXORPS     192(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2660,9 +2974,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x18, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
 	VXORPS     256(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2706,9 +3020,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x20, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
 	VXORPS     320(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2752,9 +3066,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x28, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
 	VXORPS     384(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2798,9 +3112,9 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x30, DI
-	ORQ        DI, SI
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
 	VXORPS     448(AX), Y0, Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y2, Y6
@@ -2844,19 +3158,20 @@ loop1:
 	VPSLLVD    Y5, Y7, Y5
 	VANDPS     Y6, Y5, Y5
 	VPERMQ     $0xd8, Y5, Y5
-	VMOVMSKPS  Y5, DI
-	SHLQ       $0x38, DI
-	ORQ        DI, SI
-	MOVQ       SI, (DX)
+	VMOVMSKPS  Y5, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
 	ADDQ       $0x00000200, AX
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000040, BX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
 	JG         loop1
 	VZEROUPPER
 	RET
 
 // func probeBitmapAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·probeBitmapAVX2(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         b+16(FP), CX
@@ -2869,10 +3184,19 @@ TEXT ·probeBitmapAVX2(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         dst+0(FP), DX
-	MOVQ         n+32(FP), BX
+	MOVQ         c+24(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         n+32(FP), SI
 
 loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
 	VMOVUPS    (AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2882,7 +3206,7 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, SI
+	VMOVMSKPD  Y3, DI
 	VMOVUPS    32(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2892,9 +3216,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x04, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x04, R8
+	ORQ        R8, DI
 	VMOVUPS    64(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2904,9 +3228,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x08, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
 	VMOVUPS    96(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2916,9 +3240,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x0c, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x0c, R8
+	ORQ        R8, DI
 	VMOVUPS    128(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2928,9 +3252,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x10, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
 	VMOVUPS    160(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2940,9 +3264,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x14, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x14, R8
+	ORQ        R8, DI
 	VMOVUPS    192(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2952,9 +3276,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x18, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
 	VMOVUPS    224(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2964,9 +3288,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x1c, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x1c, R8
+	ORQ        R8, DI
 	VMOVUPS    256(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2976,9 +3300,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x20, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
 	VMOVUPS    288(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -2988,9 +3312,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x24, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x24, R8
+	ORQ        R8, DI
 	VMOVUPS    320(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3000,9 +3324,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x28, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
 	VMOVUPS    352(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3012,9 +3336,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x2c, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x2c, R8
+	ORQ        R8, DI
 	VMOVUPS    384(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3024,9 +3348,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x30, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
 	VMOVUPS    416(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3036,9 +3360,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x34, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x34, R8
+	ORQ        R8, DI
 	VMOVUPS    448(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3048,9 +3372,9 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x38, DI
-	ORQ        DI, SI
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
 	VMOVUPS    480(AX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VANDPS     Y2, Y3, Y3
@@ -3060,13 +3384,14 @@ loop1:
 	VPGATHERQQ Y6, (CX)(Y4*8), Y5
 	VANDNPS    Y0, Y3, Y3
 	VPSLLVQ    Y3, Y5, Y3
-	VMOVMSKPD  Y3, DI
-	SHLQ       $0x3c, DI
-	ORQ        DI, SI
-	MOVQ       SI, (DX)
+	VMOVMSKPD  Y3, R8
+	SHLQ       $0x3c, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
 	ADDQ       $0x00000200, AX
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000040, BX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
 	JG         loop1
 	VZEROUPPER
 	RET
@@ -3088,7 +3413,7 @@ loop1:
 	SHRQ         $0x20, R9
 	SHLQ         $0x06, R9
 	ADDQ         BX, R9
-	PREFETCHT0   (R9)
+	PREFETCHT2   (R9)
 	MOVL         4(CX), R9
 	IMULQ        SI, R9
 	SHRQ         $0x20, R9
@@ -3112,6 +3437,10 @@ loop1:
 	ORQ          R14, R13
 	CMOVLNE      R12, R11
 	MOVL         R11, (AX)
+	LEAQ         64(R9), R10
+	CMPL         R11, $-2
+	CMOVQEQ      R10, R9
+	PREFETCHT2   (R9)
 	ADDQ         $0x00000004, AX
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
@@ -3121,7 +3450,7 @@ loop1:
 	RET
 
 // func inRange8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange8AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000000000080, CX
@@ -3135,25 +3464,28 @@ TEXT ·inRange8AVX512(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTB X2, Z2
 	VXORPS       Z0, Z2, Z0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS  (AX), Z2
-	VPSUBB   Z1, Z2, Z2
-	VPCMPGTB Z0, Z2, K1
-	KMOVQ    K1, BX
-	NOTQ     BX
-	MOVQ     BX, (CX)
-	ADDQ     $0x00000040, AX
-	ADDQ     $0x00000008, CX
-	SUBQ     $0x00000040, DX
-	JG       loop1
+	PREFETCHT2 (CX)
+	VMOVUPS    (AX), Z2
+	VPSUBB     Z1, Z2, Z2
+	VPCMPGTB   Z0, Z2, K1
+	KMOVQ      K1, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRange16AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange16AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000000008000, CX
@@ -3167,31 +3499,35 @@ TEXT ·inRange16AVX512(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTW X2, Z2
 	VXORPS       Z0, Z2, Z0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS  (AX), Z2
-	VPSUBW   Z1, Z2, Z2
-	VPCMPGTW Z0, Z2, K1
-	KMOVQ    K1, BX
-	VMOVUPS  64(AX), Z2
-	VPSUBW   Z1, Z2, Z2
-	VPCMPGTW Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x20, SI
-	ORQ      SI, BX
-	NOTQ     BX
-	MOVQ     BX, (CX)
-	ADDQ     $0x00000080, AX
-	ADDQ     $0x00000008, CX
-	SUBQ     $0x00000040, DX
-	JG       loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	VMOVUPS    (AX), Z2
+	VPSUBW     Z1, Z2, Z2
+	VPCMPGTW   Z0, Z2, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(AX), Z2
+	VPSUBW     Z1, Z2, Z2
+	VPCMPGTW   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRange32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x0000000080000000, CX
@@ -3205,43 +3541,49 @@ TEXT ·inRange32AVX512(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Z2
 	VXORPS       Z0, Z2, Z0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS  (AX), Z2
-	VPSUBD   Z1, Z2, Z2
-	VPCMPGTD Z0, Z2, K1
-	KMOVQ    K1, BX
-	VMOVUPS  64(AX), Z2
-	VPSUBD   Z1, Z2, Z2
-	VPCMPGTD Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x10, SI
-	ORQ      SI, BX
-	VMOVUPS  128(AX), Z2
-	VPSUBD   Z1, Z2, Z2
-	VPCMPGTD Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x20, SI
-	ORQ      SI, BX
-	VMOVUPS  192(AX), Z2
-	VPSUBD   Z1, Z2, Z2
-	VPCMPGTD Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x30, SI
-	ORQ      SI, BX
-	NOTQ     BX
-	MOVQ     BX, (CX)
-	ADDQ     $0x00000100, AX
-	ADDQ     $0x00000008, CX
-	SUBQ     $0x00000040, DX
-	JG       loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	VMOVUPS    (AX), Z2
+	VPSUBD     Z1, Z2, Z2
+	VPCMPGTD   Z0, Z2, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(AX), Z2
+	VPSUBD     Z1, Z2, Z2
+	VPCMPGTD   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Z2
+	VPSUBD     Z1, Z2, Z2
+	VPCMPGTD   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Z2
+	VPSUBD     Z1, Z2, Z2
+	VPCMPGTD   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRange64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         $0x8000000000000000, CX
@@ -3255,67 +3597,77 @@ TEXT ·inRange64AVX512(SB), NOSPLIT, $0-72
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Z2
 	VXORPS       Z0, Z2, Z0
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS  (AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, BX
-	VMOVUPS  64(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x08, SI
-	ORQ      SI, BX
-	VMOVUPS  128(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x10, SI
-	ORQ      SI, BX
-	VMOVUPS  192(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x18, SI
-	ORQ      SI, BX
-	VMOVUPS  256(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x20, SI
-	ORQ      SI, BX
-	VMOVUPS  320(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x28, SI
-	ORQ      SI, BX
-	VMOVUPS  384(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x30, SI
-	ORQ      SI, BX
-	VMOVUPS  448(AX), Z2
-	VPSUBQ   Z1, Z2, Z2
-	VPCMPGTQ Z0, Z2, K1
-	KMOVQ    K1, SI
-	SHLQ     $0x38, SI
-	ORQ      SI, BX
-	NOTQ     BX
-	MOVQ     BX, (CX)
-	ADDQ     $0x00000200, AX
-	ADDQ     $0x00000008, CX
-	SUBQ     $0x00000040, DX
-	JG       loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	VMOVUPS    (AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    256(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    320(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    384(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    448(AX), Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPCMPGTQ   Z0, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000200, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRangeF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·inRangeF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         x+40(FP), CX
@@ -3324,42 +3676,48 @@ TEXT ·inRangeF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS (AX), Z2
-	VCMPPS  $0x1d, Z0, Z2, K1
-	VCMPPS  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, BX
-	VMOVUPS 64(AX), Z2
-	VCMPPS  $0x1d, Z0, Z2, K1
-	VCMPPS  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x10, SI
-	ORQ     SI, BX
-	VMOVUPS 128(AX), Z2
-	VCMPPS  $0x1d, Z0, Z2, K1
-	VCMPPS  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x20, SI
-	ORQ     SI, BX
-	VMOVUPS 192(AX), Z2
-	VCMPPS  $0x1d, Z0, Z2, K1
-	VCMPPS  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x30, SI
-	ORQ     SI, BX
-	MOVQ    BX, (CX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000008, CX
-	SUBQ    $0x00000040, DX
-	JG      loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	VMOVUPS    (AX), Z2
+	VCMPPS     $0x1d, Z0, Z2, K1
+	VCMPPS     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(AX), Z2
+	VCMPPS     $0x1d, Z0, Z2, K1
+	VCMPPS     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Z2
+	VCMPPS     $0x1d, Z0, Z2, K1
+	VCMPPS     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Z2
+	VCMPPS     $0x1d, Z0, Z2, K1
+	VCMPPS     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func inRangeF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·inRangeF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         x+40(FP), CX
@@ -3368,245 +3726,287 @@ TEXT ·inRangeF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         dst+0(FP), CX
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS (AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, BX
-	VMOVUPS 64(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x08, SI
-	ORQ     SI, BX
-	VMOVUPS 128(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x10, SI
-	ORQ     SI, BX
-	VMOVUPS 192(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x18, SI
-	ORQ     SI, BX
-	VMOVUPS 256(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x20, SI
-	ORQ     SI, BX
-	VMOVUPS 320(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x28, SI
-	ORQ     SI, BX
-	VMOVUPS 384(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x30, SI
-	ORQ     SI, BX
-	VMOVUPS 448(AX), Z2
-	VCMPPD  $0x1d, Z0, Z2, K1
-	VCMPPD  $0x12, Z1, Z2, K1, K1
-	KMOVQ   K1, SI
-	SHLQ    $0x38, SI
-	ORQ     SI, BX
-	MOVQ    BX, (CX)
-	ADDQ    $0x00000200, AX
-	ADDQ    $0x00000008, CX
-	SUBQ    $0x00000040, DX
-	JG      loop1
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	VMOVUPS    (AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    128(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    192(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    256(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    320(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    384(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    448(AX), Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VCMPPD     $0x12, Z1, Z2, K1, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	MOVQ       SI, (DX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000008, DX
+	ADDQ       $0x00000200, CX
+	SUBQ       $0x00000040, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func less32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·less32AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS  (CX), Z0
-	VPCMPGTD (AX), Z0, K1
-	KMOVQ    K1, SI
-	VMOVUPS  64(CX), Z0
-	VPCMPGTD 64(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x10, DI
-	ORQ      DI, SI
-	VMOVUPS  128(CX), Z0
-	VPCMPGTD 128(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x20, DI
-	ORQ      DI, SI
-	VMOVUPS  192(CX), Z0
-	VPCMPGTD 192(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x30, DI
-	ORQ      DI, SI
-	MOVQ     SI, (DX)
-	ADDQ     $0x00000100, AX
-	ADDQ     $0x00000100, CX
-	ADDQ     $0x00000008, DX
-	SUBQ     $0x00000040, BX
-	JG       loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	VMOVUPS    (CX), Z0
+	VPCMPGTD   (AX), Z0, K1
+	KMOVQ      K1, DI
+	VMOVUPS    64(CX), Z0
+	VPCMPGTD   64(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Z0
+	VPCMPGTD   128(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Z0
+	VPCMPGTD   192(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func less64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·less64AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS  (CX), Z0
-	VPCMPGTQ (AX), Z0, K1
-	KMOVQ    K1, SI
-	VMOVUPS  64(CX), Z0
-	VPCMPGTQ 64(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x08, DI
-	ORQ      DI, SI
-	VMOVUPS  128(CX), Z0
-	VPCMPGTQ 128(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x10, DI
-	ORQ      DI, SI
-	VMOVUPS  192(CX), Z0
-	VPCMPGTQ 192(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x18, DI
-	ORQ      DI, SI
-	VMOVUPS  256(CX), Z0
-	VPCMPGTQ 256(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x20, DI
-	ORQ      DI, SI
-	VMOVUPS  320(CX), Z0
-	VPCMPGTQ 320(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x28, DI
-	ORQ      DI, SI
-	VMOVUPS  384(CX), Z0
-	VPCMPGTQ 384(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x30, DI
-	ORQ      DI, SI
-	VMOVUPS  448(CX), Z0
-	VPCMPGTQ 448(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x38, DI
-	ORQ      DI, SI
-	MOVQ     SI, (DX)
-	ADDQ     $0x00000200, AX
-	ADDQ     $0x00000200, CX
-	ADDQ     $0x00000008, DX
-	SUBQ     $0x00000040, BX
-	JG       loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
+	VMOVUPS    (CX), Z0
+	VPCMPGTQ   (AX), Z0, K1
+	KMOVQ      K1, DI
+	VMOVUPS    64(CX), Z0
+	VPCMPGTQ   64(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Z0
+	VPCMPGTQ   128(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Z0
+	VPCMPGTQ   192(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    256(CX), Z0
+	VPCMPGTQ   256(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    320(CX), Z0
+	VPCMPGTQ   320(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    384(CX), Z0
+	VPCMPGTQ   384(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    448(CX), Z0
+	VPCMPGTQ   448(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func equal32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·equal32AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS  (CX), Z0
-	VPCMPEQD (AX), Z0, K1
-	KMOVQ    K1, SI
-	VMOVUPS  64(CX), Z0
-	VPCMPEQD 64(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x10, DI
-	ORQ      DI, SI
-	VMOVUPS  128(CX), Z0
-	VPCMPEQD 128(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x20, DI
-	ORQ      DI, SI
-	VMOVUPS  192(CX), Z0
-	VPCMPEQD 192(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x30, DI
-	ORQ      DI, SI
-	MOVQ     SI, (DX)
-	ADDQ     $0x00000100, AX
-	ADDQ     $0x00000100, CX
-	ADDQ     $0x00000008, DX
-	SUBQ     $0x00000040, BX
-	JG       loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	VMOVUPS    (CX), Z0
+	VPCMPEQD   (AX), Z0, K1
+	KMOVQ      K1, DI
+	VMOVUPS    64(CX), Z0
+	VPCMPEQD   64(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Z0
+	VPCMPEQD   128(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Z0
+	VPCMPEQD   192(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func equal64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·equal64AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ b+16(FP), CX
-	MOVQ dst+0(FP), DX
-	MOVQ n+32(FP), BX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
 
 loop1:
-	VMOVUPS  (CX), Z0
-	VPCMPEQQ (AX), Z0, K1
-	KMOVQ    K1, SI
-	VMOVUPS  64(CX), Z0
-	VPCMPEQQ 64(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x08, DI
-	ORQ      DI, SI
-	VMOVUPS  128(CX), Z0
-	VPCMPEQQ 128(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x10, DI
-	ORQ      DI, SI
-	VMOVUPS  192(CX), Z0
-	VPCMPEQQ 192(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x18, DI
-	ORQ      DI, SI
-	VMOVUPS  256(CX), Z0
-	VPCMPEQQ 256(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x20, DI
-	ORQ      DI, SI
-	VMOVUPS  320(CX), Z0
-	VPCMPEQQ 320(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x28, DI
-	ORQ      DI, SI
-	VMOVUPS  384(CX), Z0
-	VPCMPEQQ 384(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x30, DI
-	ORQ      DI, SI
-	VMOVUPS  448(CX), Z0
-	VPCMPEQQ 448(AX), Z0, K1
-	KMOVQ    K1, DI
-	SHLQ     $0x38, DI
-	ORQ      DI, SI
-	MOVQ     SI, (DX)
-	ADDQ     $0x00000200, AX
-	ADDQ     $0x00000200, CX
-	ADDQ     $0x00000008, DX
-	SUBQ     $0x00000040, BX
-	JG       loop1
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
+	VMOVUPS    (CX), Z0
+	VPCMPEQQ   (AX), Z0, K1
+	KMOVQ      K1, DI
+	VMOVUPS    64(CX), Z0
+	VPCMPEQQ   64(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
+	VMOVUPS    128(CX), Z0
+	VPCMPEQQ   128(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
+	VMOVUPS    192(CX), Z0
+	VPCMPEQQ   192(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
+	VMOVUPS    256(CX), Z0
+	VPCMPEQQ   256(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	VMOVUPS    320(CX), Z0
+	VPCMPEQQ   320(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
+	VMOVUPS    384(CX), Z0
+	VPCMPEQQ   384(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	VMOVUPS    448(CX), Z0
+	VPCMPEQQ   448(AX), Z0, K1
+	KMOVQ      K1, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -3836,7 +4236,7 @@ skip2:
 	RET
 
 // func gather32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, MMX+
 TEXT ·gather32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -3844,32 +4244,145 @@ TEXT ·gather32AVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS    (DX), Z0
-	VXORPS     Z1, Z1, Z1
-	KXNORW     K0, K0, K1
-	VPGATHERDD (CX)(Z0*4), K1, Z1
-	VMOVUPS    Z1, (AX)
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000040, DX
-	SUBQ       $0x00000010, BX
+	PREFETCHT2 256(AX)
+	MOVL       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVL       4(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVL       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVL       12(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVL       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVL       20(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVL       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVL       28(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
 	JG         loop1
 	VZEROUPPER
 	RET
 
-// func gather64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gather64AVX512(SB), NOSPLIT, $0-72
+// func gatherFar32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gatherFar32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS    (DX), Y0
-	VXORPS     Z1, Z1, Z1
-	KXNORW     K0, K0, K1
-	VPGATHERDQ (CX)(Y0*8), K1, Z1
-	VMOVUPS    Z1, (AX)
+	PREFETCHT2 256(AX)
+	MOVL       256(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVL       260(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       4(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVL       264(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVL       268(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       12(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVL       272(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVL       276(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       20(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVL       280(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVL       284(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVL       28(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gatherFar64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gatherFar64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 512(AX)
+	MOVL       256(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       (DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, (AX)
+	MOVL       260(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       4(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 8(AX)
+	MOVL       264(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       8(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 16(AX)
+	MOVL       268(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       12(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 24(AX)
+	MOVL       272(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       16(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 32(AX)
+	MOVL       276(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       20(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 40(AX)
+	MOVL       280(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       24(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 48(AX)
+	MOVL       284(DX), SI
+	PREFETCHT2 (CX)(SI*8)
+	MOVL       28(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 56(AX)
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000008, BX
@@ -3877,34 +4390,141 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func prefetchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// func gatherFar32By64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, MMX+
-TEXT ·prefetchAVX512(SB), NOSPLIT, $0-72
-	MOVQ a+8(FP), AX
-	MOVQ x+40(FP), CX
-	MOVQ y+48(FP), DX
+TEXT ·gatherFar32By64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
 	MOVQ n+32(FP), BX
 
 loop1:
-	MOVQ       AX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	PREFETCHT2 (SI)
-	ADDQ       CX, SI
-	ADDQ       DX, AX
-	SUBQ       DX, BX
+	PREFETCHT2 256(AX)
+	MOVQ       512(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVQ       520(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVQ       528(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVQ       536(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVQ       544(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       32(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVQ       552(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       40(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVQ       560(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       48(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVQ       568(DX), SI
+	PREFETCHT2 (CX)(SI*4)
+	MOVQ       56(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gather32By64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gather32By64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 256(AX)
+	MOVQ       (DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, (AX)
+	MOVQ       8(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 4(AX)
+	MOVQ       16(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 8(AX)
+	MOVQ       24(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 12(AX)
+	MOVQ       32(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 16(AX)
+	MOVQ       40(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 20(AX)
+	MOVQ       48(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 24(AX)
+	MOVQ       56(DX), SI
+	MOVL       (CX)(SI*4), SI
+	MOVL       SI, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000008, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func gather64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·gather64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 512(AX)
+	MOVL       (DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, (AX)
+	MOVL       4(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 8(AX)
+	MOVL       8(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 16(AX)
+	MOVL       12(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 24(AX)
+	MOVL       16(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 32(AX)
+	MOVL       20(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 40(AX)
+	MOVL       24(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 48(AX)
+	MOVL       28(DX), SI
+	MOVQ       (CX)(SI*8), SI
+	MOVQ       SI, 56(AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000008, BX
 	JG         loop1
 	VZEROUPPER
 	RET
@@ -4117,7 +4737,7 @@ loop1:
 	RET
 
 // func narrowAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·narrowAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -4127,9 +4747,18 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-72
 	MOVQ         $0x0705030106040200, DX
 	VMOVQ        DX, X1
 	VPMOVZXBQ    X1, Z1
-	MOVQ         n+32(FP), DX
+	MOVQ         c+24(FP), DX
+	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2  (DX)
+	PREFETCHT2  64(DX)
+	PREFETCHT2  128(DX)
+	PREFETCHT2  192(DX)
+	PREFETCHT2  256(DX)
+	PREFETCHT2  320(DX)
+	PREFETCHT2  384(DX)
+	PREFETCHT2  448(DX)
 	VMOVUPS     (CX), Z2
 	VMOVUPS     64(CX), Z3
 	VPUNPCKLQDQ Z3, Z2, Z4
@@ -4168,7 +4797,8 @@ loop1:
 	VMOVUPS     Z2, 192(AX)
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000200, CX
-	SUBQ        $0x00000020, DX
+	ADDQ        $0x00000200, DX
+	SUBQ        $0x00000020, BX
 	JG          loop1
 	VSHUFI64X2  $0x4e, Z0, Z0, Z1
 	VORPS       Z0, Z1, Z0
@@ -4751,14 +5381,19 @@ loop1:
 	RET
 
 // func minMax32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·minMax32AVX512(SB), NOSPLIT, $0-72
 	MOVQ    a+8(FP), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS (AX), Z1
-	MOVQ    n+32(FP), CX
+	MOVQ    c+24(FP), CX
+	MOVQ    n+32(FP), DX
 
 loop1:
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
 	VMOVUPS    (AX), Z2
 	VMOVUPS    64(AX), Z3
 	VMOVUPS    128(AX), Z4
@@ -4774,7 +5409,8 @@ loop1:
 	VPMAXSD    Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
 	ADDQ       $0x00000100, AX
-	SUBQ       $0x00000040, CX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000040, DX
 	JG         loop1
 	VSHUFI64X2 $0x4e, Z0, Z0, Z2
 	VPMINSD    Z0, Z2, Z0
@@ -4796,14 +5432,19 @@ loop1:
 	RET
 
 // func minMax64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·minMax64AVX512(SB), NOSPLIT, $0-72
 	MOVQ    a+8(FP), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS (AX), Z1
-	MOVQ    n+32(FP), CX
+	MOVQ    c+24(FP), CX
+	MOVQ    n+32(FP), DX
 
 loop1:
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
 	VMOVUPS    (AX), Z2
 	VMOVUPS    64(AX), Z3
 	VMOVUPS    128(AX), Z4
@@ -4819,7 +5460,8 @@ loop1:
 	VPMAXSQ    Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
 	ADDQ       $0x00000100, AX
-	SUBQ       $0x00000020, CX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000020, DX
 	JG         loop1
 	VSHUFI64X2 $0x4e, Z0, Z0, Z2
 	VPMINSQ    Z0, Z2, Z0
@@ -5008,7 +5650,7 @@ loop1:
 	RET
 
 // func probeBloomAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·probeBloomAVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         b+16(FP), CX
@@ -5030,10 +5672,19 @@ TEXT ·probeBloomAVX512(SB), NOSPLIT, $0-72
 	MOVQ         $0x0705030106040200, DX
 	VMOVQ        DX, X4
 	VPMOVZXBQ    X4, Z4
-	MOVQ         dst+0(FP), DX
-	MOVQ         n+32(FP), BX
+	MOVQ         c+24(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         n+32(FP), SI
 
 loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
 	VXORPS     (AX), Z0, Z5
 	VPMULLQ    Z5, Z2, Z5
 	VXORPS     64(AX), Z0, Z6
@@ -5061,7 +5712,7 @@ loop1:
 	VANDPS     Z6, Z5, Z5
 	VPERMQ     Z5, Z4, Z5
 	VPMOVD2M   Z5, K1
-	KMOVQ      K1, SI
+	KMOVQ      K1, DI
 	VXORPS     128(AX), Z0, Z5
 	VPMULLQ    Z5, Z2, Z5
 	VXORPS     192(AX), Z0, Z6
@@ -5089,9 +5740,9 @@ loop1:
 	VANDPS     Z6, Z5, Z5
 	VPERMQ     Z5, Z4, Z5
 	VPMOVD2M   Z5, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x10, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
 	VXORPS     256(AX), Z0, Z5
 	VPMULLQ    Z5, Z2, Z5
 	VXORPS     320(AX), Z0, Z6
@@ -5119,9 +5770,9 @@ loop1:
 	VANDPS     Z6, Z5, Z5
 	VPERMQ     Z5, Z4, Z5
 	VPMOVD2M   Z5, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x20, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
 	VXORPS     384(AX), Z0, Z5
 	VPMULLQ    Z5, Z2, Z5
 	VXORPS     448(AX), Z0, Z6
@@ -5149,19 +5800,20 @@ loop1:
 	VANDPS     Z6, Z5, Z5
 	VPERMQ     Z5, Z4, Z5
 	VPMOVD2M   Z5, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x30, DI
-	ORQ        DI, SI
-	MOVQ       SI, (DX)
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
 	ADDQ       $0x00000200, AX
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000040, BX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
 	JG         loop1
 	VZEROUPPER
 	RET
 
 // func probeBitmapAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·probeBitmapAVX512(SB), NOSPLIT, $0-72
 	MOVQ         a+8(FP), AX
 	MOVQ         b+16(FP), CX
@@ -5174,10 +5826,19 @@ TEXT ·probeBitmapAVX512(SB), NOSPLIT, $0-72
 	MOVQ         y+48(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), DX
-	MOVQ         n+32(FP), BX
+	MOVQ         c+24(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         n+32(FP), SI
 
 loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	PREFETCHT2 256(DX)
+	PREFETCHT2 320(DX)
+	PREFETCHT2 384(DX)
+	PREFETCHT2 448(DX)
 	VMOVUPS    (AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5188,7 +5849,7 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, SI
+	KMOVQ      K1, DI
 	VMOVUPS    64(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5199,9 +5860,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x08, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x08, R8
+	ORQ        R8, DI
 	VMOVUPS    128(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5212,9 +5873,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x10, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x10, R8
+	ORQ        R8, DI
 	VMOVUPS    192(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5225,9 +5886,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x18, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x18, R8
+	ORQ        R8, DI
 	VMOVUPS    256(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5238,9 +5899,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x20, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
 	VMOVUPS    320(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5251,9 +5912,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x28, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x28, R8
+	ORQ        R8, DI
 	VMOVUPS    384(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5264,9 +5925,9 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x30, DI
-	ORQ        DI, SI
+	KMOVQ      K1, R8
+	SHLQ       $0x30, R8
+	ORQ        R8, DI
 	VMOVUPS    448(AX), Z3
 	VPSUBQ     Z1, Z3, Z3
 	VANDPS     Z2, Z3, Z3
@@ -5277,13 +5938,14 @@ loop1:
 	VANDNPS    Z0, Z3, Z3
 	VPSLLVQ    Z3, Z5, Z3
 	VPMOVQ2M   Z3, K1
-	KMOVQ      K1, DI
-	SHLQ       $0x38, DI
-	ORQ        DI, SI
-	MOVQ       SI, (DX)
+	KMOVQ      K1, R8
+	SHLQ       $0x38, R8
+	ORQ        R8, DI
+	MOVQ       DI, (BX)
 	ADDQ       $0x00000200, AX
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000040, BX
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x00000040, SI
 	JG         loop1
 	VZEROUPPER
 	RET
@@ -5305,7 +5967,7 @@ loop1:
 	SHRQ         $0x20, R9
 	SHLQ         $0x06, R9
 	ADDQ         BX, R9
-	PREFETCHT0   (R9)
+	PREFETCHT2   (R9)
 	MOVL         4(CX), R9
 	IMULQ        SI, R9
 	SHRQ         $0x20, R9
@@ -5329,6 +5991,10 @@ loop1:
 	ORQ          R14, R13
 	CMOVLNE      R12, R11
 	MOVL         R11, (AX)
+	LEAQ         64(R9), R10
+	CMPL         R11, $-2
+	CMOVQEQ      R10, R9
+	PREFETCHT2   (R9)
 	ADDQ         $0x00000004, AX
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX

@@ -58,6 +58,7 @@ type ipcRecords struct {
 	index
 	shelf
 	file    *ipcfile.File
+	numbers []int // of the records in the file, which may also have empty ones
 	mapping *mapping
 	request Request
 }
@@ -73,7 +74,9 @@ func openIPC(path string) (*ipcRecords, error) {
 		return nil, asCorrupt(err)
 	}
 	for i := range f.file.NumBatches() {
-		f.ends = append(f.ends, f.start(i)+f.file.Rows(i))
+		if rows := f.file.Rows(i); rows > 0 {
+			f.ends, f.numbers = append(f.ends, f.start(len(f.ends))+rows), append(f.numbers, i)
+		}
 	}
 	return f, nil
 }
@@ -87,17 +90,13 @@ func asCorrupt(err error) error {
 
 func (f *ipcRecords) acquire(s span, into *run) error {
 	record := s.record
-	if f.length(record) == 0 {
-		into.add(0, nil)
-		return nil
-	}
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
 		mem := &reservation{arena: f.request.Arena}
 		r.reserved = mem.close
 		batch.Guard(&r.err, nil, func() (err error) {
 			var bytes int64
-			r.arrays, bytes, err = f.file.Read(record, f.request.Columns, f.mapping, mem)
+			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, mem)
 			f.request.BytesRead.Add(bytes)
 			return asCorrupt(err)
 		})

@@ -162,7 +162,7 @@ func (m *joinMarker) Mark(b *batch.Batch) (kernels.Mask, error) {
 		return passed, m.askTable(passed, marks, b.Len)
 	case set == nil:
 	case set.bloom != nil:
-		set.bloom.Probe(marks, batch.Fingerprints(m.keys, set.bloom.Seed(), m.scratch, &m.hashes))
+		set.bloom.Probe(marks, batch.Fingerprints(m.keys, set.bloom.Seed(), m.scratch, &m.hashes), m.keys[0].Ahead)
 		passed.And(marks)
 	default:
 		kernels.ProbeBitmap(marks, set.bitmap, m.keys[0].Word(0), m.ranges[0].lo)
@@ -187,7 +187,7 @@ func (m *joinMarker) askTable(passed, marks kernels.Mask, n int) error {
 	if err := m.cursor.Find(m.table, ids, m.keys); err != nil {
 		return err
 	}
-	kernels.InRange(marks, ids, 0, math.MaxInt32)
+	kernels.InRange(marks, ids, 0, math.MaxInt32, nil)
 	passed.And(marks)
 	// Adding a key to a set costs about a quarter of what the set saves on a row.
 	if 4*m.rejected.Add(int64(before-passed.Count())) >= int64(m.table.Len()) {

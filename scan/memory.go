@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 // Batches is a source of batches in memory, of any length. It copies nothing, and the caller
@@ -59,10 +61,10 @@ func (b *batchRecords) acquire(s span, r *run) (err error) {
 		}
 		r.lengths = append(r.lengths, b.length(i))
 	}
-	r.arrays = slices.Grow(r.arrays, count*len(b.columns))[:count*len(b.columns)]
 	for j, column := range b.columns {
+		r.columns[j] = slices.Grow(r.columns[j], count)[:count]
 		for i, all := range columns[:count] {
-			r.arrays[i*len(b.columns)+j].Data = all[column].Data()
+			r.columns[j][i] = batch.Array{Data: all[column].Data()}
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,121 +27,16 @@ type records interface {
 // A span is so many rows, from a row of a record on and perhaps through further records.
 type span struct{ record, from, rows int }
 
-// A run is consecutive records: their lengths, and the requested columns of one after another.
+// A run is consecutive records: their lengths, and for each requested column their arrays.
 type run struct {
 	lengths []int
-	arrays  []batch.Array
+	columns [][]batch.Array
 }
 
 func (r *run) add(rows int, arrays []arrow.ArrayData) {
 	r.lengths = append(r.lengths, rows)
-	for _, data := range arrays {
-		r.arrays = append(r.arrays, batch.Array{Data: data})
-	}
-}
-
-// recordSplits makes [Splits] of records.
-type recordSplits struct {
-	records
-	schema  *arrow.Schema
-	request Request
-}
-
-func (s *recordSplits) NewCursor() (Cursor, error) {
-	c := &recordCursor{records: s.records, prefetched: make([]bool, len(s.request.Columns))}
-	for _, column := range s.request.Columns {
-		field := s.schema.Field(column)
-		importer, err := batch.NewImporter(s.request.Arena, field.Type)
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", field.Name, err)
-		}
-		c.importers = append(c.importers, importer)
-	}
-	return c, nil
-}
-
-type recordCursor struct {
-	records   records
-	importers []*batch.Importer
-	run       run
-	next      int           // the first record of the run that is not begun
-	arrays    []batch.Array // of the current record, and then of the rest of the run
-
-	rest            span // of the split, after the current record
-	record, taken   int  // the current record, and how many of its rows the split has
-	from, rows, end int  // the window, and where those rows end
-
-	prefetched []bool // for each column, since the window moved
-	touched    bool
-}
-
-func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
-	c.rest, err = c.records.claim(ctx)
-	return c.rest.rows > 0, err
-}
-
-func (c *recordCursor) Next(rows int) (int, error) {
-	clear(c.prefetched)
-	c.touched = false
-	for c.from += c.rows; c.from == c.end; {
-		if c.rows = 0; c.taken > 0 {
-			c.records.release(c.record, c.taken)
-			c.taken = 0
-		}
-		if c.rest.rows == 0 {
-			return 0, nil
-		}
-		if c.next == len(c.run.lengths) {
-			c.run, c.next = run{c.run.lengths[:0], c.run.arrays[:0]}, 0
-			if err := c.records.acquire(c.rest, &c.run); err != nil {
-				return 0, err
-			}
-			batch.Resolve(c.run.arrays)
-		}
-		c.record, c.from, c.taken = c.rest.record, c.rest.from, min(c.rest.rows, c.run.lengths[c.next]-c.rest.from)
-		c.end, c.rest = c.from+c.taken, span{c.record + 1, 0, c.rest.rows - c.taken}
-		c.arrays = c.run.arrays[min(c.next*len(c.importers), len(c.run.arrays)):]
-		c.next++
-	}
-	c.rows = min(rows, c.end-c.from)
-	return c.rows, nil
-}
-
-// fewRows is the most rows whose other columns are touched before they are asked for.
-const fewRows = 16
-
-func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	switch {
-	case sel.Dense(c.rows):
-		if !c.prefetched[column] {
-			c.prefetch(column)
-		}
-	case len(sel.Rows) <= fewRows && !c.touched:
-		var sum byte
-		for i, importer := range c.importers {
-			sum += importer.Touch(&c.arrays[i], c.from, sel.Rows)
-		}
-		runtime.KeepAlive(sum)
-		c.touched = true
-	}
-	return c.importers[column].Load(dst, &c.arrays[column], c.from, c.rows, sel)
-}
-
-// prefetch asks for a column of the next window, which will probably be read as this one is.
-func (c *recordCursor) prefetch(column int) {
-	c.prefetched[column] = true
-	if next := c.from + c.rows; next < c.end {
-		c.importers[column].Prefetch(&c.arrays[column], next, min(c.rows, c.end-next))
-	} else if c.next < len(c.run.lengths) {
-		c.importers[column].Prefetch(&c.arrays[len(c.importers)+column], 0, min(batch.DefaultRows, c.run.lengths[c.next]))
-	}
-}
-
-func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) { return c.arrays[column].Data, c.from }
-
-func (c *recordCursor) Close() {
-	for _, importer := range c.importers {
-		importer.Close()
+	for i, data := range arrays {
+		r.columns[i] = append(r.columns[i], batch.Array{Data: data})
 	}
 }
 

@@ -15,6 +15,7 @@ type Scan struct {
 	Source    Source
 	Columns   []int
 	BatchRows int
+	Coalesce  bool // gather the rows of windows that have few
 	Flatten   bool // give dictionary columns as their values
 	Arena     *batch.Arena
 	NewSieve  func() *Sieve
@@ -61,51 +62,129 @@ func (s *Scan) NewWorker() (*Worker, error) {
 	if err != nil {
 		return nil, s.named(err)
 	}
-	return &Worker{scan: s, window: window{s, cursor}, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}, nil
+	w := &Worker{scan: s, window: window{s, cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
+	if s.Coalesce {
+		w.holder, _ = cursor.(holder)
+	}
+	return w, nil
+}
+
+// A holder is a cursor that can set a few rows of each window aside, and then load them together.
+// That spares them the cost of a batch each, and lets their misses of the cache overlap.
+type holder interface {
+	canHold() bool
+	// hold sets rows of the window aside, unless that would make more than most.
+	hold(sel batch.Selection, most int) bool
+	// atLastWindow reports whether the held rows must be taken before the next window.
+	atLastWindow() bool
+	// takeHeld returns the held rows, which are valid until the next call of hold or Next.
+	takeHeld() (batch.Loader, int)
 }
 
 // A Worker turns the splits that it claims into batches.
 type Worker struct {
 	scan   *Scan
+	cursor Cursor
 	window window
 	sieve  *Sieve
 	batch  *batch.Batch
 	rows   int64
+
+	holder  holder
+	holding bool
+	waiting bool // batch comes after the held rows, which have just been given
+	partial bool // batch has not met every test
+	held    struct {
+		window window
+		sieve  *Sieve // the rows that are left after other tests want another order
+		batch  *batch.Batch
+	}
 }
 
 // Claim is [Cursor.Claim].
 func (w *Worker) Claim(ctx context.Context) (bool, error) {
-	ok, err := w.window.cursor.Claim(ctx)
+	ok, err := w.cursor.Claim(ctx)
 	return ok, w.scan.named(err)
 }
 
 // Next returns the rows of the split's next window that pass the tests, which may be none,
 // or nil at its end. Only the columns that the tests read have been loaded.
 func (w *Worker) Next() (*batch.Batch, error) {
-	rows, err := w.window.cursor.Next(w.scan.BatchRows)
+	switch {
+	case w.waiting:
+		w.waiting = false
+	case w.holding && w.holder.atLastWindow():
+		return w.takeHeld()
+	default:
+		if more, err := w.nextWindow(); !more || err != nil {
+			return nil, err
+		}
+	}
+	if w.partial && w.holder.hold(w.batch.Selection(), w.scan.BatchRows) {
+		w.holding = true
+		w.batch.Reset(nil, 0)
+	}
+	switch {
+	case w.batch.Len > 0 && w.holding:
+		w.waiting = true
+		return w.takeHeld()
+	case w.batch.Len > 0 && w.partial:
+		return w.batch, w.heldSieve().Sift(w.batch)
+	}
+	return w.batch, nil
+}
+
+// nextWindow tests the next window, until so few of its rows are left that they are better held.
+func (w *Worker) nextWindow() (more bool, err error) {
+	rows, err := w.cursor.Next(w.scan.BatchRows)
 	if rows == 0 || err != nil {
-		return nil, w.scan.named(err)
+		return false, w.scan.named(err)
 	}
 	w.rows += int64(rows)
 	w.batch.Reset(&w.window, rows)
-	return w.batch, w.sieve.Sift(w.batch)
+	few := 0
+	if w.holder != nil && w.holder.canHold() {
+		if few = w.scan.BatchRows / 64; 8*rows <= w.scan.BatchRows {
+			few = rows
+		}
+	}
+	err = w.sieve.siftDownTo(w.batch, few)
+	w.partial = 0 < w.batch.Len && w.batch.Len <= few
+	return true, err
+}
+
+func (w *Worker) heldSieve() *Sieve {
+	if w.held.sieve == nil {
+		w.held.sieve, w.held.batch = w.scan.NewSieve(), batch.New(w.scan.Arena, len(w.scan.Columns))
+	}
+	return w.held.sieve
+}
+
+func (w *Worker) takeHeld() (*batch.Batch, error) {
+	loader, rows := w.holder.takeHeld()
+	sieve := w.heldSieve()
+	w.holding, w.held.window = false, window{w.scan, loader}
+	w.held.batch.Reset(&w.held.window, rows)
+	return w.held.batch, sieve.Sift(w.held.batch)
 }
 
 // Close ends the worker's part.
 func (w *Worker) Close() {
 	w.scan.RowsScanned.Add(w.rows)
-	w.sieve.Report()
-	w.window.cursor.Close()
+	if w.sieve.Report(); w.held.sieve != nil {
+		w.held.sieve.Report()
+	}
+	w.cursor.Close()
 }
 
 // A window is a cursor's loader, with errors that name the source and the column.
 type window struct {
 	scan   *Scan
-	cursor Cursor
+	loader batch.Loader
 }
 
 func (w *window) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	if err := w.cursor.Load(dst, column, sel); err != nil {
+	if err := w.loader.Load(dst, column, sel); err != nil {
 		return w.scan.named(fmt.Errorf("column %q: %w", w.scan.Source.Info().Schema.Field(w.scan.Columns[column]).Name, err))
 	}
 	if w.scan.Flatten && dst.Dict != nil {
@@ -115,7 +194,7 @@ func (w *window) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 }
 
 func (w *window) Arrow(column int) (arrow.ArrayData, int) {
-	if loader, ok := w.cursor.(batch.ArrowLoader); ok {
+	if loader, ok := w.loader.(batch.ArrowLoader); ok {
 		return loader.Arrow(column)
 	}
 	return nil, 0

@@ -80,8 +80,11 @@ func NewSieve(arena *batch.Arena, tests []Test, adaptive bool) *Sieve {
 }
 
 // Sift narrows a batch.
-func (s *Sieve) Sift(b *batch.Batch) error {
-	if len(s.tests) == 0 {
+func (s *Sieve) Sift(b *batch.Batch) error { return s.siftDownTo(b, 0) }
+
+// siftDownTo is like Sift, but stops once no more than few rows are left.
+func (s *Sieve) siftDownTo(b *batch.Batch, few int) error {
+	if len(s.tests) == 0 || b.Len <= few {
 		return nil
 	}
 	tests, count := s.tests, b.Len
@@ -94,7 +97,7 @@ func (s *Sieve) Sift(b *batch.Batch) error {
 	}
 	for _, t := range tests {
 		switch {
-		case count == 0:
+		case count <= few:
 		case t.dropped:
 			t.skipped += int64(count)
 		default:

@@ -74,7 +74,7 @@ func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
 	if few {
 		batch.Scratch(u.arena, &u.masks, (g.len()+1)*words)
 		for id := 0; id < g.len() && g.len() > 1; id++ {
-			kernels.InRange(u.masks[id*words:], u.ids, int32(id), int32(id))
+			kernels.InRange(u.masks[id*words:], u.ids, int32(id), int32(id), nil)
 		}
 	}
 	for state, accumulator := range u.layout.Accumulators {

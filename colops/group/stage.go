@@ -13,6 +13,8 @@ const (
 	localBatches, localArrayBatches = 64, 512
 	// A full table is replaced by a new one if it had at least this many rows for each group.
 	goodReduction = 4
+	// queuedPerGroup is how many rows all workers together queue for each group of a partition.
+	queuedPerGroup = 4
 	// shareBatches is how many batches of groups are cut into partitions at once.
 	shareBatches = 16
 )
@@ -27,7 +29,12 @@ type stage struct {
 
 	partitioner *hashtable.Partitioner
 	shared      *[hashtable.Partitions]partition
-	queues      []*batch.Store
+	queues      []queue
+}
+
+type queue struct {
+	*batch.Store
+	enough int // rows
 }
 
 func (h *Hash) newStage() *stage {
@@ -53,7 +60,7 @@ func (s *stage) Push(b *batch.Batch) error {
 	}
 	if s.rows < goodReduction*s.local.len() {
 		for range hashtable.Partitions {
-			s.queues = append(s.queues, batch.NewStore(s.arena, len(s.inputs)))
+			s.queues = append(s.queues, queue{batch.NewStore(s.arena, len(s.inputs)), s.query.BatchRows})
 		}
 	}
 	full := s.local
@@ -124,7 +131,7 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 // enqueue adds the batch's rows to the queues, and drains those that are long enough.
 func (s *stage) enqueue(n int) error {
 	s.partitioner.Cut(s.vectors[:s.keys])
-	maxBytes := int(min(s.query.Budget.Limit()/int64(8*s.query.Workers*hashtable.Partitions), 1<<20))
+	maxBytes := s.queueBytes()
 	for i, queue := range s.queues {
 		rows := s.partitioner.Rows(i)
 		if len(rows) == 0 {
@@ -134,24 +141,36 @@ func (s *stage) enqueue(n int) error {
 			return err
 		}
 		p := &s.shared[i]
-		switch enough := max(2*int(p.size.Load())/s.query.Workers, s.query.BatchRows); {
+		switch {
 		case queue.Bytes() >= maxBytes:
 			p.Lock()
-		case queue.Len() < enough || !p.TryLock():
+		case queue.Len() < queue.enough || !p.TryLock():
 			continue
 		}
+		rowBytes := queue.Bytes()/queue.Len() + 1
 		if err := s.visitLocked(i, s.drain); err != nil {
 			return err
 		}
+		// The queue grows now, while it has nothing to copy.
+		enough := min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, queue.enough), maxBytes/rowBytes)
+		if err := queue.Reserve(enough + enough/16); err != nil {
+			return err
+		}
+		s.queues[i].enough = enough
 	}
 	return nil
+}
+
+// queueBytes limits a queue, so that all of them take a small share of the budget.
+func (s *stage) queueBytes() int {
+	return int(min(s.query.Budget.Limit()/int64(8*s.query.Workers*hashtable.Partitions), 1<<20))
 }
 
 func (s *stage) drain(i int, p *partition) error {
 	queue := s.queues[i]
 	for from := 0; from < queue.Len(); from += batch.DefaultRows {
 		n := min(batch.DefaultRows, queue.Len()-from)
-		inputs, err := s.load(queue, len(s.inputs), from, n, batch.Selection{})
+		inputs, err := s.load(queue.Store, len(s.inputs), from, n, batch.Selection{})
 		if err != nil {
 			return err
 		}

@@ -165,7 +165,7 @@ func (s *probeStage) Push(b *batch.Batch) error {
 		return err
 	}
 	matched := kernels.Mask(batch.Scratch(s.arena, &s.mask, kernels.MaskWords(b.Len)))
-	kernels.InRange(matched, ids, 0, math.MaxInt32)
+	kernels.InRange(matched, ids, 0, math.MaxInt32, nil)
 	if b.Keep(matched); b.Len == 0 {
 		return nil
 	}

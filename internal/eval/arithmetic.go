@@ -167,7 +167,7 @@ func (c *call) anyZero(divisor *batch.Vector) bool {
 			}
 		}
 	case batch.Uint64:
-		kernels.InRange(zeros, batch.Values[uint64](divisor), 0, 0)
+		kernels.InRange(zeros, batch.Values[uint64](divisor), 0, 0, nil)
 	default:
 		batch.InRange(zeros, divisor, 0, 0)
 	}
@@ -202,7 +202,7 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 		if b, narrowB := c.inputs[1].Int64s(); narrowA && narrowB && k.narrow(out, a, b) {
 			least, greatest := int64(0), int64(0)
 			if !anyInt64 {
-				least, greatest = kernels.MinMax(out)
+				least, greatest = kernels.MinMax(out, nil)
 			}
 			if within(kernels.Wide(least), lo, hi) && within(kernels.Wide(greatest), lo, hi) {
 				c.out.SetIntegers(kind, out)
@@ -231,7 +231,7 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 			c.out.Narrow()
 			return nil
 		}
-		kernels.Narrow(out, wide)
+		kernels.Narrow(out, wide, nil)
 		c.out.SetIntegers(kind, out)
 		return nil
 	}

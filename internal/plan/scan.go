@@ -106,7 +106,8 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 		return r.From(colops.Nothing{}, s.meter), nil
 	}
 	s.scan = &scan.Scan{
-		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Flatten: !r.Uses(colops.DictionaryCodes), Arena: s.meter.Arena,
+		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Arena: s.meter.Arena,
+		Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
 		NewSieve: func() *scan.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
 			tests := n.conditions.tests(&compiler, s)

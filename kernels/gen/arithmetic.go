@@ -30,12 +30,16 @@ func (s isa) conversions() {
 func (s isa) narrow() {
 	dst, a, lost := values("dst", 8), values("a", 16), s.zero()
 	inOrder := s.unzipper()
+	ahead, prefetch := lookAhead(a, 4*s.lanes(8))
 	s.eachVector(func(row int) {
+		if row == 0 {
+			prefetch()
+		}
 		first, second := s.load(a.at(row)), s.load(a.at(row+s.lanes(16)))
 		low, high := s.apply(VPUNPCKLQDQ, second, first), s.apply(VPUNPCKHQDQ, second, first)
 		VORPS(s.apply(VPADDQ, s.apply(VPSRLQ, U8(63), low), high), lost, lost)
 		VMOVUPS(inOrder(low), dst.at(row))
-	}, dst, a)
+	}, dst, a, ahead)
 	s.fold("r", s.binary(VORPS), lost)
 }
 

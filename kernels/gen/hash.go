@@ -92,7 +92,7 @@ func (s isa) probeBuckets() {
 		return r
 	}
 	loop(1, func() {
-		PREFETCHT0(Mem{Base: home(a.at(0).Idx(ahead, 1))})
+		PREFETCHT2(Mem{Base: home(a.at(0).Idx(ahead, 1))})
 		bucket, hashes, slot := home(a.at(0)), YMM(), GP64()
 		VPBROADCASTQ(a.at(0), hashes)
 		VPCMPEQQ(Mem{Base: bucket}, hashes, hashes)
@@ -115,5 +115,12 @@ func (s isa) probeBuckets() {
 		ORQ(extra, differs)
 		CMOVLNE(missing, id)
 		MOVL(id, dst.at(0))
+
+		// For Further, which is -2, fetch the next bucket.
+		further := GP64()
+		LEAQ(Mem{Base: bucket, Disp: 64}, further)
+		CMPL(id, I8(-2))
+		CMOVQEQ(further, bucket)
+		PREFETCHT2(Mem{Base: bucket})
 	}, dst, a, b)
 }

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	constraint = "amd64 && !purego"
-	blockRows  = 64
+	constraint   = "amd64 && !purego"
+	blockRows    = 64
+	prefetchRows = 64 // as in package kernels
 )
 
 // table collects the Go source that lists each instruction set's routines.
@@ -98,6 +99,16 @@ func loop(step int, body func(), streams ...stream) {
 	JG(LabelRef(top))
 }
 
+// lookAhead returns c as a stream like p, and a function that prefetches so many rows of it.
+func lookAhead(p stream, rows int) (stream, func()) {
+	ahead := stream{param("c"), p.bits}
+	return ahead, func() {
+		for line := 0; line < rows*p.bits/8; line += 64 {
+			PREFETCHT2(ahead.at(0).Offset(line))
+		}
+	}
+}
+
 // eachVector runs body for every vector of 64-bit lanes, unrolled four times.
 func (s isa) eachVector(body func(row int), streams ...stream) {
 	lanes := s.lanes(8)
@@ -108,10 +119,12 @@ func (s isa) eachVector(body func(row int), streams ...stream) {
 	}, streams...)
 }
 
-// maskLoop writes to the mask dst the bits that test gives for each vector.
+// maskLoop writes to the mask dst the bits that test gives for each vector, and looks ahead.
 func (s isa) maskLoop(width int, invert bool, test func(row int) reg.GPVirtual, streams ...stream) {
+	ahead, prefetch := lookAhead(streams[0], blockRows)
 	dst := bitmask("dst")
 	loop(blockRows, func() {
+		prefetch()
 		word := test(0)
 		for row := s.lanes(width); row < blockRows; row += s.lanes(width) {
 			bits := test(row)
@@ -122,5 +135,5 @@ func (s isa) maskLoop(width int, invert bool, test func(row int) reg.GPVirtual, 
 			NOTQ(word)
 		}
 		MOVQ(word, dst.at(0))
-	}, append(streams, dst)...)
+	}, append(streams, dst, ahead)...)
 }

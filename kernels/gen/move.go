@@ -3,30 +3,19 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func (s isa) moves() {
 	s.routine("selectRows", "[Select]", s.selectRows)
 	s.routine("compress32", "[Compress]", func() { s.compressValues(4) })
 	s.routine("compress64", "[Compress]", func() { s.compressValues(8) })
-	s.routine("gather32", "[Gather]", func() { s.gatherValues(4, VPGATHERDD) })
-	s.routine("gather64", "[Gather]", func() { s.gatherValues(8, VPGATHERDQ) })
-	s.routine("prefetch", "[Prefetch]", prefetch)
-}
-
-// prefetch asks for every y'th of n bytes at a, and of each of the seven further parts that are x apart.
-func prefetch() {
-	a, apart, step, n, top := param("a"), param("x"), param("y"), param("n"), newLabel("loop")
-	Label(top)
-	at := GP64()
-	MOVQ(a, at)
-	for range 8 {
-		PREFETCHT2(Mem{Base: at})
-		ADDQ(apart, at)
-	}
-	ADDQ(step, a)
-	SUBQ(step, n)
-	JG(LabelRef(top))
+	s.routine("gather32", "[Gather]", func() { gatherValues(4, 4, false) })
+	s.routine("gatherFar32", "[Gather]", func() { gatherValues(4, 4, true) })
+	s.routine("gatherFar64", "[Gather]", func() { gatherValues(8, 4, true) })
+	s.routine("gatherFar32By64", "[Gather]", func() { gatherValues(4, 8, true) })
+	s.routine("gather32By64", "[Gather]", func() { gatherValues(4, 8, false) })
+	s.routine("gather64", "[Gather]", func() { gatherValues(8, 4, false) })
 }
 
 // selectRows compresses the row numbers.
@@ -90,12 +79,30 @@ func (s isa) compress(width int, vector func(row int) vec, advance func(), strea
 	Store(count, Return("r"))
 }
 
-// gatherValues sets dst to a[b].
-func (s isa) gatherValues(width int, op func(a, b, c Op)) {
-	dst, a, rows := values("dst", width), param("a"), values("b", 4)
-	loop(s.lanes(width), func() {
-		index := vectorOf(4 * s.lanes(width))
-		VMOVUPS(rows.at(0), index)
-		VMOVUPS(s.gather(op, a, index, width), dst.at(0))
+// gatherValues sets dst to a[b], for a multiple of 8 rows. Scalar loads beat the gather
+// instruction: on Zen 4, 0.29 ns a row against 0.38. If far, it prefetches for the row that is
+// prefetchRows ahead, which the caller keeps within b.
+func gatherValues(width, rowWidth int, far bool) {
+	dst, a, rows := values("dst", width), param("a"), values("b", rowWidth)
+	move := func(width int, r reg.GPVirtual) (func(from, to Op), Op) {
+		if width == 4 {
+			return MOVL, r.As32()
+		}
+		return MOVQ, r
+	}
+	loop(8, func() {
+		PREFETCHT2(dst.at(prefetchRows)) // it may be the cold end of a queue
+		for i := range 8 {
+			r := GP64()
+			loadRow, row := move(rowWidth, r)
+			moveValue, value := move(width, r)
+			if far {
+				loadRow(rows.at(i+prefetchRows), row)
+				PREFETCHT2(Mem{Base: a, Index: r, Scale: uint8(width)})
+			}
+			loadRow(rows.at(i), row)
+			moveValue(Mem{Base: a, Index: r, Scale: uint8(width)}, value)
+			moveValue(value, dst.at(i))
+		}
 	}, dst, rows)
 }

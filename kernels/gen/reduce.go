@@ -80,11 +80,13 @@ func (s isa) minMax(width int) {
 	}
 	a, lanes := values("a", width), s.lanes(width)
 	low, high := s.load(a.at(0)), s.load(a.at(0))
+	ahead, prefetch := lookAhead(a, 4*lanes)
 	loop(4*lanes, func() {
+		prefetch()
 		p, q, r, t := s.load(a.at(0)), s.load(a.at(lanes)), s.load(a.at(2*lanes)), s.load(a.at(3*lanes))
 		VMOVUPS(least(low, least(least(p, q), least(r, t))), low)
 		VMOVUPS(greatest(high, greatest(greatest(p, q), greatest(r, t))), high)
-	}, a)
+	}, a, ahead)
 	s.fold("r", least, low)
 	s.fold("s", greatest, high)
 }

@@ -56,7 +56,7 @@ func (a wordExtreme) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, 
 	if rows != nil {
 		return false
 	}
-	lo, hi := kernels.MinMax(arg.Word(0))
+	lo, hi := kernels.MinMax(arg.Word(0), nil)
 	keepGreater(state, max(lo^a.flip, hi^a.flip), 1)
 	return true
 }
@@ -105,7 +105,7 @@ func (a wideExtreme) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, 
 	if !narrow || rows != nil {
 		return false
 	}
-	lo, hi := kernels.MinMax(values)
+	lo, hi := kernels.MinMax(values, nil)
 	a.offer(state, kernels.Wide(lo))
 	a.offer(state, kernels.Wide(hi))
 	return true

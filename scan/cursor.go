@@ -1,0 +1,164 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// recordSplits makes [Splits] of records.
+type recordSplits struct {
+	records
+	schema  *arrow.Schema
+	request Request
+}
+
+func (s *recordSplits) NewCursor() (Cursor, error) {
+	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: true}
+	c.run.columns = make([][]batch.Array, len(s.request.Columns))
+	for _, column := range s.request.Columns {
+		field := s.schema.Field(column)
+		importer, err := batch.NewImporter(c.arena, field.Type)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", field.Name, err)
+		}
+		c.importers, c.scatters = append(c.importers, importer), c.scatters && importer.Scatters()
+	}
+	return c, nil
+}
+
+// A recordCursor reads a split run by run, and a run record by record.
+type recordCursor struct {
+	records   records
+	arena     *batch.Arena
+	importers []*batch.Importer
+	scatters  bool
+
+	run   run
+	taken span // the rows that the split has in the run
+	rest  span // and after it
+
+	record          int // in the run
+	from, rows, end int // the window, and where the split's rows of the record end
+	left            int // of the rows taken, after that
+
+	held heldRows
+}
+
+func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
+	c.rest, err = c.records.claim(ctx)
+	return c.rest.rows > 0, err
+}
+
+func (c *recordCursor) Next(rows int) (int, error) {
+	for c.from += c.rows; c.from == c.end; {
+		for c.record, c.from, c.rows, c.end = c.record+1, 0, 0, 0; c.left == 0; {
+			more := c.rest.rows > 0
+			if err := c.nextRun(); !more || err != nil {
+				return 0, err
+			}
+		}
+		c.end = min(c.from+c.left, c.run.lengths[c.record])
+		c.left -= c.end - c.from
+	}
+	c.rows = min(rows, c.end-c.from)
+	return c.rows, nil
+}
+
+func (c *recordCursor) nextRun() error {
+	for i, length := range c.run.lengths {
+		if rows := min(c.taken.rows, length-c.taken.from); rows > 0 {
+			c.records.release(c.taken.record+i, rows)
+			c.taken.from, c.taken.rows = 0, c.taken.rows-rows
+		}
+	}
+	c.run.lengths = c.run.lengths[:0]
+	for i := range c.run.columns {
+		c.run.columns[i] = c.run.columns[i][:0]
+	}
+	if c.rest.rows == 0 {
+		return nil
+	}
+	if err := c.records.acquire(c.rest, &c.run); err != nil {
+		return err
+	}
+	rows := -c.rest.from
+	for _, length := range c.run.lengths {
+		rows += length
+	}
+	c.taken = span{c.rest.record, c.rest.from, min(rows, c.rest.rows)}
+	c.rest = span{c.rest.record + len(c.run.lengths), 0, c.rest.rows - c.taken.rows}
+	c.record, c.from, c.left = 0, c.taken.from, c.taken.rows
+	for _, arrays := range c.run.columns {
+		batch.Resolve(arrays)
+	}
+	return nil
+}
+
+func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) error {
+	return c.importers[column].Load(dst, &c.run.columns[column][c.record], c.from, c.rows, sel)
+}
+
+func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) {
+	return c.run.columns[column][c.record].Data, c.from
+}
+
+func (c *recordCursor) Close() {
+	for _, importer := range c.importers {
+		importer.Close()
+	}
+}
+
+// maxHeldText is about the most text that is copied to gather held rows.
+const maxHeldText = 256 << 10
+
+type heldRows struct {
+	cursor                *recordCursor
+	places, taken, picked []batch.Place
+	text                  int
+}
+
+func (c *recordCursor) canHold() bool {
+	return c.scatters && c.end <= math.MaxInt32 && (len(c.held.places) > 0 || !c.atLastWindow())
+}
+
+func (c *recordCursor) atLastWindow() bool { return c.left == 0 && c.from+c.rows == c.end }
+
+func (c *recordCursor) hold(sel batch.Selection, most int) bool {
+	count, text := sel.Count(c.rows), 0
+	for i, importer := range c.importers {
+		text += importer.TextBytes(&c.run.columns[i][c.record], c.from, c.rows)
+	}
+	h := &c.held
+	if text = text * count / c.rows; h.text+text > maxHeldText || len(h.places)+count > most {
+		return false
+	}
+	if h.cursor, h.text = c, h.text+text; cap(h.places) < most {
+		h.places = batch.Scratch(c.arena, &h.places, most)[:0]
+	}
+	for i := range count {
+		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from + sel.Row(i))})
+	}
+	return true
+}
+
+func (c *recordCursor) takeHeld() (batch.Loader, int) {
+	h := &c.held
+	h.taken, h.places, h.text = h.places, h.places[:0], 0
+	return h, len(h.taken)
+}
+
+func (h *heldRows) Load(dst *batch.Vector, column int, sel batch.Selection) error {
+	places := h.taken
+	if !sel.All() {
+		places = batch.Scratch(h.cursor.arena, &h.picked, len(sel.Rows))
+		for i, row := range sel.Rows {
+			places[i] = h.taken[row]
+		}
+	}
+	return h.cursor.importers[column].LoadScattered(dst, h.cursor.run.columns[column], places)
+}
