@@ -73,12 +73,10 @@ func Pack(dst, words []int64, base int64, shift int) {
 	}
 }
 
-// Mix scrambles a word. It is a bijection, so equal results mean equal words.
+// Mix scrambles a word, its top bits best. It is a bijection, so equal results mean equal words.
 func Mix(word uint64) uint64 {
-	word *= 0x9e3779b97f4a7c15
-	word ^= word >> 32
-	word *= 0xd6e8feb86659fd93
-	return word ^ word>>32
+	word = (word ^ word>>32) * 0x9e3779b97f4a7c15
+	return (word ^ word>>32) * 0xd6e8feb86659fd93
 }
 
 // Hash sets dst[i] to Mix(words[i] ^ seed).

@@ -87,29 +87,37 @@ func (s *Sieve) siftDownTo(b *batch.Batch, few int) error {
 	if len(s.tests) == 0 || b.Len <= few {
 		return nil
 	}
-	tests, count := s.tests, b.Len
+	done, count := 0, b.Len
 	s.reviveAll(b)
 	if s.untilSample -= b.Len; s.untilSample < 0 && s.movable > 0 {
 		if err := s.sample(b); err != nil {
 			return err
 		}
-		tests, count = tests[s.movable:], s.alive.Count()
+		done, count = s.movable, s.alive.Count()
 	}
-	for _, t := range tests {
-		switch {
-		case count <= few:
-		case t.dropped:
+	for ; done < len(s.tests) && count > few; done++ {
+		t := s.tests[done]
+		if t.dropped {
 			t.skipped += int64(count)
-		default:
-			if count < b.Len && (t.CanFail || 16*count < b.Len || !t.Cheap && 4*count < 3*b.Len) {
-				b.Keep(s.alive)
-				s.reviveAll(b)
+			continue
+		}
+		if count < b.Len && (t.CanFail || 16*count < b.Len || !t.Cheap && 4*count < 3*b.Len) {
+			b.Keep(s.alive)
+			s.reviveAll(b)
+		}
+		marks, err := t.Mark(b)
+		if err != nil {
+			return err
+		}
+		count = s.apply(t, marks, count)
+	}
+	if count <= few { // these rows are sifted again, and counted then
+		for _, t := range s.tests[:done] {
+			if t.dropped && t.skipped >= int64(count) {
+				t.skipped -= int64(count)
+			} else {
+				t.tested -= int64(count)
 			}
-			marks, err := t.Mark(b)
-			if err != nil {
-				return err
-			}
-			count = s.apply(t, marks, count)
 		}
 	}
 	b.Keep(s.alive)

@@ -59,8 +59,11 @@ type table struct {
 }
 
 func (g *generator) table() *table {
-	t := &table{rows: make([]row, pick(g.Rand, 0, 1, 3, 10, 10, 40, 40, 150, 150, 700))}
-	if g.oneIn(25) {
+	t := &table{rows: make([]row, pick(g.Rand, 10, 10, 40, 40, 150, 150, 700))}
+	if g.oneIn(12) {
+		t.rows = t.rows[:g.IntN(3)]
+	}
+	if g.oneIn(40) {
 		t.rows = make([]row, 5000)
 	}
 	for i := range 2 + g.IntN(4) {
@@ -69,7 +72,10 @@ func (g *generator) table() *table {
 			typ = pick(g.Rand, columnTypes[1:11]...)
 		}
 		t.columns = append(t.columns, column{name: g.name(), typ: typ, summable: true})
-		keys, edges, nulls := pick(g.Rand, 2, 5, 5, 30, 400, 100000), pick(g.Rand, 0, 0, 0, 0.01, 0.3), pick(g.Rand, 0, 0, 0.02, 0.3, 0.3, 1)
+		keys, edges, nulls := pick(g.Rand, 2, 5, 5, 8, 30, 400, 100000), pick(g.Rand, 0, 0, 0, 0.01, 0.3), pick(g.Rand, 0, 0, 0, 0.02, 0.3, 0.3)
+		if g.oneIn(40) {
+			nulls = 1
+		}
 		rising, prefix := g.oneIn(5), pick(g.Rand, "", "", "é", "sixsix", "a-prefix-of-19-byte", "a prefix that is longer than three words")
 		for r := range t.rows {
 			n := g.IntN(keys)

@@ -59,7 +59,7 @@ func constant(e expr.Expr, t arrow.DataType, v value) term {
 
 // literal returns a constant to stand beside a type, with the type that it then takes.
 func (g *generator) literal(beside arrow.DataType) term {
-	v := nth(beside, g.IntN(pick(g.Rand, 3, 8, 400))-1, pick(g.Rand, "", "é", "sixsix"))
+	v := nth(beside, g.IntN(pick(g.Rand, 3, 5, 8, 400))-1, pick(g.Rand, "", "é", "sixsix"))
 	if g.oneIn(6) {
 		v = g.edge(beside)
 	}

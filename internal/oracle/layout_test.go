@@ -49,7 +49,7 @@ func (l *layout) source(t *table) scan.Source {
 		}
 		encode := l.encoding(c.typ, len(values))
 		whole := encode(values)
-		shared := l.oneIn(2)
+		shared := l.oneIn(2) || len(cuts) > 20 && !l.oneIn(8)
 		for j := range len(cuts) - 1 {
 			if shared {
 				chunks[i] = append(chunks[i], hold(l, array.NewSlice(whole, int64(cuts[j]), int64(cuts[j+1]))))
@@ -143,10 +143,10 @@ func (l *layout) plain(t arrow.DataType, values []value) arrow.Array {
 	b := array.NewBuilder(l.mem, t)
 	defer b.Release()
 	var raw []byte
-	valid, nulls := make([]byte, (len(values)+7)/8), 0
+	valid, nulls, garbage := make([]byte, (len(values)+7)/8), 0, []value{l.edge(t), l.edge(t), l.edge(t)}
 	for i, v := range values {
 		if bitutil.SetBitTo(valid, i, v != nil); v == nil {
-			v = l.edge(t)
+			v = garbage[i%3]
 			nulls++
 		}
 		switch v := v.(type) {
@@ -170,7 +170,8 @@ func (l *layout) plain(t arrow.DataType, values []value) arrow.Array {
 			}[t.ID()]...)
 		default:
 			width := t.(arrow.FixedWidthDataType).Bytes()
-			bytes := new(big.Int).Mod(toStored(v, t), power(256, width)).FillBytes(make([]byte, width))
+			stored, _ := toStored(v, t)
+			bytes := stored.Mod(stored, power(256, width)).FillBytes(make([]byte, width))
 			slices.Reverse(bytes)
 			raw = append(raw, bytes...)
 		}

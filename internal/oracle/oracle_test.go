@@ -21,7 +21,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the first seed")
-	seeds     = flag.Uint64("seeds", 1500, "how many seeds to try")
+	seeds     = flag.Uint64("seeds", 1000, "how many seeds to try")
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

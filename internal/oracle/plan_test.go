@@ -38,7 +38,15 @@ func (g *generator) relation(depth int) relation {
 	if _, ok := g.someColumn(input.columns, isFlat); !ok {
 		return input
 	}
-	return pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join)(input)
+	// A step that fails or leaves no rows tests little, so most of those are tried again.
+	step, before := pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join), *g
+	for tries := 1; ; tries++ {
+		r := step(input)
+		if g.mustFail == before.mustFail && (len(r.rows) > 0 || len(input.rows) == 0) || tries == 5 || g.oneIn(8) {
+			return r
+		}
+		g.mustFail, g.mayFail = before.mustFail, before.mayFail
+	}
 }
 
 func (g *generator) filter(r relation) relation {
@@ -130,7 +138,9 @@ func (g *generator) aggregate(columns []column) aggregate {
 		if a.Agg, a.typ = expr.Min(a.arg.Expr), t; op == "max" {
 			a.Agg, extreme = expr.Max(a.arg.Expr), slices.MaxFunc
 		}
-		a.result = func(values []value) value { return extreme(values, func(x, y value) int { return compare(x, t, y, t) }) }
+		a.result = func(values []value) value {
+			return extreme(values, func(x, y value) int { return compare(x, t, y, t) })
+		}
 	case "avg":
 		a.Agg, a.typ, a.inexact = expr.Avg(a.arg.Expr), primitive.Float64, true
 		a.result = func(values []value) value { return toFloat(sum(values), t) / float64(len(values)) }

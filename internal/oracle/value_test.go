@@ -63,28 +63,44 @@ func scaleOf(t arrow.DataType) int {
 	return 0
 }
 
+var powers = map[[2]int]*big.Int{}
+
+// power returns a number that must not be changed.
 func power(base, exponent int) *big.Int {
-	return new(big.Int).Exp(big.NewInt(int64(base)), big.NewInt(int64(exponent)), nil)
+	key := [2]int{base, exponent}
+	if powers[key] == nil {
+		powers[key] = new(big.Int).Exp(big.NewInt(int64(base)), big.NewInt(int64(exponent)), nil)
+	}
+	return powers[key]
 }
 
-// unit returns the value of a stored 1.
-func unit(t arrow.DataType) *big.Rat {
+// unit returns the value of a stored 1, as a fraction.
+func unit(t arrow.DataType) (numerator, denominator *big.Int) {
+	numerator = power(10, 0)
 	switch t := t.(type) {
 	case *arrow.Date32Type:
-		return big.NewRat(86400e9, 1)
+		numerator = big.NewInt(86400e9)
 	case *arrow.Date64Type:
-		return big.NewRat(1e6, 1)
+		numerator = power(10, 6)
 	case arrow.TemporalWithUnit:
-		return big.NewRat(int64(t.TimeUnit().Multiplier()), 1)
+		numerator = big.NewInt(int64(t.TimeUnit().Multiplier()))
 	}
-	return new(big.Rat).SetFrac(big.NewInt(1), power(10, scaleOf(t)))
+	return numerator, power(10, scaleOf(t))
 }
 
 func fromStored(stored *big.Int, t arrow.DataType) *big.Rat {
-	return new(big.Rat).Mul(new(big.Rat).SetInt(stored), unit(t))
+	numerator, denominator := unit(t)
+	return new(big.Rat).SetFrac(new(big.Int).Mul(stored, numerator), denominator)
 }
 
-func toStored(v value, t arrow.DataType) *big.Int { return truncate(new(big.Rat).Quo(v.(*big.Rat), unit(t))) }
+// toStored returns the stored integer, truncated, and whether it is exact.
+func toStored(v value, t arrow.DataType) (*big.Int, bool) {
+	numerator, denominator := unit(t)
+	r := v.(*big.Rat)
+	stored, divisor := new(big.Int).Mul(r.Num(), denominator), new(big.Int).Mul(r.Denom(), numerator)
+	_, rest := stored.QuoRem(stored, divisor, new(big.Int))
+	return stored, rest.Sign() == 0
+}
 
 func truncate(r *big.Rat) *big.Int { return new(big.Int).Quo(r.Num(), r.Denom()) }
 
@@ -101,13 +117,13 @@ func storedLimits(t arrow.DataType) (lo, hi *big.Int) {
 		hi = power(2, bits-1)
 		lo = new(big.Int).Neg(hi)
 	}
-	return lo, hi.Sub(hi, big.NewInt(1))
+	return lo, new(big.Int).Sub(hi, big.NewInt(1))
 }
 
 func fits(r *big.Rat, t arrow.DataType) bool {
 	lo, hi := storedLimits(t)
-	stored := new(big.Rat).Quo(r, unit(t))
-	return stored.IsInt() && stored.Num().Cmp(lo) >= 0 && stored.Num().Cmp(hi) <= 0
+	stored, exact := toStored(r, t)
+	return exact && stored.Cmp(lo) >= 0 && stored.Cmp(hi) <= 0
 }
 
 // toFloat rounds a decimal's digits, and then divides.
@@ -115,7 +131,8 @@ func toFloat(v value, t arrow.DataType) float64 {
 	if f, ok := v.(float64); ok {
 		return f
 	}
-	digits, _ := toStored(v, t).Float64()
+	stored, _ := toStored(v, t)
+	digits, _ := stored.Float64()
 	return digits / math.Pow10(scaleOf(t))
 }
 

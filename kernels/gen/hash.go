@@ -25,8 +25,7 @@ func (s isa) mix(seed func(dst Mem) Op) {
 	s.eachVector(func(row int) {
 		v := s.xor(seed(dst.at(row)), s.load(a.at(row)))
 		for _, m := range multipliers {
-			v = s.multiply(v, m)
-			v = s.xor(v, s.apply(VPSRLQ, U8(32), v))
+			v = s.multiply(s.xor(v, s.apply(VPSRLQ, U8(32), v)), m)
 		}
 		VMOVUPS(v, dst.at(row))
 	}, dst, a)
