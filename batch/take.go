@@ -140,9 +140,14 @@ func (v *Vector) takeLarge(src layout, offsets []int64, sel Selection) error {
 		}
 	}
 	v.MakeRanges(n, src.data[base:end])
-	for i := range v.Starts {
-		row := sel.Row(i)
-		v.Starts[i], v.Ends[i] = uint32(offsets[row]-base), uint32(offsets[row+1]-base)
+	for i, dst := range [][]uint32{v.Starts, v.Ends} {
+		for row, offset := range takeValues(v.arena, &v.own.data, offsets[i:][:src.rows], sel)[:n] {
+			dst[row] = uint32(offset - base)
+		}
+		// Picked text is about to be read. An end may be one past the text, so there must be a byte there.
+		if !sel.All() && 2*kernels.CacheBytes < end-base && end-base <= math.MaxInt32 && end < int64(cap(src.data)) {
+			kernels.Touch(v.Data, 1, View[int32](dst))
+		}
 	}
 	v.takeValid(src, sel)
 	return nil

@@ -125,7 +125,7 @@ func inspect(ctx context.Context, b *bench, w workload) error {
 	if err == nil {
 		err = pprof.StartCPUProfile(file)
 	}
-	for spent := 0.0; spent < 3000 && err == nil; {
+	for spent := 0.0; spent < 1500 && err == nil; {
 		var ms float64
 		ms, err = milliseconds(func() error { return b.runVolley(ctx, w) })
 		spent += ms

@@ -147,12 +147,10 @@ func (b *builder) encodeChunk(c *Cursor, from, to int) error {
 		}
 		return nil
 	}
-	*starts = startsOf(codes, b.shift)
-	next := *starts
-	for i, code := range codes {
-		at := &next[code>>(b.shift&63)%Partitions]
-		entries[*at] = entry{code, extras[i], int32(from + i)}
-		*at++
+	order := batch.Scratch(b.arena, &c.rows, len(codes))
+	*starts = sortByPartition(order, codes, b.shift)
+	for i, row := range order {
+		entries[i] = entry{codes[row], extras[row], int32(from) + row}
 	}
 	return nil
 }

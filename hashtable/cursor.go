@@ -111,7 +111,11 @@ func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
 // probe looks once for each encoded key.
 func (c *Cursor) probe(t *Table, ids []int32) {
 	if t.layout.form != array {
-		kernels.ProbeBuckets(ids, t.buckets, c.hashes, c.extra)
+		var extras []int64
+		if t.layout.hasExtras() {
+			extras = c.extra
+		}
+		kernels.ProbeBuckets(ids, t.buckets, c.hashes, extras, t.cold || 64*len(t.buckets) > kernels.CacheBytes)
 		return
 	}
 	kernels.Gather(ids, t.cells, batch.View[int64](c.hashes))
@@ -127,11 +131,16 @@ func (c *Cursor) list(ids []int32, lo, hi int32) []int32 {
 // add finds or adds the keys of the missing rows, and stores the new ones.
 func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int32) error {
 	added, next := missing[:0], int32(t.Len())
+	id, hash, extra := int32(Absent), uint64(0), int64(0)
 	for _, row := range missing {
-		if ids[row] = t.claim(c.hashes[row], c.extra[row], next); ids[row] == next {
-			added = append(added, row)
-			next++
+		if id == Absent || c.hashes[row] != hash || c.extra[row] != extra { // sorted input repeats a key
+			hash, extra = c.hashes[row], c.extra[row]
+			if id = t.claim(hash, extra, next); id == next {
+				added = append(added, row)
+				next++
+			}
 		}
+		ids[row] = id
 	}
 	if len(added) == 0 {
 		return nil

@@ -78,7 +78,7 @@ func (c *Cursor) withNullsAs(filler int64, words []int64, valid kernels.Mask) []
 func (c *Cursor) encode(t *Table, keys []*batch.Vector, check bool) (fits kernels.Mask) {
 	n, l := keys[0].Len, &t.layout
 	codes := batch.View[int64](batch.Scratch(c.arena, &c.hashes, n))
-	if c.extra = c.allZero(n); l.form == hashed || l.bits > 64 {
+	if c.extra = c.allZero(n); l.hasExtras() {
 		c.extra = batch.Scratch(c.arena, &c.extras, n)
 		clear(c.extra)
 	}

@@ -36,7 +36,8 @@ type field struct {
 	lo, hi      int64 // the words seen; lo > hi if none
 	base        int64
 	bits, shift int
-	needed      int // bits, less those that were handed out as spare
+	planned     [2]int64 // lo and hi at the last plan
+	needed      int      // bits, less those that were handed out as spare
 }
 
 func newLayout(columns int) layout {
@@ -73,6 +74,8 @@ func (l *layout) holdsSeen() bool {
 	}
 	return !l.tooLong
 }
+
+func (l *layout) hasExtras() bool { return l.form == hashed || l.bits > 64 }
 
 // bestForm returns the smallest form for so many keys, whose fields need that many bits.
 func (l *layout) bestForm(keys, needed int) form {
@@ -125,10 +128,14 @@ func (l *layout) plan(keys int, planned, room bool) {
 		slack := (1<<f.bits - 1) - f.spread()
 		below, above := uint64(f.lo)+1<<63, math.MaxInt64-uint64(f.hi)
 		lower := slack - min(slack, above)
-		if room {
+		switch {
+		case !room:
+		case planned && f.lo == f.planned[0]: // the keys seem only to rise
+			lower = max(lower, min(slack/16, below))
+		default:
 			lower = max(lower, min(slack/2, below))
 		}
-		f.base -= int64(lower)
+		f.base, f.planned = f.base-int64(lower), [2]int64{f.lo, f.hi}
 	}
 }
 

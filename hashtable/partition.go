@@ -27,13 +27,7 @@ func NewPartitioner(arena *batch.Arena, seed uint64) *Partitioner {
 func (p *Partitioner) Cut(keys []*batch.Vector) {
 	hashes, rows := batch.Scratch(p.arena, &p.hashes, keys[0].Len), batch.Scratch(p.arena, &p.rows, keys[0].Len)
 	batch.Hash(hashes, keys, p.seed)
-	next := startsOf(hashes, 64-partitionBits)
-	p.starts = next
-	for row, hash := range hashes {
-		at := &next[hash>>(64-partitionBits)]
-		rows[*at] = int32(row)
-		*at++
-	}
+	p.starts = sortByPartition(rows, hashes, 64-partitionBits)
 }
 
 // Rows returns, in ascending order, the rows of the last batch that are in a partition.
@@ -41,14 +35,39 @@ func (p *Partitioner) Rows(partition int) []int32 {
 	return p.rows[p.starts[partition]:p.starts[partition+1]]
 }
 
-// startsOf returns where each partition would start if the codes were sorted by code>>shift.
-func startsOf(codes []uint64, shift int) (starts [Partitions + 1]int32) {
-	counts := (*[Partitions]int32)(starts[1:])
-	for _, code := range codes {
-		counts[code>>(shift&63)%Partitions]++
+// sortByPartition lists the rows in the order of code>>shift, and returns where each partition starts.
+// Both passes read four codes before they store, for the reason that the scatter kernels do.
+func sortByPartition(rows []int32, codes []uint64, shift int) (starts [Partitions + 1]int32) {
+	of := func(code uint64) uint64 { return code >> (shift & 63) % Partitions }
+	counts, whole := (*[Partitions]int32)(starts[1:]), len(codes)&^3
+	for i := 0; i < whole; i += 4 {
+		four := codes[i : i+4]
+		a, b, c, d := of(four[0]), of(four[1]), of(four[2]), of(four[3])
+		counts[a]++
+		counts[b]++
+		counts[c]++
+		counts[d]++
+	}
+	for _, code := range codes[whole:] {
+		counts[of(code)]++
 	}
 	for p := range Partitions {
 		starts[p+1] += starts[p]
+	}
+
+	next := starts
+	place := func(p uint64) int32 {
+		next[p]++
+		return next[p] - 1
+	}
+	for i := 0; i < whole; i += 4 {
+		four, row := codes[i:i+4], int32(i)
+		a, b, c, d := of(four[0]), of(four[1]), of(four[2]), of(four[3])
+		w, x, y, z := place(a), place(b), place(c), place(d)
+		rows[w], rows[x], rows[y], rows[z] = row, row+1, row+2, row+3
+	}
+	for i := whole; i < len(codes); i++ {
+		rows[place(of(codes[i]))] = int32(i)
 	}
 	return starts
 }

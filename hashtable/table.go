@@ -35,6 +35,7 @@ type Table struct {
 	keys   *batch.Store // the key is in its first columns
 	layout layout
 	seed   uint64
+	cold   bool
 
 	cells   []int32 // the array form
 	buckets []kernels.Bucket
@@ -49,6 +50,7 @@ type Table struct {
 type Config struct {
 	Columns    int          // of a key
 	Arena      *batch.Arena // or nil, for the Go heap
+	Cold       bool         // the table is one of many, and leaves the cache between uses however small it is
 	AlwaysHash bool         // use neither an array nor packed keys
 }
 
@@ -56,7 +58,7 @@ type Config struct {
 func New(config Config) *Table { return newTable(config, batch.NewStore(config.Arena, config.Columns)) }
 
 func newTable(config Config, keys *batch.Store) *Table {
-	t := &Table{arena: config.Arena, keys: keys, layout: newLayout(config.Columns), seed: rand.Uint64()}
+	t := &Table{arena: config.Arena, keys: keys, layout: newLayout(config.Columns), seed: rand.Uint64(), cold: config.Cold}
 	t.layout.tooLong = config.AlwaysHash
 	return t
 }

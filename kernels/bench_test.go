@@ -14,7 +14,7 @@ func BenchmarkKernels(b *testing.B) {
 	f32, f64, floatOut, hashes := make([]float32, n), make([]float64, n), make([]float64, n), make([]uint64, n)
 	text, starts, ends := make([]byte, 8*n), make([]uint32, n), make([]uint32, n)
 	mask, half, words, buckets := make(Mask, n/64), make(Mask, n/64), make([]uint64, 1024), make([]Bucket, n/2)
-	filter := make([]uint32, 2048)
+	filter, states := make([]uint32, 2048), States{make([]uint64, 2*101), 2}
 	for i := range n {
 		v := random.IntN(100)
 		i8[i], i16[i], i32[i], i64[i], wide[i] = int8(v), int16(v), int32(v), int64(v), Wide(int64(v))
@@ -68,7 +68,13 @@ func BenchmarkKernels(b *testing.B) {
 		{"Pack", func() { Pack(out, i64, 1, 7) }},
 		{"ProbeBloom", func() { ProbeBloom(mask, filter, i64, 1, nil) }},
 		{"ProbeBitmap", func() { ProbeBitmap(mask, words, i64, 0) }},
-		{"ProbeBuckets", func() { ProbeBuckets(ids, buckets, hashes, zeros) }},
+		{"ProbeBuckets", func() { ProbeBuckets(ids, buckets, hashes, nil, false) }},
+		{"ProbeBucketsFarExtra", func() { ProbeBuckets(ids, buckets, hashes, zeros, true) }},
+		{"ScatterCount", func() { ScatterCount(states, i32) }},
+		{"ScatterSum", func() { ScatterSum(states, i32, i64) }},
+		{"ScatterFloat", func() { ScatterFloat(states, i32, f64) }},
+		{"ScatterMax", func() { ScatterMax(states, i32, i64, 0) }},
+		{"Touch", func() { Touch(i64, 1, rows) }},
 		{"Hash", func() { Hash(hashes, i64, 1) }},
 		{"HashMore", func() { HashMore(hashes, i64) }},
 	} {

@@ -1,5 +1,9 @@
 package kernels
 
+import (
+	"math/bits"
+)
+
 // A Bucket is one cache line of a hash table: four slots, filled in order. A slot maps a key of
 // 96 bits, a hash and 32 extra ones, to an id. The zero Bucket is empty.
 type Bucket struct {
@@ -23,36 +27,47 @@ const prefetchRows = 64
 // scale maps the top half of a hash evenly onto [0, n), for n below 2^32.
 func scale(hash uint64, n int) int { return int(hash >> 32 * uint64(n) >> 32) }
 
-// ProbeBuckets looks once in the home bucket of each key.
-func ProbeBuckets(ids []int32, buckets []Bucket, hashes []uint64, extras []int64) {
-	n, f, table, size := len(hashes), active.Load().probeBuckets, first(buckets, 1), uint64(len(buckets))
-	if f != nil && n > 0 { // this routine takes any number of rows
-		ahead := max(n-prefetchRows, 0)
-		if ahead > 0 {
-			f(first(ids, n), first(hashes, n), first(extras, n), table, ahead, size, 8*prefetchRows)
-		}
-		n -= ahead
-		f(first(ids[ahead:], n), first(hashes[ahead:], n), first(extras[ahead:], n), table, n, size, 0)
-		return
+// ProbeBuckets looks once in the home bucket of each key. extras is nil if the table has only zeros there.
+// far says that the buckets are probably not in the cache.
+func ProbeBuckets(ids []int32, buckets []Bucket, hashes []uint64, extras []int64, far bool) {
+	r, done := active.Load(), 0
+	nearby, distant := r.probeNear, r.probeFar
+	if extras != nil {
+		nearby, distant = r.probeNearExtra, r.probeFarExtra
 	}
-	ids, extras = ids[:n], extras[:n]
-	for i, hash := range hashes {
-		b := &buckets[scale(hash, len(buckets))]
-		var matches uint64
-		for j := range b.hashes {
-			matches = push(matches, b.hashes[j] == hash)
+	run := func(f routine, n int) { // these routines take blocks of 4 rows
+		if n &^= 3; f != nil && n > 0 {
+			var more *byte
+			if extras != nil {
+				more = first(extras[done:], n)
+			}
+			f(first(ids[done:], n), first(hashes[done:], n), more, first(buckets, 1), n, uint64(len(buckets)), 0)
+			done += n
 		}
-		j := firstMatch[matches>>60] & 3
-		slot, id := b.slots[j], ^int32(b.slots[0]>>31&1)
-		if (b.hashes[j]^hash)|uint64(uint32(slot>>32)^uint32(extras[i])) == 0 {
-			id = slotID(slot)
+	}
+	if far {
+		run(distant, len(hashes)-prefetchRows)
+	}
+	run(nearby, len(hashes)-done)
+
+	for i := done; i < len(hashes); i++ {
+		hash, b := hashes[i], &buckets[scale(hashes[i], len(buckets))]
+		j := bits.TrailingZeros64(b.matches(hash)) & 3
+		slot, differs := b.slots[j], b.hashes[j]^hash
+		if extras != nil {
+			differs |= uint64(uint32(slot>>32) ^ uint32(extras[i]))
 		}
-		ids[i] = id
+		missed := -int32(nonZero(differs)) // arithmetic, since a branch here would wait for memory
+		ids[i] = slotID(slot)&^missed | ^int32(b.slots[0]>>31&1)&missed
 	}
 }
 
-// firstMatch is the lowest of four bits that is set, or the last.
-var firstMatch = [16]uint8{3, 0, 1, 0, 2, 0, 1, 0, 3, 0, 1, 0, 2, 0, 1, 0}
+// matches returns a bit for each slot that has a hash.
+func (b *Bucket) matches(hash uint64) uint64 {
+	return 15 ^ (nonZero(b.hashes[0]^hash) | nonZero(b.hashes[1]^hash)<<1 | nonZero(b.hashes[2]^hash)<<2 | nonZero(b.hashes[3]^hash)<<3)
+}
+
+func nonZero(word uint64) uint64 { return (word | -word) >> 63 }
 
 func slotID(slot uint64) int32 { return int32(slot&(crowded-1)) - 1 }
 
@@ -64,6 +79,11 @@ func slotID(slot uint64) int32 { return int32(slot&(crowded-1)) - 1 }
 func FindBucket(buckets []Bucket, region int, hash uint64, extra int64, add int32) int32 {
 	at := scale(hash, len(buckets))
 	home, hidden := &buckets[at], uint64(0)
+	// A new key with room at home is the common case, and takes no branch that depends on the slots.
+	if used := nonZero(home.slots[0]) + nonZero(home.slots[1]) + nonZero(home.slots[2]); home.slots[3]|home.matches(hash) == 0 && add != Absent {
+		home.hashes[used&3], home.slots[used&3] = hash, uint64(extra)<<32|uint64(add+1)
+		return add
+	}
 	for {
 		b := &buckets[at]
 		for j := range b.slots {

@@ -63,7 +63,9 @@ type routines struct {
 	add, subtract, multiply                                              routine
 	addFloat, subtractFloat, multiplyFloat, divideFloat                  routine
 	sum, sumMasked, sumFloat, sumFloatMasked, minMax32, minMax64         routine
-	hash, hashMore, pack, probeBloom, probeBitmap, probeBuckets          routine
+	scatterCount, scatterFloat, scatterSum, scatterMax, touch            routine
+	probeNear, probeFar, probeNearExtra, probeFarExtra                   routine
+	hash, hashMore, pack, probeBloom, probeBitmap                        routine
 }
 
 // run calls f on the whole blocks among n rows, and returns how many rows that was.

@@ -294,6 +294,11 @@ func TestBuckets(t *testing.T) {
 		// Hashes repeat, with different extras, and zero is among them.
 		hashes := column(t, func(int) uint64 { return Mix(t.Uint64N(uint64(t.n))) })
 		extras := column(t, func(int) int64 { return t.Int64N(2) << 31 })
+		given := extras
+		if t.IntN(2) == 0 {
+			clear(extras)
+			given = nil
+		}
 		buckets, want := guarded(t.T, make([]Bucket, 1+t.n/7)), map[[2]uint64]int32{}
 		for i := range t.n / 2 {
 			key := [2]uint64{hashes[i], uint64(extras[i])}
@@ -308,7 +313,7 @@ func TestBuckets(t *testing.T) {
 		Rehash(grown, buckets)
 		for _, table := range [][]Bucket{buckets, grown} {
 			got := room[int32](t)
-			ProbeBuckets(got, table, hashes, extras)
+			ProbeBuckets(got, table, hashes, given, t.IntN(2) == 0)
 			for i, id := range got {
 				if id == Further {
 					got[i] = FindBucket(table, len(table), hashes[i], extras[i], Absent)
@@ -316,6 +321,56 @@ func TestBuckets(t *testing.T) {
 			}
 			same(t, "ProbeBuckets", got, column(t, func(i int) int32 { return want[[2]uint64{hashes[i], uint64(extras[i])}] - 1 }))
 		}
+	})
+}
+
+func TestScatter(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		const groups, stride = 5, 6
+		ids, values := column(t, func(int) int32 { return t.Int32N(groups+1) - 1 }), integers[int64](t)
+		floats := column(t, func(i int) float64 { return math.Copysign(float64(values[i]%3), float64(values[i])) })
+		got, want := guarded(t.T, make([]uint64, (groups+1)*stride)), make([]uint64, (groups+1)*stride)
+		flip := t.Int64N(2) - 1
+		var wrapped, wantWrapped []int
+		for i, id := range ids {
+			state := want[(id+1)*stride:]
+			sum := new(big.Int).Add(big.NewInt(int64(state[2])), big.NewInt(values[i]))
+			if !sum.IsInt64() {
+				wantWrapped = append(wantWrapped, i)
+			}
+			state[0], state[1], state[2] = state[0]+1, state[1]+1, state[2]+uint64(values[i])
+			state[3] = math.Float64bits(math.Float64frombits(state[3]) + floats[i])
+			state[4], state[5] = uint64(max(int64(state[4]), values[i]^flip)), 1
+		}
+		ScatterCount(States{got, stride}, ids)
+		for from := 0; from < t.n; from++ {
+			if from += ScatterSum(States{got[1:], stride}, ids[from:], values[from:]); from < t.n {
+				wrapped = append(wrapped, from)
+			}
+		}
+		ScatterFloat(States{got[3:], stride}, ids, floats)
+		ScatterMax(States{got[4:], stride}, ids, values, flip)
+		Touch(got[stride:], stride, ids)
+		same(t, "states", got, want)
+		same(t, "rows that wrap", wrapped, wantWrapped)
+	})
+}
+
+func TestGatherFromAfar(t *testing.T) {
+	values32, values64 := make([]int32, CacheBytes), make([]int64, CacheBytes)
+	for i := range values32 {
+		values32[i], values64[i] = int32(i), int64(i)
+	}
+	eachTrial(t, func(t trial) {
+		rows := column(t, func(int) int32 { return t.Int32N(CacheBytes) })
+		wideRows, got32, got64 := column(t, func(i int) int64 { return int64(rows[i]) }), room[int32](t), room[int64](t)
+		Gather(got32, values32, rows)
+		same(t, "Gather", got32, rows)
+		Gather(got64, values64, rows)
+		same(t, "Gather", got64, wideRows)
+		clear(got32)
+		Gather(got32, values32, wideRows)
+		same(t, "Gather by int64", got32, rows)
 	})
 }
 

@@ -51,8 +51,8 @@ func Compress[T Value](dst, values []T, mask Mask) []T {
 	return dst[:count]
 }
 
-// cacheBytes is about the size of a second-level cache.
-const cacheBytes = 1 << 20
+// CacheBytes is about the size of a second-level cache. Random reads of more are worth prefetching.
+const CacheBytes = 1 << 20
 
 // Gather sets dst[i] to values[rows[i]]. The rows are not checked.
 func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
@@ -62,7 +62,7 @@ func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
 		near, far = bySize[T](nil, nil, r.gather32By64, nil), bySize[T](nil, nil, r.gatherFar32By64, nil)
 	}
 	// These routines take blocks of 8 rows.
-	if far != nil && len(values)*sizeOf[T]() > cacheBytes && n >= prefetchRows+8 {
+	if far != nil && len(values)*sizeOf[T]() > CacheBytes && n >= prefetchRows+8 {
 		done = (n - prefetchRows) &^ 7
 		far(first(dst, n), first(values, 0), first(rows, n), nil, done, 0, 0)
 	}

@@ -52,7 +52,15 @@ var routinesAVX2 = routines{
 	pack:            packAVX2,
 	probeBloom:      probeBloomAVX2,
 	probeBitmap:     probeBitmapAVX2,
-	probeBuckets:    probeBucketsAVX2,
+	probeNear:       probeNearAVX2,
+	probeFar:        probeFarAVX2,
+	probeNearExtra:  probeNearExtraAVX2,
+	probeFarExtra:   probeFarExtraAVX2,
+	scatterCount:    scatterCountAVX2,
+	scatterFloat:    scatterFloatAVX2,
+	scatterSum:      scatterSumAVX2,
+	scatterMax:      scatterMaxAVX2,
+	touch:           touchAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -104,5 +112,13 @@ var routinesAVX512 = routines{
 	pack:            packAVX512,
 	probeBloom:      probeBloomAVX512,
 	probeBitmap:     probeBitmapAVX512,
-	probeBuckets:    probeBucketsAVX512,
+	probeNear:       probeNearAVX512,
+	probeFar:        probeFarAVX512,
+	probeNearExtra:  probeNearExtraAVX512,
+	probeFarExtra:   probeFarExtraAVX512,
+	scatterCount:    scatterCountAVX512,
+	scatterFloat:    scatterFloatAVX512,
+	scatterSum:      scatterSumAVX512,
+	scatterMax:      scatterMaxAVX512,
+	touch:           touchAVX512,
 }

@@ -234,10 +234,50 @@ func probeBloomAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //go:noescape
 func probeBitmapAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
-// probeBucketsAVX2 is the AVX2 form of [ProbeBuckets].
+// probeNearAVX2 is the AVX2 form of [ProbeBuckets].
 //
 //go:noescape
-func probeBucketsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+func probeNearAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeFarAVX2 is the AVX2 form of [ProbeBuckets].
+//
+//go:noescape
+func probeFarAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeNearExtraAVX2 is the AVX2 form of [ProbeBuckets].
+//
+//go:noescape
+func probeNearExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeFarExtraAVX2 is the AVX2 form of [ProbeBuckets].
+//
+//go:noescape
+func probeFarExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterCountAVX2 is the AVX2 form of [ScatterCount].
+//
+//go:noescape
+func scatterCountAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterFloatAVX2 is the AVX2 form of [ScatterFloat].
+//
+//go:noescape
+func scatterFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterSumAVX2 is the AVX2 form of [ScatterSum].
+//
+//go:noescape
+func scatterSumAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterMaxAVX2 is the AVX2 form of [ScatterMax].
+//
+//go:noescape
+func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// touchAVX2 is the AVX2 form of [Touch].
+//
+//go:noescape
+func touchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
@@ -474,7 +514,47 @@ func probeBloomAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //go:noescape
 func probeBitmapAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
-// probeBucketsAVX512 is the AVX512 form of [ProbeBuckets].
+// probeNearAVX512 is the AVX512 form of [ProbeBuckets].
 //
 //go:noescape
-func probeBucketsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+func probeNearAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeFarAVX512 is the AVX512 form of [ProbeBuckets].
+//
+//go:noescape
+func probeFarAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeNearExtraAVX512 is the AVX512 form of [ProbeBuckets].
+//
+//go:noescape
+func probeNearExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// probeFarExtraAVX512 is the AVX512 form of [ProbeBuckets].
+//
+//go:noescape
+func probeFarExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterCountAVX512 is the AVX512 form of [ScatterCount].
+//
+//go:noescape
+func scatterCountAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterFloatAVX512 is the AVX512 form of [ScatterFloat].
+//
+//go:noescape
+func scatterFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterSumAVX512 is the AVX512 form of [ScatterSum].
+//
+//go:noescape
+func scatterSumAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// scatterMaxAVX512 is the AVX512 form of [ScatterMax].
+//
+//go:noescape
+func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// touchAVX512 is the AVX512 form of [Touch].
+//
+//go:noescape
+func touchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)

@@ -3396,56 +3396,786 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func probeBucketsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·probeBucketsAVX2(SB), NOSPLIT, $0-72
+// func probeNearAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·probeNearAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ c+24(FP), BX
 	MOVQ x+40(FP), SI
-	MOVQ y+48(FP), DI
-	MOVQ n+32(FP), R8
+	MOVQ n+32(FP), DI
 
 loop1:
-	MOVL         4(CX)(DI*1), R9
-	IMULQ        SI, R9
-	SHRQ         $0x20, R9
-	SHLQ         $0x06, R9
-	ADDQ         BX, R9
-	PREFETCHT2   (R9)
-	MOVL         4(CX), R9
-	IMULQ        SI, R9
-	SHRQ         $0x20, R9
-	SHLQ         $0x06, R9
-	ADDQ         BX, R9
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
 	VPBROADCASTQ (CX), Y0
-	VPCMPEQQ     (R9), Y0, Y0
-	VMOVMSKPD    Y0, R10
-	ORL          $0x00000008, R10
-	TZCNTL       R10, R10
-	MOVL         32(R9)(R10*8), R11
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, (AX)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 4(AX)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 8(AX)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 12(AX)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeFarAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·probeFarAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         516(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, (AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         524(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 4(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         532(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 8(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         540(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 12(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeNearExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·probeNearExtraAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
 	ANDL         $0x7fffffff, R11
 	DECL         R11
-	MOVL         32(R9), R12
+	MOVL         32(R8), R12
 	SHRL         $0x1f, R12
 	NOTL         R12
-	MOVQ         (CX), R13
-	XORQ         (R9)(R10*8), R13
-	MOVL         (DX), R14
-	XORL         36(R9)(R10*8), R14
-	ORQ          R14, R13
+	MOVL         (DX), R13
+	CMPL         R13, 36(R8)(R10*8)
 	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
 	MOVL         R11, (AX)
-	LEAQ         64(R9), R10
-	CMPL         R11, $-2
-	CMOVQEQ      R10, R9
-	PREFETCHT2   (R9)
-	ADDQ         $0x00000004, AX
-	ADDQ         $0x00000008, CX
-	ADDQ         $0x00000008, DX
-	SUBQ         $0x00000001, R8
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         8(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 4(AX)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         16(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 8(AX)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         24(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 12(AX)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeFarExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·probeFarExtraAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         516(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         (DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, (AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         524(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         8(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 4(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         532(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         16(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 8(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         540(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         24(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 12(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func scatterCountAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterCountAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	INCQ    (AX)(DI*1)
+	INCQ    (AX)(R8*1)
+	INCQ    (AX)(R9*1)
+	INCQ    (AX)(R10*1)
+	INCQ    (AX)(R11*1)
+	INCQ    (AX)(R12*1)
+	INCQ    (AX)(R13*1)
+	INCQ    (AX)(R14*1)
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func scatterFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterFloatAVX2(SB), NOSPLIT, $0-72
+	VXORPS X0, X0, X0
+	MOVQ   dst+0(FP), AX
+	MOVQ   x+40(FP), CX
+	MOVQ   a+8(FP), DX
+	MOVQ   b+16(FP), BX
+	MOVQ   n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	VADDSD  (BX), X0, X1
+	VADDSD  (AX)(DI*1), X1, X1
+	VMOVSD  X1, (AX)(DI*1)
+	VADDSD  8(BX), X0, X1
+	VADDSD  (AX)(R8*1), X1, X1
+	VMOVSD  X1, (AX)(R8*1)
+	VADDSD  16(BX), X0, X1
+	VADDSD  (AX)(R9*1), X1, X1
+	VMOVSD  X1, (AX)(R9*1)
+	VADDSD  24(BX), X0, X1
+	VADDSD  (AX)(R10*1), X1, X1
+	VMOVSD  X1, (AX)(R10*1)
+	VADDSD  32(BX), X0, X1
+	VADDSD  (AX)(R11*1), X1, X1
+	VMOVSD  X1, (AX)(R11*1)
+	VADDSD  40(BX), X0, X1
+	VADDSD  (AX)(R12*1), X1, X1
+	VMOVSD  X1, (AX)(R12*1)
+	VADDSD  48(BX), X0, X1
+	VADDSD  (AX)(R13*1), X1, X1
+	VMOVSD  X1, (AX)(R13*1)
+	VADDSD  56(BX), X0, X1
+	VADDSD  (AX)(R14*1), X1, X1
+	VMOVSD  X1, (AX)(R14*1)
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func scatterSumAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterSumAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	INCQ    (AX)(DI*1)
+	MOVQ    (BX), R15
+	ADDQ    R15, 8(AX)(DI*1)
+	JO      overflow2
+	INCQ    (AX)(R8*1)
+	MOVQ    8(BX), DI
+	ADDQ    DI, 8(AX)(R8*1)
+	JO      overflow3
+	INCQ    (AX)(R9*1)
+	MOVQ    16(BX), DI
+	ADDQ    DI, 8(AX)(R9*1)
+	JO      overflow4
+	INCQ    (AX)(R10*1)
+	MOVQ    24(BX), DI
+	ADDQ    DI, 8(AX)(R10*1)
+	JO      overflow5
+	INCQ    (AX)(R11*1)
+	MOVQ    32(BX), DI
+	ADDQ    DI, 8(AX)(R11*1)
+	JO      overflow6
+	INCQ    (AX)(R12*1)
+	MOVQ    40(BX), DI
+	ADDQ    DI, 8(AX)(R12*1)
+	JO      overflow7
+	INCQ    (AX)(R13*1)
+	MOVQ    48(BX), DI
+	ADDQ    DI, 8(AX)(R13*1)
+	JO      overflow8
+	INCQ    (AX)(R14*1)
+	MOVQ    56(BX), DI
+	ADDQ    DI, 8(AX)(R14*1)
+	JO      overflow9
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	MOVQ    $0x0000000000000000, AX
+	MOVQ    AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+overflow9:
+	ADDQ $0x04, DX
+
+overflow8:
+	ADDQ $0x04, DX
+
+overflow7:
+	ADDQ $0x04, DX
+
+overflow6:
+	ADDQ $0x04, DX
+
+overflow5:
+	ADDQ $0x04, DX
+
+overflow4:
+	ADDQ $0x04, DX
+
+overflow3:
+	ADDQ $0x04, DX
+
+overflow2:
+	ADDQ $0x04, DX
+	MOVQ a+8(FP), AX
+	SUBQ AX, DX
+	SHRQ $0x02, DX
+	MOVQ DX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, CMOV
+TEXT ·scatterMaxAVX2(SB), NOSPLIT, $8-72
+	MOVQ y+48(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ x+40(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVLQSX (BX), R8
+	IMULQ   DX, R8
+	MOVLQSX 4(BX), R9
+	IMULQ   DX, R9
+	MOVLQSX 8(BX), R10
+	IMULQ   DX, R10
+	MOVLQSX 12(BX), R11
+	IMULQ   DX, R11
+	MOVLQSX 16(BX), R12
+	IMULQ   DX, R12
+	MOVLQSX 20(BX), R13
+	IMULQ   DX, R13
+	MOVLQSX 24(BX), R14
+	IMULQ   DX, R14
+	MOVLQSX 28(BX), R15
+	IMULQ   DX, R15
+	MOVQ    (SI), BP
+	XORQ    AX, BP
+	CMPQ    BP, (CX)(R8*1)
+	CMOVQLT (CX)(R8*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    $0x00000001, 8(CX)(R8*1)
+	MOVQ    8(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R9*1)
+	CMOVQLT (CX)(R9*1), R8
+	MOVQ    R8, (CX)(R9*1)
+	MOVQ    $0x00000001, 8(CX)(R9*1)
+	MOVQ    16(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R10*1)
+	CMOVQLT (CX)(R10*1), R8
+	MOVQ    R8, (CX)(R10*1)
+	MOVQ    $0x00000001, 8(CX)(R10*1)
+	MOVQ    24(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R11*1)
+	CMOVQLT (CX)(R11*1), R8
+	MOVQ    R8, (CX)(R11*1)
+	MOVQ    $0x00000001, 8(CX)(R11*1)
+	MOVQ    32(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R12*1)
+	CMOVQLT (CX)(R12*1), R8
+	MOVQ    R8, (CX)(R12*1)
+	MOVQ    $0x00000001, 8(CX)(R12*1)
+	MOVQ    40(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R13*1)
+	CMOVQLT (CX)(R13*1), R8
+	MOVQ    R8, (CX)(R13*1)
+	MOVQ    $0x00000001, 8(CX)(R13*1)
+	MOVQ    48(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R14*1)
+	CMOVQLT (CX)(R14*1), R8
+	MOVQ    R8, (CX)(R14*1)
+	MOVQ    $0x00000001, 8(CX)(R14*1)
+	MOVQ    56(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R15*1)
+	CMOVQLT (CX)(R15*1), R8
+	MOVQ    R8, (CX)(R15*1)
+	MOVQ    $0x00000001, 8(CX)(R15*1)
+	ADDQ    $0x00000020, BX
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x00000008, DI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func touchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·touchAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	MOVLQSX    256(DX), SI
+	IMULQ      CX, SI
+	PREFETCHT2 (AX)(SI*1)
+	MOVLQSX    (DX), SI
+	IMULQ      CX, SI
+	MOVBLZX    (AX)(SI*1), SI
+	ADDQ       $0x00000004, DX
+	SUBQ       $0x00000001, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -5950,55 +6680,785 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func probeBucketsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·probeBucketsAVX512(SB), NOSPLIT, $0-72
+// func probeNearAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·probeNearAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ c+24(FP), BX
 	MOVQ x+40(FP), SI
-	MOVQ y+48(FP), DI
-	MOVQ n+32(FP), R8
+	MOVQ n+32(FP), DI
 
 loop1:
-	MOVL         4(CX)(DI*1), R9
-	IMULQ        SI, R9
-	SHRQ         $0x20, R9
-	SHLQ         $0x06, R9
-	ADDQ         BX, R9
-	PREFETCHT2   (R9)
-	MOVL         4(CX), R9
-	IMULQ        SI, R9
-	SHRQ         $0x20, R9
-	SHLQ         $0x06, R9
-	ADDQ         BX, R9
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
 	VPBROADCASTQ (CX), Y0
-	VPCMPEQQ     (R9), Y0, Y0
-	VMOVMSKPD    Y0, R10
-	ORL          $0x00000008, R10
-	TZCNTL       R10, R10
-	MOVL         32(R9)(R10*8), R11
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, (AX)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 4(AX)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 8(AX)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R8
+	SHRL         $0x1f, R8
+	NOTL         R8
+	TESTL        R9, R9
+	CMOVLEQ      R8, R10
+	MOVL         R10, 12(AX)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeFarAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·probeFarAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         516(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, (AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         524(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 4(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         532(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 8(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         540(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R10
+	ANDL         $0x7fffffff, R10
+	DECL         R10
+	MOVL         32(R8), R11
+	SHRL         $0x1f, R11
+	NOTL         R11
+	TESTL        R9, R9
+	CMOVLEQ      R11, R10
+	MOVL         R10, 12(AX)
+	LEAQ         64(R8), R9
+	CMPL         R10, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeNearExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·probeNearExtraAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
 	ANDL         $0x7fffffff, R11
 	DECL         R11
-	MOVL         32(R9), R12
+	MOVL         32(R8), R12
 	SHRL         $0x1f, R12
 	NOTL         R12
-	MOVQ         (CX), R13
-	XORQ         (R9)(R10*8), R13
-	MOVL         (DX), R14
-	XORL         36(R9)(R10*8), R14
-	ORQ          R14, R13
+	MOVL         (DX), R13
+	CMPL         R13, 36(R8)(R10*8)
 	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
 	MOVL         R11, (AX)
-	LEAQ         64(R9), R10
-	CMPL         R11, $-2
-	CMOVQEQ      R10, R9
-	PREFETCHT2   (R9)
-	ADDQ         $0x00000004, AX
-	ADDQ         $0x00000008, CX
-	ADDQ         $0x00000008, DX
-	SUBQ         $0x00000001, R8
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         8(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 4(AX)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         16(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 8(AX)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         24(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 12(AX)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func probeFarExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·probeFarExtraAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL         516(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         4(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ (CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         (DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, (AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         524(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         12(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 8(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         8(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 4(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         532(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         20(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 16(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         16(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 8(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	MOVL         540(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	PREFETCHT2   (R8)
+	MOVL         28(CX), R8
+	IMULQ        SI, R8
+	SHRQ         $0x20, R8
+	SHLQ         $0x06, R8
+	ADDQ         BX, R8
+	VPBROADCASTQ 24(CX), Y0
+	VPCMPEQQ     (R8), Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TZCNTL       R9, R10
+	ANDL         $0x03, R10
+	MOVL         32(R8)(R10*8), R11
+	ANDL         $0x7fffffff, R11
+	DECL         R11
+	MOVL         32(R8), R12
+	SHRL         $0x1f, R12
+	NOTL         R12
+	MOVL         24(DX), R13
+	CMPL         R13, 36(R8)(R10*8)
+	CMOVLNE      R12, R11
+	TESTL        R9, R9
+	CMOVLEQ      R12, R11
+	MOVL         R11, 12(AX)
+	LEAQ         64(R8), R9
+	CMPL         R11, $-2
+	CMOVQEQ      R9, R8
+	PREFETCHT2   (R8)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, DI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func scatterCountAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterCountAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	INCQ    (AX)(DI*1)
+	INCQ    (AX)(R8*1)
+	INCQ    (AX)(R9*1)
+	INCQ    (AX)(R10*1)
+	INCQ    (AX)(R11*1)
+	INCQ    (AX)(R12*1)
+	INCQ    (AX)(R13*1)
+	INCQ    (AX)(R14*1)
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func scatterFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterFloatAVX512(SB), NOSPLIT, $0-72
+	VXORPS X0, X0, X0
+	MOVQ   dst+0(FP), AX
+	MOVQ   x+40(FP), CX
+	MOVQ   a+8(FP), DX
+	MOVQ   b+16(FP), BX
+	MOVQ   n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	VADDSD  (BX), X0, X1
+	VADDSD  (AX)(DI*1), X1, X1
+	VMOVSD  X1, (AX)(DI*1)
+	VADDSD  8(BX), X0, X1
+	VADDSD  (AX)(R8*1), X1, X1
+	VMOVSD  X1, (AX)(R8*1)
+	VADDSD  16(BX), X0, X1
+	VADDSD  (AX)(R9*1), X1, X1
+	VMOVSD  X1, (AX)(R9*1)
+	VADDSD  24(BX), X0, X1
+	VADDSD  (AX)(R10*1), X1, X1
+	VMOVSD  X1, (AX)(R10*1)
+	VADDSD  32(BX), X0, X1
+	VADDSD  (AX)(R11*1), X1, X1
+	VMOVSD  X1, (AX)(R11*1)
+	VADDSD  40(BX), X0, X1
+	VADDSD  (AX)(R12*1), X1, X1
+	VMOVSD  X1, (AX)(R12*1)
+	VADDSD  48(BX), X0, X1
+	VADDSD  (AX)(R13*1), X1, X1
+	VMOVSD  X1, (AX)(R13*1)
+	VADDSD  56(BX), X0, X1
+	VADDSD  (AX)(R14*1), X1, X1
+	VMOVSD  X1, (AX)(R14*1)
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func scatterSumAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·scatterSumAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ n+32(FP), SI
+
+loop1:
+	MOVLQSX (DX), DI
+	IMULQ   CX, DI
+	MOVLQSX 4(DX), R8
+	IMULQ   CX, R8
+	MOVLQSX 8(DX), R9
+	IMULQ   CX, R9
+	MOVLQSX 12(DX), R10
+	IMULQ   CX, R10
+	MOVLQSX 16(DX), R11
+	IMULQ   CX, R11
+	MOVLQSX 20(DX), R12
+	IMULQ   CX, R12
+	MOVLQSX 24(DX), R13
+	IMULQ   CX, R13
+	MOVLQSX 28(DX), R14
+	IMULQ   CX, R14
+	INCQ    (AX)(DI*1)
+	MOVQ    (BX), R15
+	ADDQ    R15, 8(AX)(DI*1)
+	JO      overflow2
+	INCQ    (AX)(R8*1)
+	MOVQ    8(BX), DI
+	ADDQ    DI, 8(AX)(R8*1)
+	JO      overflow3
+	INCQ    (AX)(R9*1)
+	MOVQ    16(BX), DI
+	ADDQ    DI, 8(AX)(R9*1)
+	JO      overflow4
+	INCQ    (AX)(R10*1)
+	MOVQ    24(BX), DI
+	ADDQ    DI, 8(AX)(R10*1)
+	JO      overflow5
+	INCQ    (AX)(R11*1)
+	MOVQ    32(BX), DI
+	ADDQ    DI, 8(AX)(R11*1)
+	JO      overflow6
+	INCQ    (AX)(R12*1)
+	MOVQ    40(BX), DI
+	ADDQ    DI, 8(AX)(R12*1)
+	JO      overflow7
+	INCQ    (AX)(R13*1)
+	MOVQ    48(BX), DI
+	ADDQ    DI, 8(AX)(R13*1)
+	JO      overflow8
+	INCQ    (AX)(R14*1)
+	MOVQ    56(BX), DI
+	ADDQ    DI, 8(AX)(R14*1)
+	JO      overflow9
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+	JG      loop1
+	MOVQ    $0x0000000000000000, AX
+	MOVQ    AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+overflow9:
+	ADDQ $0x04, DX
+
+overflow8:
+	ADDQ $0x04, DX
+
+overflow7:
+	ADDQ $0x04, DX
+
+overflow6:
+	ADDQ $0x04, DX
+
+overflow5:
+	ADDQ $0x04, DX
+
+overflow4:
+	ADDQ $0x04, DX
+
+overflow3:
+	ADDQ $0x04, DX
+
+overflow2:
+	ADDQ $0x04, DX
+	MOVQ a+8(FP), AX
+	SUBQ AX, DX
+	SHRQ $0x02, DX
+	MOVQ DX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, CMOV
+TEXT ·scatterMaxAVX512(SB), NOSPLIT, $8-72
+	MOVQ y+48(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ x+40(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVLQSX (BX), R8
+	IMULQ   DX, R8
+	MOVLQSX 4(BX), R9
+	IMULQ   DX, R9
+	MOVLQSX 8(BX), R10
+	IMULQ   DX, R10
+	MOVLQSX 12(BX), R11
+	IMULQ   DX, R11
+	MOVLQSX 16(BX), R12
+	IMULQ   DX, R12
+	MOVLQSX 20(BX), R13
+	IMULQ   DX, R13
+	MOVLQSX 24(BX), R14
+	IMULQ   DX, R14
+	MOVLQSX 28(BX), R15
+	IMULQ   DX, R15
+	MOVQ    (SI), BP
+	XORQ    AX, BP
+	CMPQ    BP, (CX)(R8*1)
+	CMOVQLT (CX)(R8*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    $0x00000001, 8(CX)(R8*1)
+	MOVQ    8(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R9*1)
+	CMOVQLT (CX)(R9*1), R8
+	MOVQ    R8, (CX)(R9*1)
+	MOVQ    $0x00000001, 8(CX)(R9*1)
+	MOVQ    16(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R10*1)
+	CMOVQLT (CX)(R10*1), R8
+	MOVQ    R8, (CX)(R10*1)
+	MOVQ    $0x00000001, 8(CX)(R10*1)
+	MOVQ    24(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R11*1)
+	CMOVQLT (CX)(R11*1), R8
+	MOVQ    R8, (CX)(R11*1)
+	MOVQ    $0x00000001, 8(CX)(R11*1)
+	MOVQ    32(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R12*1)
+	CMOVQLT (CX)(R12*1), R8
+	MOVQ    R8, (CX)(R12*1)
+	MOVQ    $0x00000001, 8(CX)(R12*1)
+	MOVQ    40(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R13*1)
+	CMOVQLT (CX)(R13*1), R8
+	MOVQ    R8, (CX)(R13*1)
+	MOVQ    $0x00000001, 8(CX)(R13*1)
+	MOVQ    48(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R14*1)
+	CMOVQLT (CX)(R14*1), R8
+	MOVQ    R8, (CX)(R14*1)
+	MOVQ    $0x00000001, 8(CX)(R14*1)
+	MOVQ    56(SI), R8
+	XORQ    AX, R8
+	CMPQ    R8, (CX)(R15*1)
+	CMOVQLT (CX)(R15*1), R8
+	MOVQ    R8, (CX)(R15*1)
+	MOVQ    $0x00000001, 8(CX)(R15*1)
+	ADDQ    $0x00000020, BX
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x00000008, DI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func touchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·touchAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ x+40(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	MOVLQSX    256(DX), SI
+	IMULQ      CX, SI
+	PREFETCHT2 (AX)(SI*1)
+	MOVLQSX    (DX), SI
+	IMULQ      CX, SI
+	MOVBLZX    (AX)(SI*1), SI
+	ADDQ       $0x00000004, DX
+	SUBQ       $0x00000001, BX
+	JG         loop1
 	VZEROUPPER
 	RET

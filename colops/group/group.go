@@ -94,7 +94,7 @@ func (h *Hash) partitions() *[hashtable.Partitions]partition {
 	if h.shared == nil {
 		h.shared = new([hashtable.Partitions]partition)
 		for i := range h.shared {
-			h.shared[i].groups = h.newGroups()
+			h.shared[i].groups = h.newGroups(true)
 		}
 	}
 	return h.shared

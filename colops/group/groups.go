@@ -12,12 +12,15 @@ import (
 type groups struct {
 	table  *hashtable.Table
 	states *aggregate.States
+	cold   bool // it leaves the cache between uses
 }
 
-func (h *Hash) newGroups() *groups {
-	g := &groups{states: aggregate.NewStates(h.meter.Arena, &h.layout)}
+func (h *Hash) newGroups(cold bool) *groups {
+	g := &groups{cold: cold, states: aggregate.NewStates(h.meter.Arena, &h.layout)}
 	if h.keys > 0 {
-		g.table = hashtable.New(h.query.TableConfig(h.meter, h.keys))
+		config := h.query.TableConfig(h.meter, h.keys)
+		config.Cold = cold
+		g.table = hashtable.New(config)
 	}
 	return g
 }
@@ -53,7 +56,13 @@ func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
 	} else if err := u.cursor.Insert(g.table, ids, keys); err != nil {
 		return err
 	}
-	return g.states.Grow(g.len())
+	if err := g.states.Grow(g.len()); err != nil {
+		return err
+	}
+	if g.cold || g.states.Bytes() > 4*kernels.CacheBytes {
+		g.states.Touch(u.ids)
+	}
+	return nil
 }
 
 // fewGroups returns up to how many groups a masked pass for each is quicker than one that scatters.
@@ -143,6 +152,7 @@ func (u *updater) merge(dst, src *groups, from []int32) (err error) {
 	if err := u.find(dst, keys, len(from)); err != nil {
 		return err
 	}
+	src.states.Touch(from)
 	for state, accumulator := range u.layout.Accumulators {
 		if err := accumulator.Merge(dst.states.Column(state), u.ids, src.states.Column(state), from); err != nil {
 			return err

@@ -50,7 +50,7 @@ func (s *stage) Push(b *batch.Batch) error {
 		return s.enqueue(b.Len)
 	}
 	if s.local == nil {
-		s.local, s.rows = s.newGroups(), 0
+		s.local, s.rows = s.newGroups(false), 0
 	}
 	if err := s.add(s.local, s.vectors, b.Len); err != nil {
 		return err
@@ -192,7 +192,7 @@ func (s *stage) Flush() error {
 		return err
 	}
 	if s.local == nil {
-		s.local = s.newGroups()
+		s.local = s.newGroups(false)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

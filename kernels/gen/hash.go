@@ -15,7 +15,10 @@ func (s isa) hashing() {
 	s.routine("pack", "[Pack]", s.pack)
 	s.routine("probeBloom", "[ProbeBloom]", s.probeBloom)
 	s.routine("probeBitmap", "[ProbeBitmap]", s.probeBitmap)
-	s.routine("probeBuckets", "[ProbeBuckets]", s.probeBuckets)
+	s.routine("probeNear", "[ProbeBuckets]", func() { probeBuckets(false, false) })
+	s.routine("probeFar", "[ProbeBuckets]", func() { probeBuckets(true, false) })
+	s.routine("probeNearExtra", "[ProbeBuckets]", func() { probeBuckets(false, true) })
+	s.routine("probeFarExtra", "[ProbeBuckets]", func() { probeBuckets(true, true) })
 }
 
 // mix sets dst to Mix(a ^ seed). The multipliers are those of kernels.Mix.
@@ -76,50 +79,61 @@ func (s isa) probeBitmap() {
 	}, a)
 }
 
-// probeBuckets looks the hashes a, with the extras b, up in the x buckets at c, without a branch.
-// It prefetches for the row that is y bytes ahead, which the caller keeps within a.
-func (s isa) probeBuckets() {
+// probeBuckets looks the hashes a, perhaps with the extras b, up in the x buckets at c, without a branch,
+// for a multiple of 4 rows. If far, it prefetches for the row that is prefetchRows ahead, which the
+// caller keeps within a.
+func probeBuckets(far, withExtras bool) {
 	dst, a, b := values("dst", 4), values("a", 8), values("b", 8)
-	buckets, count, ahead := param("c"), param("x"), param("y")
-	home := func(hash Mem) reg.GPVirtual {
+	buckets, count := param("c"), param("x")
+	home := func(row int) reg.GPVirtual {
 		r := GP64()
-		MOVL(hash.Offset(4), r.As32())
+		MOVL(a.at(row).Offset(4), r.As32())
 		IMULQ(count, r)
 		SHRQ(U8(32), r)
 		SHLQ(U8(6), r)
 		ADDQ(buckets, r)
 		return r
 	}
-	loop(1, func() {
-		PREFETCHT2(Mem{Base: home(a.at(0).Idx(ahead, 1))})
-		bucket, hashes, slot := home(a.at(0)), YMM(), GP64()
-		VPBROADCASTQ(a.at(0), hashes)
+	probe := func(row int) {
+		if far {
+			PREFETCHT2(Mem{Base: home(row + prefetchRows)})
+		}
+		bucket, hashes, matches, slot := home(row), YMM(), GP32(), GP64()
+		VPBROADCASTQ(a.at(row), hashes)
 		VPCMPEQQ(Mem{Base: bucket}, hashes, hashes)
-		VMOVMSKPD(hashes, slot.As32())
-		ORL(U32(8), slot.As32())
-		TZCNTL(slot.As32(), slot.As32())
-		entry := Mem{Base: bucket, Index: slot, Scale: 8}
+		VMOVMSKPD(hashes, matches)
+		TZCNTL(matches, slot.As32())
+		ANDL(U8(3), slot.As32())
+		entry := Mem{Base: bucket, Index: slot, Scale: 8, Disp: 32}
 
-		id, missing, differs, extra := GP32(), GP32(), GP64(), GP64()
-		MOVL(entry.Offset(32), id)
+		id, missing := GP32(), GP32()
+		MOVL(entry, id)
 		ANDL(U32(1<<31-1), id)
 		DECL(id)
 		MOVL(Mem{Base: bucket, Disp: 32}, missing)
 		SHRL(U8(31), missing)
 		NOTL(missing)
-		MOVQ(a.at(0), differs)
-		XORQ(entry, differs)
-		MOVL(b.at(0), extra.As32())
-		XORL(entry.Offset(36), extra.As32())
-		ORQ(extra, differs)
-		CMOVLNE(missing, id)
-		MOVL(id, dst.at(0))
+		if withExtras {
+			extra := GP32()
+			MOVL(b.at(row), extra)
+			CMPL(extra, entry.Offset(4))
+			CMOVLNE(missing, id)
+		}
+		TESTL(matches, matches)
+		CMOVLEQ(missing, id)
+		MOVL(id, dst.at(row))
 
-		// For Further, which is -2, fetch the next bucket.
-		further := GP64()
-		LEAQ(Mem{Base: bucket, Disp: 64}, further)
-		CMPL(id, I8(-2))
-		CMOVQEQ(further, bucket)
-		PREFETCHT2(Mem{Base: bucket})
+		if far { // for Further, which is -2, fetch the next bucket
+			further := GP64()
+			LEAQ(Mem{Base: bucket, Disp: 64}, further)
+			CMPL(id, I8(-2))
+			CMOVQEQ(further, bucket)
+			PREFETCHT2(Mem{Base: bucket})
+		}
+	}
+	loop(4, func() {
+		for row := range 4 {
+			probe(row)
+		}
 	}, dst, a, b)
 }

@@ -40,6 +40,7 @@ func main() {
 		s.arithmetic()
 		s.reductions()
 		s.hashing()
+		s.scatters()
 		fmt.Fprintln(&table, "}")
 	}
 	Generate()

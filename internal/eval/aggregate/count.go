@@ -25,9 +25,7 @@ func bindCount(c *Call, _ string) error {
 func (count) Empty() []uint64 { return []uint64{0} }
 
 func (count) Add(s Column, ids []int32, _ *batch.Vector) error {
-	for _, id := range ids {
-		s.words[s.index(id)]++
-	}
+	kernels.ScatterCount(s.States, ids)
 	return nil
 }
 

@@ -45,10 +45,7 @@ func keepGreater(state []uint64, word int64, seen uint64) {
 }
 
 func (a wordExtreme) Add(s Column, ids []int32, arg *batch.Vector) error {
-	words := arg.Word(0)[:len(ids)]
-	for i, id := range ids {
-		keepGreater(s.Of(id), words[i]^a.flip, 1)
-	}
+	kernels.ScatterMax(s.States, ids, arg.Word(0), a.flip)
 	return nil
 }
 

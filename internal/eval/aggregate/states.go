@@ -1,6 +1,9 @@
 package aggregate
 
-import "github.com/volley-arrow/volley/batch"
+import (
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
+)
 
 // Skip is the id of rows that count for no group. They go to a state that nobody reads,
 // so that the row loops need no branch.
@@ -57,17 +60,23 @@ func (s *States) Free() {
 
 // Column returns one state of every group. It is valid until the states grow.
 func (s *States) Column(state int) Column {
-	return Column{s.words[s.layout.offsets[state]:], len(s.layout.empty), s}
+	return Column{kernels.States{Words: s.words[s.layout.offsets[state]:], Stride: len(s.layout.empty)}, s}
+}
+
+// Touch brings the states of some groups into the cache.
+func (s *States) Touch(ids []int32) {
+	if stride := len(s.layout.empty); stride > 0 {
+		kernels.Touch(s.words[stride:], stride, ids)
+	}
 }
 
 // A Column is one state of every group.
 type Column struct {
-	words  []uint64
-	stride int
-	all    *States
+	kernels.States
+	all *States
 }
 
-// Of returns the words from the start of a group's state on.
-func (c Column) Of(id int32) []uint64 { return c.words[c.index(id):] }
-
-func (c Column) index(id int32) int { return (int(id) + 1) * c.stride }
+// from returns the column that starts at a later word of the state.
+func (c Column) from(word int) kernels.States {
+	return kernels.States{Words: c.Words[word:], Stride: c.Stride}
+}

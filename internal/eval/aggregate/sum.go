@@ -53,11 +53,6 @@ type floatSum struct{ counted bool }
 
 const noFloats = 1 << 63
 
-func addFloat(word *uint64, f float64) { *word = math.Float64bits(math.Float64frombits(*word) + f) }
-
-// zero is a variable so that the compiler keeps f+zero, which turns -0.0 into 0.0.
-var zero float64
-
 func (a floatSum) Empty() []uint64 {
 	if a.counted {
 		return []uint64{noFloats, 0}
@@ -66,24 +61,15 @@ func (a floatSum) Empty() []uint64 {
 }
 
 func (a floatSum) Add(s Column, ids []int32, arg *batch.Vector) error {
-	values, zero := arg.Float64s()[:len(ids)], zero
-	if !a.counted {
-		for i, id := range ids {
-			addFloat(&s.words[s.index(id)], values[i]+zero)
-		}
-		return nil
-	}
-	for i, id := range ids {
-		state := s.Of(id)[:2]
-		addFloat(&state[0], values[i]+zero)
-		state[1]++
+	if kernels.ScatterFloat(s.States, ids, arg.Float64s()); a.counted {
+		kernels.ScatterCount(s.from(1), ids)
 	}
 	return nil
 }
 
 func (a floatSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
 	if count := marked(rows, n); count > 0 {
-		addFloat(&state[0], kernels.SumFloat(arg.Float64s(), rows)+zero)
+		kernels.AddFloatTo(&state[0], kernels.SumFloat(arg.Float64s(), rows))
 		if a.counted {
 			state[1] += count
 		}
@@ -94,7 +80,7 @@ func (a floatSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n i
 func (a floatSum) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {
 		state, other := dst.Of(id), src.Of(from[i])
-		if addFloat(&state[0], math.Float64frombits(other[0])); a.counted {
+		if state[0] = math.Float64bits(math.Float64frombits(state[0]) + math.Float64frombits(other[0])); a.counted {
 			state[1] += other[1]
 		}
 	}
@@ -148,7 +134,7 @@ func (a exactSum) Add(s Column, ids []int32, arg *batch.Vector) error {
 		return nil
 	}
 	for len(ids) > 0 {
-		done := addUntilCarry(s, ids, values)
+		done := kernels.ScatterSum(s.States, ids, values)
 		if done == len(ids) {
 			break
 		}
@@ -156,21 +142,6 @@ func (a exactSum) Add(s Column, ids []int32, arg *batch.Vector) error {
 		ids, values = ids[done+1:], values[done+1:]
 	}
 	return nil
-}
-
-// addUntilCarry adds rows to the first limb, up to and with one that overflows it, whose index it returns.
-func addUntilCarry(s Column, ids []int32, values []int64) int {
-	values = values[:len(ids)]
-	for i, id := range ids {
-		at := s.index(id)
-		old, v := int64(s.words[at+1]), values[i]
-		sum := old + v
-		s.words[at]++
-		if s.words[at+1] = uint64(sum); (old^sum)&(v^sum) < 0 {
-			return i
-		}
-	}
-	return len(ids)
 }
 
 func (a exactSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
