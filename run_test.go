@@ -205,8 +205,10 @@ func TestReader(t *testing.T) {
 	}
 
 	failing := reader(fromBatches(thousand).Select(col("v").IntDiv(0)))
-	if failing.Next() || failing.Next() {
-		t.Error("a failed query has a batch")
+	for range 2 {
+		if failing.Next() {
+			t.Error("a failed query has a batch")
+		}
 	}
 	checkError(t, failing.Err(), volley.ErrDivideByZero)
 	failing.Release()

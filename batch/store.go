@@ -139,18 +139,18 @@ func (c *column) append(arena *Arena, rows int, v *Vector) error {
 		}
 		kernels.Mask(c.valid).Append(rows, v.Valid, v.Len)
 	}
-	switch {
-	case c.kind == Bytes:
+	switch c.kind {
+	case Bytes:
 		return c.appendText(arena, rows, v)
-	case c.kind == Bool:
+	case Bool:
 		if err := Resize(arena, &c.data, 8*kernels.MaskWords(rows+v.Len)); err != nil {
 			return err
 		}
 		kernels.Mask(View[uint64](c.data)).Append(rows, v.Bits(), v.Len)
 		return nil
-	case c.kind == v.Kind:
+	case v.Kind:
 		return appendTo(arena, &c.data, v.Data[:v.Len*v.Kind.Width()])
-	case c.kind == Int64: // decimals that have outgrown 64 bits
+	case Int64: // decimals that have outgrown 64 bits
 		if err := Resize(arena, &c.data, 16*rows); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ type suite struct {
 	workloads []workload
 }
 
-var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite}
+var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "useless": uselessSuite}
 
 // A workload is one query for both engines.
 type workload struct {
@@ -33,6 +34,14 @@ type workload struct {
 	sqlFrom string // or a query that gives the SQL
 	plan    func(*bench) volley.Plan
 	opts    []volley.Option
+
+	// prepared, if not zero, is how often a statement that was prepared once runs in one timing.
+	prepared int
+	args     []any // of the SQL
+	// asReader has Volley's result read through Stmt.Reader.
+	asReader bool
+	// against, if not empty, replaces DuckDB in the timing by Volley with these options.
+	against []volley.Option
 
 	// summary, if not empty, is a query over %s, the result of sql. It spares DuckDB from handing
 	// a large result to Go. Volley still produces every batch.
@@ -47,7 +56,8 @@ type bench struct {
 	suite
 	engine   *volley.Engine
 	exported map[string]table
-	err      error // of the first table that could not be made
+	folder   string // for files
+	err      error  // of the first table that could not be made
 }
 
 type table struct {
@@ -61,14 +71,14 @@ func newBench(ctx context.Context, s suite, threads int) (*bench, error) {
 		return nil, err
 	}
 	b := &bench{duck: d, suite: s, engine: volley.New(volley.Config{Workers: threads}), exported: map[string]table{}}
-	if s.setup != "" {
+	if b.folder, err = os.MkdirTemp("", "volley-benchmarks"); err == nil && s.setup != "" {
 		_, err = d.conn.ExecContext(ctx, s.setup)
 	}
 	return b, err
 }
 
 func (b *bench) close() error {
-	return errors.Join(b.dropTables(context.Background()), b.engine.Close(), b.duck.close())
+	return errors.Join(b.dropTables(context.Background()), b.engine.Close(), b.duck.close(), os.RemoveAll(b.folder))
 }
 
 func (b *bench) dropTables(ctx context.Context) error {
@@ -108,12 +118,46 @@ func (b *bench) from(name string) volley.Plan {
 
 // runVolley plans and runs a workload, and drains its result.
 func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option) error {
-	for _, err := range b.engine.Run(ctx, w.plan(b), append(opts, w.opts...)...) {
-		if err != nil {
-			return err
+	stmt, err := b.engine.Prepare(w.plan(b))
+	if err != nil {
+		return err
+	}
+	opts = append(opts, w.opts...)
+	if w.asReader {
+		reader := stmt.Reader(ctx, opts...)
+		defer reader.Release()
+		for reader.Next() {
+		}
+		return reader.Err()
+	}
+	for range max(w.prepared, 1) {
+		for _, err := range stmt.Run(ctx, opts...) {
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// runDuck prepares and runs a workload, and reads its result.
+func (b *bench) runDuck(ctx context.Context, w workload) error {
+	query := w.sql
+	if w.summary != "" {
+		query = fmt.Sprintf(w.summary, "("+w.sql+")")
+	}
+	if w.prepared == 0 {
+		_, err := b.rows(ctx, query)
+		return err
+	}
+	stmt, err := b.conn.PrepareContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < w.prepared && err == nil; i++ {
+		_, err = valuesOf(stmt.QueryContext(ctx, w.args...))
+	}
+	return errors.Join(err, stmt.Close())
 }
 
 // measure compares the answers, and then returns each engine's median time in milliseconds.
@@ -128,13 +172,9 @@ func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours
 	if err := b.check(ctx, w); err != nil {
 		return 0, 0, err
 	}
-	query := w.sql
-	if w.summary != "" {
-		query = fmt.Sprintf(w.summary, "("+w.sql+")")
-	}
-	runs := []func() error{
-		func() error { _, err := b.rows(ctx, query); return err },
-		func() error { return b.runVolley(ctx, w) },
+	runs := []func() error{func() error { return b.runDuck(ctx, w) }, func() error { return b.runVolley(ctx, w) }}
+	if w.against != nil {
+		runs[0] = func() error { return b.runVolley(ctx, w, w.against...) }
 	}
 	var times [2][]float64
 	for range 1 + rounds {
@@ -143,7 +183,7 @@ func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours
 			if err != nil {
 				return 0, 0, err
 			}
-			times[i] = append(times[i], ms)
+			times[i] = append(times[i], ms/float64(max(w.prepared, 1)))
 		}
 	}
 	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times[1:]))[rounds/2] } // after a warm-up

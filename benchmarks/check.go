@@ -30,7 +30,7 @@ func (b *bench) check(ctx context.Context, w workload) error {
 	if err := b.ingest(ctx, "ours", reader); err != nil {
 		return err
 	}
-	if _, err := b.conn.ExecContext(ctx, "CREATE OR REPLACE TABLE theirs AS "+w.sql); err != nil {
+	if _, err := b.conn.ExecContext(ctx, "CREATE OR REPLACE TABLE theirs AS "+w.sql, w.args...); err != nil {
 		return err
 	}
 	if err := b.compareTables(ctx); err != nil {

@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
 )
@@ -19,6 +21,7 @@ func coreSuite(scale float64) suite {
 		tables: map[string]string{
 			"items":  fmt.Sprintf("SELECT (hash(i, 1) >> 2)::BIGINT AS item_id, (hash(i, 2) %% 1000)::INTEGER AS category FROM range(%d) t(i)", items),
 			"stores": "SELECT i::INTEGER AS store_id, (hash(i, 3) % 10)::INTEGER AS region FROM range(1000) t(i)",
+			"tiny":   "SELECT i AS a, i % 10 AS g FROM range(1000) t(i)",
 			"sales": fmt.Sprintf(`SELECT i AS sale_id,
 				(hash((hash(i, 4) %% %d)::BIGINT, 1) >> 2)::BIGINT AS item_id,
 				(hash(i, 5) %% 1000)::INTEGER AS store_id,
@@ -59,6 +62,12 @@ func coreSuite(scale float64) suite {
 			name: "agg2m", target: 2,
 			sql: "SELECT item_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM %s",
 			plan: func(b *bench) volley.Plan { return b.from("sales").GroupBy("item_id").Agg(expr.Sum("price")) },
+		}, {
+			name: "small", target: 20, prepared: 1000,
+			sql: "SELECT g, sum(a) FROM tiny WHERE a > $1 GROUP BY g", args: []any{5}, opts: []volley.Option{volley.Bind("least", 5)},
+			plan: func(b *bench) volley.Plan {
+				return b.from("tiny").Filter(col("a").Gt(expr.Param("least", arrow.PrimitiveTypes.Int64))).GroupBy("g").Agg(expr.Sum("a"))
+			},
 		}},
 	}
 }

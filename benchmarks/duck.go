@@ -63,10 +63,13 @@ func (d *duck) ingest(ctx context.Context, name string, reader array.RecordReade
 }
 
 // rows returns a query's result as Go values.
-func (d *duck) rows(ctx context.Context, query string) (all [][]any, err error) {
-	rows, err := d.conn.QueryContext(ctx, query)
-	if err != nil {
-		return nil, err
+func (d *duck) rows(ctx context.Context, query string) ([][]any, error) {
+	return valuesOf(d.conn.QueryContext(ctx, query))
+}
+
+func valuesOf(rows *sql.Rows, failure error) (all [][]any, err error) {
+	if failure != nil {
+		return nil, failure
 	}
 	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
 	names, err := rows.Columns()

@@ -27,7 +27,7 @@ import (
 )
 
 var (
-	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch and shapes")
+	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch, shapes, ways and useless")
 	pattern    = flag.String("run", "", "run only the workloads whose names match this regular expression")
 	scale      = flag.Float64("scale", 1, "multiply the tables' sizes, and TPC-H's scale factor, by this")
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
@@ -81,7 +81,11 @@ func runSuite(ctx context.Context, name string, s suite) (err error) {
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
 
-	fmt.Printf("\n| %-24s | DuckDB ms | Volley ms |   Ratio | Target |\n|---|--:|--:|--:|--:|\n", name)
+	peer := "DuckDB"
+	if s.workloads[0].against != nil {
+		peer = "Without"
+	}
+	fmt.Printf("\n| %-24s | %s ms | Volley ms |   Ratio | Target |\n|---|--:|--:|--:|--:|\n", name, peer)
 	logRatios := 0.0
 	for _, w := range s.workloads {
 		duck, ours, err := b.measure(ctx, w, *rounds)

@@ -1,6 +1,8 @@
 package hashtable
 
 import (
+	"math"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -57,7 +59,7 @@ func (c *Cursor) Find(t *Table, ids []int32, keys []*batch.Vector) error {
 	for {
 		c.probe(t, ids)
 		if t.layout.form != array {
-			for _, row := range c.list(ids, kernels.Further, kernels.Further) {
+			for _, row := range c.list(ids, kernels.Further) {
 				ids[row] = t.claim(c.hashes[row], c.extra[row], Absent)
 			}
 		}
@@ -87,7 +89,7 @@ func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
 	c.encode(t, keys, false)
 	for {
 		c.probe(t, ids)
-		missing := c.list(ids, kernels.Further, Absent)
+		missing := c.list(ids, Absent)
 		if most := t.Len() + len(missing); t.layout.form != array && t.full(most) {
 			if t.layout.bestForm(most, t.layout.neededBits(true)) == array {
 				if err := c.reform(t, most); err != nil {
@@ -121,10 +123,10 @@ func (c *Cursor) probe(t *Table, ids []int32) {
 	kernels.Gather(ids, t.cells, batch.View[int64](c.hashes))
 }
 
-// list returns the rows whose id is from lo to hi.
-func (c *Cursor) list(ids []int32, lo, hi int32) []int32 {
+// list returns the rows whose id is no more than hi.
+func (c *Cursor) list(ids []int32, hi int32) []int32 {
 	marks := batch.Scratch(c.arena, &c.marks, kernels.MaskWords(len(ids)))
-	kernels.InRange(marks, ids, lo, hi, nil)
+	kernels.InRange(marks, ids, math.MinInt32, hi, nil)
 	return kernels.Select(batch.Scratch(c.arena, &c.listed, len(ids)), marks, len(ids))
 }
 

@@ -50,7 +50,7 @@ func (c *Cursor) byEntry(t *Table, ids []int32, key *batch.Vector, insert bool) 
 
 	recall()
 	unknown := batch.Scratch(c.arena, &d.unknown, len(ids))[:0]
-	for _, row := range c.list(ids, unknownID, unknownID) {
+	for _, row := range c.list(ids, unknownID) {
 		if id := slot(row); *id == unknownID {
 			*id, unknown = Absent, append(unknown, row)
 		}

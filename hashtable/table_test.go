@@ -213,7 +213,7 @@ func TestOrderlyKeysDoNotCluster(t *testing.T) {
 		table, c := New(Config{Columns: 1, AlwaysHash: true}), NewCursor(nil)
 		check(t, c.Insert(table, ids, []*batch.Vector{batch.Of(batch.Int64, keys)}))
 		c.probe(table, ids)
-		if displaced := len(c.list(ids, kernels.Further, kernels.Further)); displaced > len(keys)/20 {
+		if displaced := len(c.list(ids, kernels.Further)); displaced > len(keys)/20 {
 			t.Errorf("with a stride of 2^%d, %d of %d keys are not in their home bucket", shift, displaced, len(keys))
 		}
 	}

@@ -47,10 +47,10 @@ type index struct {
 	at        int64
 }
 
-func (x *index) claim(context.Context) (span, error) {
+func (x *index) claim(ctx context.Context) (span, error) {
 	record, _ := slices.BinarySearch(x.ends, x.at+1)
-	if record == len(x.ends) {
-		return span{}, nil
+	if err := ctx.Err(); record == len(x.ends) || err != nil {
+		return span{}, err
 	}
 	end := x.at + x.splitRows
 	if last, _ := slices.BinarySearch(x.ends, end+1); last > record {

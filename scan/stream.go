@@ -157,7 +157,7 @@ func (s *streamRecords) acquire(claimed span, into *run) error {
 
 func (s *streamRecords) Close() {
 	s.stop()
-	for range s.queue { //nolint:revive // it is closed when the function has returned
+	for range s.queue { // it is closed when the function has returned
 	}
 	s.clear()
 }

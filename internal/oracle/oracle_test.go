@@ -34,6 +34,9 @@ var landmarks = []string{
 func TestAgainstReference(t *testing.T) {
 	defer kernels.Use(kernels.Current())
 	seen := map[string]int{}
+	if testing.Short() {
+		*seeds = min(*seeds, 150)
+	}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		want := g.relation(1 + g.IntN(4))

@@ -30,7 +30,7 @@ type scanNode struct {
 
 func (f From) bind(b *binder) (relation, error) {
 	if f.Source == nil {
-		return relation{}, errors.New("From: the source is nil") //nolint:staticcheck // it starts with the function's name
+		return relation{}, errors.New("From: the source is nil")
 	}
 	n := &scanNode{source: f.Source, info: f.Source.Info()}
 	step := "From " + n.info.Name

@@ -37,7 +37,7 @@ type Column struct {
 // Single quotes stand for double ones.
 func JSON(name string, t arrow.DataType, values string) Column {
 	list := "[" + strings.ReplaceAll(values, "'", `"`) + "]"
-	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(list), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(list))
 	if err != nil {
 		panic(err)
 	}
