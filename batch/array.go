@@ -3,6 +3,8 @@ package batch
 import (
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -11,41 +13,40 @@ import (
 
 // An Array is an Arrow array with its buffers at hand, which Arrow keeps three pointers away.
 type Array struct {
-	Data                arrow.ArrayData
+	Data       arrow.ArrayData
+	From, Rows int // the part of Data that counts
+
 	next                *Array // that will be read after this one, if known
-	offset, length      int
+	offset              int
 	valid, values, text []byte
 }
 
 // after returns the values, of that width, that follow those before a row of the buffer.
 func (a *Array) after(row, width int) kernels.Ahead {
-	if row == a.offset+a.length && a.next != nil {
+	if row == a.offset+a.Rows && a.next != nil {
 		a, row = a.next, a.next.offset
 	}
 	return a.values[min(row*width, len(a.values)):]
 }
 
-// Resolve finds the buffers of arrays whose Data is set, and that will be read in this order. It follows each pointer for many arrays
+// Resolve finds the buffers of arrays whose exported fields are set, and that will be read in this order. It follows each pointer for many arrays
 // before the next one, so that the misses of the cache overlap.
 func Resolve(arrays []Array) {
 	var buffers [64][]*memory.Buffer
 	var values [len(buffers)]*memory.Buffer
 	for group := range slices.Chunk(arrays, len(buffers)) {
 		for i := range group {
-			buffers[i] = group[i].Data.Buffers()
+			a := &group[i]
+			data := a.Data.(*array.Data) // the only kind that Arrow makes arrays of
+			if buffers[i], a.offset, a.valid = data.Buffers(), data.Offset()+a.From, nil; data.NullN() != 0 {
+				a.valid = bytesOf(bufferAt(buffers[i], 0))
+			}
 		}
 		for i := range group {
 			values[i] = bufferAt(buffers[i], 1)
 		}
 		for i := range group {
-			group[i].values = bytesOf(values[i])
-		}
-		for i := range group {
-			a := &group[i]
-			a.offset, a.length, a.valid, a.text = a.Data.Offset(), a.Data.Len(), nil, bytesOf(bufferAt(buffers[i], 2))
-			if a.Data.NullN() != 0 {
-				a.valid = bytesOf(bufferAt(buffers[i], 0))
-			}
+			group[i].values, group[i].text = bytesOf(values[i]), bytesOf(bufferAt(buffers[i], 2))
 		}
 	}
 	for i := range len(arrays) - 1 {

@@ -89,7 +89,7 @@ func (b *Batch) Keep(mask kernels.Mask) {
 		b.sel.Mask = Scratch(b.arena, &b.mask, len(mask))
 		copy(b.sel.Mask, mask)
 	default:
-		b.sel = Selection{Rows: kernels.Compress(Scratch(b.arena, &b.spare, b.Len), b.sel.Rows, mask)}
+		b.sel = Selection{Rows: kernels.Compress(Scratch(b.arena, &b.spare, b.Len), b.sel.Rows, mask, nil)}
 		b.rows, b.spare = b.spare, b.rows
 	}
 	b.Len = len(b.sel.Rows)
@@ -149,7 +149,7 @@ func (s Selection) Then(next Selection, arena *Arena, buffer *[]int32) Selection
 	case s.All():
 		return next
 	}
-	return Selection{Rows: takeValues(arena, buffer, s.Rows, next)}
+	return Selection{Rows: takeValues(arena, buffer, s.Rows, next, nil)}
 }
 
 // Vectors is a [Loader] of columns that are already there.

@@ -34,7 +34,7 @@ func Example() {
 func load(t *testing.T, c tt.Column, from, n int, sel Selection) *Vector {
 	t.Helper()
 	importer, err := NewImporter(nil, c.DataType())
-	v, arrays := NewVector(nil), []Array{{Data: c.Data()}}
+	v, arrays := NewVector(nil), []Array{{Data: c.Data(), Rows: c.Len()}}
 	if Resolve(arrays); err == nil {
 		err = importer.Load(v, &arrays[0], from, n, sel)
 	}

@@ -96,7 +96,7 @@ func (e *encoded) loadRuns(dst *Vector, data arrow.ArrayData, from, n int, sel S
 		kernels.Fill(codes[row:next], int32(run-first))
 		row = next
 	}
-	return e.load(dst, data.Children()[1], first, run, takeValues(e.arena, &e.codes, codes, sel), nil)
+	return e.load(dst, data.Children()[1], first, run, takeValues(e.arena, &e.codes, codes, sel, nil), nil)
 }
 
 // load sets dst to the values that the codes pick among the rows [from, to). It keeps the codes
@@ -105,7 +105,7 @@ func (e *encoded) load(dst *Vector, values arrow.ArrayData, from, to int, codes 
 	if values != e.held[0].Data || from != e.from || to != e.to {
 		values.Retain()
 		e.close()
-		e.held[0].Data, e.from, e.to, e.served, e.loaded = values, from, to, 0, false
+		e.held[0], e.from, e.to, e.served, e.loaded = Array{Data: values, Rows: values.Len()}, from, to, 0, false
 		Resolve(e.held[:])
 	}
 	if e.served += len(codes); to-from > min(e.served, maxEntries) || e.values.encoded != nil || e.values.codec != nil {

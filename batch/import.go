@@ -50,11 +50,11 @@ func (im *Importer) Close() {
 func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) error {
 	switch {
 	case im.codec != nil:
-		return im.loadOpaque(dst, a.Data, from, n, sel)
+		return im.loadOpaque(dst, a.Data, a.From+from, n, sel)
 	case im.id == arrow.DICTIONARY:
 		return im.encoded.loadDictionary(dst, a, from, n, sel)
 	case im.id == arrow.RUN_END_ENCODED:
-		return im.encoded.loadRuns(dst, a.Data, from, n, sel)
+		return im.encoded.loadRuns(dst, a.Data, a.From+from, n, sel)
 	case im.id == arrow.NULL:
 		dst.MakeNulls(Bool, sel.Count(n))
 		return nil

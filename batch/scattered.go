@@ -1,16 +1,16 @@
 package batch
 
 import (
+	"math"
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// A Place is a row in one of several arrays.
-type Place struct {
-	Array int32
-	Row   int32
-}
+// A Place is consecutive rows in one of several arrays.
+type Place struct{ Array, Row, Rows int32 }
 
 // Scatters reports whether [Importer.LoadScattered] takes the importer's type.
 func (im *Importer) Scatters() bool {
@@ -32,54 +32,80 @@ func (im *Importer) TextBytes(a *Array, from, n int) int {
 	return int(offsets[n] - offsets[0])
 }
 
-// LoadScattered sets dst to copies of rows that lie in many arrays. Their misses of the cache overlap.
-func (im *Importer) LoadScattered(dst *Vector, arrays []Array, places []Place) (err error) {
+// LoadScattered sets dst to copies of n rows that lie in many arrays. Their misses of the cache overlap.
+func (im *Importer) LoadScattered(dst *Vector, arrays []Array, places []Place, n int) (err error) {
 	switch width := im.kind.Width(); {
 	case im.kind == Bytes:
-		err = dst.SetText(len(places), func(i int) []byte {
-			a := &arrays[places[i].Array]
-			offsets := View[int32](a.values)[a.offset+int(places[i].Row):]
-			return a.text[offsets[0]:offsets[1]]
-		})
+		err = scatteredText(dst, arrays, places, n)
 	case im.kind == Bool:
-		scatteredBits(dst.MakeBits(len(places)), arrays, places, func(a *Array) []byte { return a.values })
+		scatteredBits(dst.MakeBits(n), arrays, places, func(a *Array) []byte { return a.values })
 	case width == 1:
-		scatteredValues(Make[uint8](dst, im.kind, len(places)), arrays, places)
+		scatteredValues(Make[uint8](dst, im.kind, n), arrays, places)
 	case width == 2:
-		scatteredValues(Make[uint16](dst, im.kind, len(places)), arrays, places)
+		scatteredValues(Make[uint16](dst, im.kind, n), arrays, places)
 	case width == 4:
-		scatteredValues(Make[uint32](dst, im.kind, len(places)), arrays, places)
+		scatteredValues(Make[uint32](dst, im.kind, n), arrays, places)
 	case width == 8:
-		scatteredValues(Make[uint64](dst, im.kind, len(places)), arrays, places)
+		scatteredValues(Make[uint64](dst, im.kind, n), arrays, places)
 	default:
-		scatteredValues(Make[kernels.Int128](dst, im.kind, len(places)), arrays, places)
+		scatteredValues(Make[kernels.Int128](dst, im.kind, n), arrays, places)
 	}
-	for i := 0; i < len(arrays) && err == nil; i++ {
-		if arrays[i].valid != nil {
-			scatteredBits(dst.MakeValid(), arrays, places, func(a *Array) []byte { return a.valid })
-			dst.SettleValid()
-			break
-		}
+	if err == nil && slices.ContainsFunc(places, func(p Place) bool { return arrays[p.Array].valid != nil }) {
+		scatteredBits(dst.MakeValid(), arrays, places, func(a *Array) []byte { return a.valid })
+		dst.SettleValid()
 	}
 	dst.Narrow()
 	return err
 }
 
 func scatteredValues[T kernels.Value](dst []T, arrays []Array, places []Place) {
-	for i, place := range places[:len(dst)] {
-		a := &arrays[place.Array]
-		dst[i] = View[T](a.values)[a.offset+int(place.Row)]
+	for _, p := range places {
+		a := &arrays[p.Array]
+		if values := View[T](a.values)[a.offset+int(p.Row):]; p.Rows == 1 {
+			dst[0] = values[0]
+		} else {
+			copy(dst, values[:p.Rows])
+		}
+		dst = dst[p.Rows:]
 	}
+}
+
+func scatteredText(dst *Vector, arrays []Array, places []Place, n int) error {
+	offsetsOf := func(p Place) []uint32 {
+		a := &arrays[p.Array]
+		return View[uint32](a.values)[a.offset+int(p.Row):][:p.Rows+1]
+	}
+	size := 0
+	for _, p := range places {
+		size += int(offsetsOf(p)[p.Rows] - offsetsOf(p)[0])
+	}
+	if err := dst.MakeBytes(n, size); err != nil {
+		return err
+	}
+	row, at := 0, 0
+	for _, p := range places {
+		offsets := offsetsOf(p)
+		shift := uint32(at) - offsets[0]
+		for i, end := range offsets[1:] {
+			dst.Starts[row+i], dst.Ends[row+i] = offsets[i]+shift, end+shift
+		}
+		row, at = row+int(p.Rows), at+copy(dst.Data[at:], arrays[p.Array].text[offsets[0]:offsets[p.Rows]])
+	}
+	return nil
 }
 
 // scatteredBits takes a missing bitmap for all ones.
 func scatteredBits(dst kernels.Mask, arrays []Array, places []Place, bitmapOf func(*Array) []byte) {
-	clear(dst)
-	for i, place := range places {
-		a, bit := &arrays[place.Array], byte(1)
-		if at, bitmap := a.offset+int(place.Row), bitmapOf(a); bitmap != nil {
-			bit = bitmap[at>>3] >> (at & 7) & 1
+	at := 0
+	for _, p := range places {
+		a := &arrays[p.Array]
+		for from, end := a.offset+int(p.Row), a.offset+int(p.Row+p.Rows); from < end; from += 64 {
+			word, rows := [1]uint64{math.MaxUint64}, min(64, end-from)
+			if bitmap := bitmapOf(a); bitmap != nil {
+				kernels.Mask(word[:]).Load(bitmap, from, rows)
+			}
+			dst.Append(at, word[:], rows)
+			at += rows
 		}
-		dst[i>>6] |= uint64(bit) << (i & 63)
 	}
 }

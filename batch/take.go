@@ -77,8 +77,8 @@ func (v *Vector) take(src layout, sel Selection) {
 		takeBits(v.MakeBits(n), src.data, src.bit, n, sel)
 	case src.kind == Bytes:
 		v.Data = src.data
-		v.Starts = takeValues(v.arena, &v.own.starts, src.starts, sel)
-		v.Ends = takeValues(v.arena, &v.own.ends, src.ends, sel)
+		v.Starts = takeValues(v.arena, &v.own.starts, src.starts, sel, nil)
+		v.Ends = takeValues(v.arena, &v.own.ends, src.ends, sel, nil)
 	case width == 1:
 		takeFixed[uint8](v, src, sel)
 	case width == 2:
@@ -109,17 +109,17 @@ func takeBits(dst kernels.Mask, bitmap []byte, from, n int, sel Selection) {
 }
 
 func takeFixed[T kernels.Value](v *Vector, src layout, sel Selection) {
-	v.Data = View[byte](takeValues(v.arena, &v.own.data, View[T](src.data)[:src.rows], sel))
+	v.Data = View[byte](takeValues(v.arena, &v.own.data, View[T](src.data)[:src.rows], sel, src.ahead))
 }
 
 // takeValues returns the selected values, in the buffer unless they are all selected.
-func takeValues[T kernels.Value, B uint8 | uint32 | int32](arena *Arena, buffer *[]B, values []T, sel Selection) []T {
+func takeValues[T kernels.Value, B uint8 | uint32 | int32](arena *Arena, buffer *[]B, values []T, sel Selection, ahead kernels.Ahead) []T {
 	room := func(n int) []T { return View[T](Scratch(arena, buffer, n*sizeOf[T]()/sizeOf[B]())) }
 	switch {
 	case sel.All():
 		return values
 	case sel.compresses(len(values)):
-		return kernels.Compress(room(len(values)), values, sel.Mask)
+		return kernels.Compress(room(len(values)), values, sel.Mask, ahead)
 	}
 	dst := room(len(sel.Rows))
 	kernels.Gather(dst, values, sel.Rows)
@@ -141,7 +141,7 @@ func (v *Vector) takeLarge(src layout, offsets []int64, sel Selection) error {
 	}
 	v.MakeRanges(n, src.data[base:end])
 	for i, dst := range [][]uint32{v.Starts, v.Ends} {
-		for row, offset := range takeValues(v.arena, &v.own.data, offsets[i:][:src.rows], sel)[:n] {
+		for row, offset := range takeValues(v.arena, &v.own.data, offsets[i:][:src.rows], sel, nil)[:n] {
 			dst[row] = uint32(offset - base)
 		}
 		// Picked text is about to be read. An end may be one past the text, so there must be a byte there.

@@ -120,7 +120,11 @@ func asFile(name string, opts ...ipc.Option) input {
 		for i := 0; i < len(t.batches) && err == nil; i++ {
 			err = w.Write(t.batches[i])
 		}
-		return func() (scan.Source, error) { return scan.IPC(context.Background(), path) }, errors.Join(err, w.Close(), file.Sync(), file.Close())
+		if err := errors.Join(err, w.Close(), file.Sync(), file.Close()); err != nil {
+			return nil, err
+		}
+		source, err := scan.IPC(context.Background(), path)
+		return func() (scan.Source, error) { return source, nil }, err
 	}
 }
 

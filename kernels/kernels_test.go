@@ -133,7 +133,7 @@ func testMove[T Integer](t trial) {
 		}
 	}
 	same(t, "Select", Select(room[int32](t), mask, t.n), rows)
-	same(t, "Compress", Compress(room[T](t), values, mask), kept)
+	same(t, "Compress", Compress(room[T](t), values, mask, nil), kept)
 
 	rows, got := column(t, func(int) int32 { return t.Int32N(int32(t.n)) }), room[T](t)
 	want := column(t, func(i int) T { return values[rows[i]] })

@@ -5,26 +5,10 @@ import (
 	"unsafe"
 )
 
-// keep32 and keep64 list, for each pattern of mask bits, the 32-bit lanes that AVX2 keeps.
-var keep32, keep64 = keptLanes(8, 1), keptLanes(4, 2)
-
-func keptLanes(rows, lanesPerRow int) [][8]byte {
-	table := make([][8]byte, 1<<rows)
-	for pattern := range table {
-		kept := table[pattern][:0]
-		for lane := range byte(8) {
-			if pattern>>(int(lane)/lanesPerRow)&1 != 0 {
-				kept = append(kept, lane)
-			}
-		}
-	}
-	return table
-}
-
 // Select returns, in dst, the rows that a mask over n rows marks. dst needs room for all n.
 func Select(dst []int32, mask Mask, n int) []int32 {
 	done, count, _ := active.Load().selectRows.
-		run(first(dst, n), nil, first(mask, MaskWords(n)), first(keep32, 0), n, 0, 0)
+		run(first(dst, n), nil, first(mask, MaskWords(n)), nil, n, 0, 0)
 	for i := done >> 6; i < MaskWords(n); i++ {
 		for word := mask[i]; word != 0; word &= word - 1 {
 			dst[count] = int32(i<<6 + bits.TrailingZeros64(word))
@@ -35,13 +19,10 @@ func Select(dst []int32, mask Mask, n int) []int32 {
 }
 
 // Compress returns, in dst, the values that the mask marks. dst needs room for all the values.
-func Compress[T Value](dst, values []T, mask Mask) []T {
-	n, r, keep := len(values), active.Load(), keep64
-	if sizeOf[T]() == 4 {
-		keep = keep32
-	}
+func Compress[T Value](dst, values []T, mask Mask, ahead Ahead) []T {
+	n, r := len(values), active.Load()
 	done, count, _ := bySize[T](nil, nil, r.compress32, r.compress64).
-		run(first(dst, n), first(values, n), first(mask, MaskWords(n)), first(keep, 0), n, 0, 0)
+		run(first(dst, n), first(values, n), first(mask, MaskWords(n)), ahead.or(first(values, n)), n, 0, 0)
 	for i, block := range blocks(values, done) {
 		for word := mask[i]; word != 0; word &= word - 1 {
 			dst[count] = block[bits.TrailingZeros64(word)]

@@ -896,7 +896,7 @@ TEXT ·selectRowsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         b+16(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	MOVQ         c+24(FP), BX
+	MOVQ         ·kept32+0(SB), BX
 	MOVQ         n+32(FP), SI
 
 loop1:
@@ -985,266 +985,282 @@ skip2:
 	RET
 
 // func compress32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·compress32AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ $0x0000000000000000, BX
-	MOVQ c+24(FP), SI
-	MOVQ n+32(FP), DI
+	MOVQ c+24(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ $0x0000000000000000, SI
+	MOVQ ·kept32+0(SB), DI
+	MOVQ n+32(FP), R8
 
 loop1:
-	MOVQ      (DX), R8
-	TESTQ     R8, R8
+	MOVQ      (BX), R9
+	TESTQ     R9, R9
 	JZ        skip2
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   (AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   32(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   64(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   96(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   128(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   160(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   192(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x000000ff, R9
-	SHRQ      $0x08, R8
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x000000ff, R10
+	SHRQ      $0x08, R9
 	VMOVUPS   224(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*4)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
+	VMOVUPS   Y0, (DX)(SI*4)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
 
 skip2:
-	ADDQ $0x00000100, AX
-	ADDQ $0x00000008, DX
-	SUBQ $0x00000040, DI
-	JG   loop1
-	MOVQ BX, r+56(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000040, R8
+	JG         loop1
+	MOVQ       SI, r+56(FP)
 	VZEROUPPER
 	RET
 
 // func compress64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·compress64AVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ $0x0000000000000000, BX
-	MOVQ c+24(FP), SI
-	MOVQ n+32(FP), DI
+	MOVQ c+24(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ $0x0000000000000000, SI
+	MOVQ ·kept64+0(SB), DI
+	MOVQ n+32(FP), R8
 
 loop1:
-	MOVQ      (DX), R8
-	TESTQ     R8, R8
+	MOVQ      (BX), R9
+	TESTQ     R9, R9
 	JZ        skip2
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   (AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   32(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   64(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   96(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   128(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   160(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   192(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   224(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   256(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   288(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   320(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   352(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   384(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   416(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   448(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
-	MOVL      R8, R9
-	ANDL      $0x0000000f, R9
-	SHRQ      $0x04, R8
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
+	MOVL      R9, R10
+	ANDL      $0x0000000f, R10
+	SHRQ      $0x04, R9
 	VMOVUPS   480(AX), Y0
-	VPMOVZXBD (SI)(R9*8), Y1
+	VPMOVZXBD (DI)(R10*8), Y1
 	VPERMD    Y0, Y1, Y0
-	VMOVUPS   Y0, (CX)(BX*8)
-	POPCNTL   R9, R9
-	ADDQ      R9, BX
+	VMOVUPS   Y0, (DX)(SI*8)
+	POPCNTL   R10, R10
+	ADDQ      R10, SI
 
 skip2:
-	ADDQ $0x00000200, AX
-	ADDQ $0x00000008, DX
-	SUBQ $0x00000040, DI
-	JG   loop1
-	MOVQ BX, r+56(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000040, R8
+	JG         loop1
+	MOVQ       SI, r+56(FP)
 	VZEROUPPER
 	RET
 
@@ -4757,7 +4773,6 @@ TEXT ·selectRowsAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         b+16(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	MOVQ         c+24(FP), BX
 	MOVQ         n+32(FP), BX
 
 loop1:
@@ -4810,158 +4825,172 @@ skip2:
 	RET
 
 // func compress32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F, POPCNT
+// Requires: AVX, AVX512F, MMX+, POPCNT
 TEXT ·compress32AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ $0x0000000000000000, BX
-	MOVQ c+24(FP), SI
-	MOVQ n+32(FP), SI
+	MOVQ c+24(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ $0x0000000000000000, SI
+	MOVQ n+32(FP), DI
 
 loop1:
-	MOVQ          (DX), DI
-	TESTQ         DI, DI
+	MOVQ          (BX), R8
+	TESTQ         R8, R8
 	JZ            skip2
-	MOVL          DI, R8
-	ANDL          $0x0000ffff, R8
-	SHRQ          $0x10, DI
-	KMOVW         R8, K1
+	MOVL          R8, R9
+	ANDL          $0x0000ffff, R9
+	SHRQ          $0x10, R8
+	KMOVW         R9, K1
 	VMOVUPS       (AX), Z0
 	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x0000ffff, R8
-	SHRQ          $0x10, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*4)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x0000ffff, R9
+	SHRQ          $0x10, R8
+	KMOVW         R9, K1
 	VMOVUPS       64(AX), Z0
 	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x0000ffff, R8
-	SHRQ          $0x10, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*4)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x0000ffff, R9
+	SHRQ          $0x10, R8
+	KMOVW         R9, K1
 	VMOVUPS       128(AX), Z0
 	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x0000ffff, R8
-	SHRQ          $0x10, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*4)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x0000ffff, R9
+	SHRQ          $0x10, R8
+	KMOVW         R9, K1
 	VMOVUPS       192(AX), Z0
 	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
+	VMOVUPS       Z0, (DX)(SI*4)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
 
 skip2:
-	ADDQ $0x00000100, AX
-	ADDQ $0x00000008, DX
-	SUBQ $0x00000040, SI
-	JG   loop1
-	MOVQ BX, r+56(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000040, DI
+	JG         loop1
+	MOVQ       SI, r+56(FP)
 	VZEROUPPER
 	RET
 
 // func compress64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F, POPCNT
+// Requires: AVX, AVX512F, MMX+, POPCNT
 TEXT ·compress64AVX512(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ $0x0000000000000000, BX
-	MOVQ c+24(FP), SI
-	MOVQ n+32(FP), SI
+	MOVQ c+24(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ b+16(FP), BX
+	MOVQ $0x0000000000000000, SI
+	MOVQ n+32(FP), DI
 
 loop1:
-	MOVQ          (DX), DI
-	TESTQ         DI, DI
+	MOVQ          (BX), R8
+	TESTQ         R8, R8
 	JZ            skip2
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       (AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       64(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       128(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       192(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       256(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       320(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       384(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
-	MOVL          DI, R8
-	ANDL          $0x000000ff, R8
-	SHRQ          $0x08, DI
-	KMOVW         R8, K1
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
+	MOVL          R8, R9
+	ANDL          $0x000000ff, R9
+	SHRQ          $0x08, R8
+	KMOVW         R9, K1
 	VMOVUPS       448(AX), Z0
 	VPCOMPRESSQ.Z Z0, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*8)
-	POPCNTL       R8, R8
-	ADDQ          R8, BX
+	VMOVUPS       Z0, (DX)(SI*8)
+	POPCNTL       R9, R9
+	ADDQ          R9, SI
 
 skip2:
-	ADDQ $0x00000200, AX
-	ADDQ $0x00000008, DX
-	SUBQ $0x00000040, SI
-	JG   loop1
-	MOVQ BX, r+56(FP)
+	PREFETCHT2 (CX)
+	PREFETCHT2 64(CX)
+	PREFETCHT2 128(CX)
+	PREFETCHT2 192(CX)
+	PREFETCHT2 256(CX)
+	PREFETCHT2 320(CX)
+	PREFETCHT2 384(CX)
+	PREFETCHT2 448(CX)
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000040, DI
+	JG         loop1
+	MOVQ       SI, r+56(FP)
 	VZEROUPPER
 	RET
 

@@ -104,7 +104,8 @@ func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) 
 }
 
 func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) {
-	return c.run.columns[column][c.record].Data, c.from
+	a := &c.run.columns[column][c.record]
+	return a.Data, a.From + c.from
 }
 
 func (c *recordCursor) Close() {
@@ -116,14 +117,19 @@ func (c *recordCursor) Close() {
 // maxHeldText is about the most text that is copied to gather held rows.
 const maxHeldText = 256 << 10
 
+// heldRows is a [batch.Loader] of rows from several windows of a run.
 type heldRows struct {
-	cursor                *recordCursor
-	places, taken, picked []batch.Place
-	text                  int
+	cursor     *recordCursor
+	places     []batch.Place
+	rows, text int
+	taken      bool
+
+	all []*batch.Vector // each column, once it is loaded
+	has []bool
 }
 
 func (c *recordCursor) canHold() bool {
-	return c.scatters && c.end <= math.MaxInt32 && (len(c.held.places) > 0 || !c.atLastWindow())
+	return c.scatters && c.end <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.atLastWindow())
 }
 
 func (c *recordCursor) atLastWindow() bool { return c.left == 0 && c.from+c.rows == c.end }
@@ -134,31 +140,38 @@ func (c *recordCursor) hold(sel batch.Selection, most int) bool {
 		text += importer.TextBytes(&c.run.columns[i][c.record], c.from, c.rows)
 	}
 	h := &c.held
-	if text = text * count / c.rows; h.text+text > maxHeldText || len(h.places)+count > most {
+	if h.cursor == nil {
+		h.cursor, h.places = c, batch.Scratch(c.arena, &h.places, most)[:0]
+		h.all, h.has = batch.NewVectors(c.arena, len(c.importers)), make([]bool, len(c.importers))
+	}
+	if h.taken {
+		h.places, h.rows, h.text, h.taken = h.places[:0], 0, 0, false
+	}
+	if text = text * count / c.rows; h.text+text > maxHeldText || h.rows+count > most {
 		return false
 	}
-	if h.cursor, h.text = c, h.text+text; cap(h.places) < most {
-		h.places = batch.Scratch(c.arena, &h.places, most)[:0]
+	if h.rows, h.text = h.rows+count, h.text+text; sel.All() {
+		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from), Rows: int32(count)})
 	}
-	for i := range count {
-		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from + sel.Row(i))})
+	for _, row := range sel.Rows {
+		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from) + row, Rows: 1})
 	}
 	return true
 }
 
 func (c *recordCursor) takeHeld() (batch.Loader, int) {
-	h := &c.held
-	h.taken, h.places, h.text = h.places, h.places[:0], 0
-	return h, len(h.taken)
+	c.held.taken = true
+	clear(c.held.has)
+	return &c.held, c.held.rows
 }
 
 func (h *heldRows) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	places := h.taken
-	if !sel.All() {
-		places = batch.Scratch(h.cursor.arena, &h.picked, len(sel.Rows))
-		for i, row := range sel.Rows {
-			places[i] = h.taken[row]
+	if !h.has[column] {
+		if err := h.cursor.importers[column].LoadScattered(h.all[column], h.cursor.run.columns[column], h.places, h.rows); err != nil {
+			return err
 		}
+		h.has[column] = true
 	}
-	return h.cursor.importers[column].LoadScattered(dst, h.cursor.run.columns[column], places)
+	dst.Take(h.all[column], sel)
+	return nil
 }

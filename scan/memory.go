@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -47,13 +46,14 @@ func (s *batchSource) Open(_ context.Context, r Request) (Splits, error) {
 type batchRecords struct {
 	index
 	checker
+	unshelved
 	columns []int
 	batches []arrow.RecordBatch
 }
 
 // acquire takes many batches, so that the misses of the cache on their descriptions overlap.
 func (b *batchRecords) acquire(s span, r *run) (err error) {
-	var columns [64][]arrow.Array
+	var columns [maxRun][]arrow.Array
 	count, end := 0, b.start(s.record)+int64(s.from+s.rows)
 	for i := s.record; count < len(columns) && b.start(i) < end; i, count = i+1, count+1 {
 		if columns[count], err = b.columnsOf(i, b.batches[i]); err != nil {
@@ -64,15 +64,21 @@ func (b *batchRecords) acquire(s span, r *run) (err error) {
 	for j, column := range b.columns {
 		r.columns[j] = slices.Grow(r.columns[j], count)[:count]
 		for i, all := range columns[:count] {
-			r.columns[j][i] = batch.Array{Data: all[column].Data()}
+			a := &r.columns[j][i]
+			a.Data, a.Rows = all[column].Data(), r.lengths[i]
 		}
 	}
 	return nil
 }
 
-func (*batchRecords) release(int, int) {}
+// maxRun is the most records that are acquired at once.
+const maxRun = 64
 
-func (*batchRecords) Close() {}
+// unshelved records are the caller's, and need no release.
+type unshelved struct{}
+
+func (unshelved) release(int, int) {}
+func (unshelved) Close()           {}
 
 // Table is like [Batches], for a table, whose columns may be chunked differently.
 func Table(table arrow.Table, opts ...Option) Source {
@@ -110,7 +116,7 @@ func (s *tableSource) Open(_ context.Context, r Request) (Splits, error) {
 
 type tableRecords struct {
 	index
-	shelf
+	unshelved
 	columns []chunkedColumn
 }
 
@@ -119,18 +125,20 @@ type chunkedColumn struct {
 	chunks []arrow.Array
 }
 
-func (t *tableRecords) acquire(s span, into *run) error {
-	record := s.record
-	r := t.slot(record, t.length(record))
-	r.once.Do(func() {
-		for _, c := range t.columns {
-			chunk, _ := slices.BinarySearch(c.ends, t.start(record)+1)
-			from := t.start(record) - c.start(chunk)
-			r.arrays = append(r.arrays, array.NewSliceData(c.chunks[chunk].Data(), from, from+int64(r.rows)))
+func (t *tableRecords) acquire(s span, r *run) error {
+	end := t.start(s.record) + int64(s.from+s.rows)
+	for i := s.record; len(r.lengths) < maxRun && t.start(i) < end; i++ {
+		r.lengths = append(r.lengths, t.length(i))
+	}
+	for j, c := range t.columns {
+		chunk, _ := slices.BinarySearch(c.ends, t.start(s.record)+1)
+		for i, rows := range r.lengths {
+			start := t.start(s.record + i)
+			for c.ends[chunk] <= start {
+				chunk++
+			}
+			r.columns[j] = append(r.columns[j], batch.Array{Data: c.chunks[chunk].Data(), From: int(start - c.start(chunk)), Rows: rows})
 		}
-	})
-	into.add(r.rows, r.arrays)
+	}
 	return nil
 }
-
-func (t *tableRecords) Close() { t.clear() }

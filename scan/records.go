@@ -36,7 +36,7 @@ type run struct {
 func (r *run) add(rows int, arrays []arrow.ArrayData) {
 	r.lengths = append(r.lengths, rows)
 	for i, data := range arrays {
-		r.columns[i] = append(r.columns[i], batch.Array{Data: data})
+		r.columns[i] = append(r.columns[i], batch.Array{Data: data, Rows: rows})
 	}
 }
 

@@ -170,7 +170,7 @@ func (s *probeStage) Push(b *batch.Batch) error {
 		return nil
 	}
 	if s.in = b; b.Len < len(ids) {
-		ids = kernels.Compress(batch.Scratch(s.arena, &s.matches, len(ids)), ids, matched)
+		ids = kernels.Compress(batch.Scratch(s.arena, &s.matches, len(ids)), ids, matched, nil)
 	}
 	if s.table.Unique() {
 		return s.emit(nil, ids)

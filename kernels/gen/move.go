@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -38,14 +40,18 @@ func (s isa) selectRows() {
 
 func (s isa) compressValues(width int) {
 	a := values("a", width)
-	s.compress(width, func(row int) vec { return s.load(a.at(row)) }, func() {}, a)
+	ahead, prefetch := lookAhead(a, blockRows)
+	s.compress(width, func(row int) vec { return s.load(a.at(row)) }, prefetch, a, ahead)
 }
 
 // compress packs into dst the lanes of each vector that the mask b marks, and returns their count.
-// AVX2 lacks the instruction, so c lists the 32-bit lanes to keep for each pattern of bits.
+// AVX2 lacks the instruction, so the table kept lists the 32-bit lanes to keep for each pattern of bits.
 func (s isa) compress(width int, vector func(row int) vec, advance func(), streams ...stream) {
 	lanes := s.lanes(width)
-	dst, mask, count, orders := param("dst"), bitmask("b"), immediate(0), param("c")
+	dst, mask, count, orders := param("dst"), bitmask("b"), immediate(0), GP64()
+	if s == avx2 {
+		MOVQ(NewDataAddr(Symbol{Name: fmt.Sprint("·kept", 8*width)}, 0), orders)
+	}
 	loop(blockRows, func() {
 		word, skip := GP64(), newLabel("skip")
 		MOVQ(mask.at(0), word)
