@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/volley-arrow/volley/spillfile"
+
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -26,6 +28,8 @@ type Config struct {
 	SpillDir string
 	// SpillLimit is the bytes that may be on disk. 0 is no limit, and a negative one forbids spilling.
 	SpillLimit int64
+	// SpillCompression says whether spills are compressed, with Zstandard. By default they are where it pays.
+	SpillCompression spillfile.Compression
 	// Allocator gives the memory of output batches. By default, that of numbers is reused once
 	// they are released, and that of text is left to the garbage collector.
 	Allocator memory.Allocator
@@ -36,6 +40,7 @@ type Engine struct {
 	config Config
 	budget *batch.Budget
 	slots  colops.Slots
+	disk   *spillfile.Quota
 
 	mu      sync.Mutex
 	running map[*colops.Query]bool
@@ -54,6 +59,7 @@ func New(config Config) *Engine {
 	return &Engine{
 		config:  config,
 		budget:  batch.NewBudget(nil, config.MemoryLimit),
+		disk:    spillfile.NewQuota(max(config.SpillLimit, 0)),
 		slots:   make(colops.Slots, config.Workers),
 		running: map[*colops.Query]bool{},
 	}
@@ -98,7 +104,7 @@ func (e *Engine) Stats() Stats {
 	defer e.mu.Unlock()
 	return Stats{
 		MemoryInUse: e.budget.Used(), PeakMemory: e.budget.Peak(), MemoryLimit: e.budget.Limit(),
-		QueriesRunning: len(e.running), QueriesStarted: e.started,
+		SpillInUse: e.disk.Used(), QueriesRunning: len(e.running), QueriesStarted: e.started,
 	}
 }
 

@@ -10,8 +10,11 @@ import (
 // A JoinKind says which rows a join gives.
 type JoinKind = join.Kind
 
-// Inner gives the pairs of rows that match.
-const Inner = join.Inner
+// The kinds of join.
+const (
+	Inner = join.Inner // the pairs of rows that match
+	Left  = join.Left  // those, and each left row that is in none, with NULLs; its right side is always built
+)
 
 // A JoinOption says how rows match, or which side is built.
 type JoinOption struct{ apply func(*plan.Join) }

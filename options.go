@@ -51,6 +51,12 @@ func MemoryLimit(bytes int64) Option {
 	return func(o *options) { setWithin(o, "MemoryLimit", &o.memoryLimit, bytes, 1<<63-1) }
 }
 
+// SpillAfter has each operator that can spill do so beyond about that many bytes, though the budget
+// has room. It keeps a background query small, and tests what a plan does when it spills.
+func SpillAfter(bytes int64) Option {
+	return func(o *options) { setWithin(o, "SpillAfter", &o.SpillAfter, bytes, 1<<63-1) }
+}
+
 // Workers sets how many workers share the run. No more than the engine's compute at once. 0 is that number.
 func Workers(n int) Option {
 	return func(o *options) { setWithin(o, "Workers", &o.Workers, n, maxWorkers) }
@@ -88,6 +94,11 @@ const (
 	Coalescing      = colops.Coalescing      // gather very short batches into longer ones
 	MaskedGroups    = colops.MaskedGroups    // aggregate a few groups with one vector pass for each
 	ZeroCopy        = colops.ZeroCopy        // give unfiltered columns out as slices of the input
+	ReadInOrder     = colops.ReadInOrder     // replace a sort by a read in order, a reversed read or a merge
+	SortLimit       = colops.SortLimit       // turn a sort under a limit into a TopN
+	LimitPushdown   = colops.LimitPushdown   // move a limit below projections and left joins
+	CutOffs         = colops.CutOffs         // reject the rows that cannot be among a TopN's best, also in the scan
+	LazyInputs      = colops.LazyInputs      // open a merge's input only when its first key is reached
 	AllShortcuts    = colops.AllShortcuts
 )
 

@@ -1,11 +1,15 @@
 package volley
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"sync"
 	"time"
+
+	"github.com/volley-arrow/volley/spillfile"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -68,10 +72,10 @@ func (s *Stmt) Run(ctx context.Context, opts ...Option) iter.Seq2[arrow.RecordBa
 	}
 }
 
-func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBatch) bool) error {
+func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBatch) bool) (err error) {
 	e := s.engine
 	o := options{
-		Settings:    colops.Settings{Slots: e.slots, Workers: e.config.Workers, BatchRows: batch.DefaultRows},
+		Settings:    colops.Settings{Slots: e.slots, Workers: e.config.Workers, BatchRows: batch.DefaultRows, SpillAfter: math.MaxInt64},
 		memoryLimit: e.config.MemoryLimit,
 	}
 	for _, opt := range opts {
@@ -92,6 +96,10 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		return fmt.Errorf("%w: %w", ErrInvalidPlan, err)
 	}
 	o.Budget = batch.NewBudget(e.budget, o.memoryLimit)
+	if c := e.config; c.SpillLimit >= 0 {
+		o.Spill = spillfile.New(spillfile.Config{Dir: c.SpillDir, Compression: c.SpillCompression, Quota: e.disk})
+		defer func() { err = cmp.Or(err, o.Spill.Close()) }()
+	}
 
 	q := colops.NewQuery(ctx, o.Settings)
 	e.admit(q)

@@ -3,6 +3,8 @@ package batch
 import (
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -81,4 +83,20 @@ func ArrayBytes(data arrow.ArrayData) int64 {
 		size += ArrayBytes(child)
 	}
 	return size
+}
+
+// MayHaveNulls reports whether a flat array has a NULL, or a dictionary or run-end array has one among its values.
+func MayHaveNulls(data arrow.ArrayData) bool {
+	switch storageOf(data.DataType()).ID() {
+	case arrow.NULL:
+		return data.Len() > 0
+	case arrow.RUN_END_ENCODED:
+		return MayHaveNulls(data.Children()[1])
+	case arrow.DICTIONARY:
+		if MayHaveNulls(data.Dictionary()) {
+			return true
+		}
+	}
+	valid := bytesOf(bufferAt(data.Buffers(), 0))
+	return data.NullN() != 0 && valid != nil && bitutil.CountSetBits(valid, data.Offset(), data.Len()) < data.Len()
 }

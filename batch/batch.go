@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/kernels"
@@ -43,6 +45,7 @@ type Batch struct {
 
 	arena   *Arena
 	from    Loader
+	window  int // the loader's rows
 	sel     Selection
 	columns []loaded
 	stamp   uint64
@@ -72,7 +75,7 @@ func (b *Batch) Stamp() uint64 { return b.stamp }
 
 // Reset makes b all n rows of a loader.
 func (b *Batch) Reset(from Loader, n int) {
-	b.Len, b.from, b.sel = n, from, Selection{}
+	b.Len, b.window, b.from, b.sel = n, n, from, Selection{}
 	b.stamp++
 }
 
@@ -93,6 +96,17 @@ func (b *Batch) Keep(mask kernels.Mask) {
 		b.rows, b.spare = b.spare, b.rows
 	}
 	b.Len = len(b.sel.Rows)
+	b.stamp++
+}
+
+// Reverse turns the order of the selected rows around.
+func (b *Batch) Reverse() {
+	if b.sel.All() {
+		b.sel.Rows = Scratch(b.arena, &b.rows, b.Len)
+		kernels.Count(b.sel.Rows, 0)
+	}
+	slices.Reverse(b.sel.Rows)
+	b.sel.Mask = nil
 	b.stamp++
 }
 
@@ -135,10 +149,19 @@ func (b *Batch) Load(dst *Vector, column int, sel Selection) error {
 
 // Arrow implements [ArrowLoader].
 func (b *Batch) Arrow(column int) (arrow.ArrayData, int) {
-	if from, ok := b.from.(ArrowLoader); ok && b.sel.All() {
-		return from.Arrow(column)
+	if a := b.Origin(column); b.sel.All() {
+		return a.Data, a.From
 	}
 	return nil, 0
+}
+
+// Origin returns the rows of an Arrow array that the selection picks a column from. Its Data is nil if there is none.
+func (b *Batch) Origin(column int) (a Array) {
+	if from, ok := b.from.(ArrowLoader); ok {
+		a.Data, a.From = from.Arrow(column)
+	}
+	a.Rows = b.window
+	return a
 }
 
 // Then returns the selection that picks what next picks from the rows that s picks.

@@ -29,6 +29,15 @@ func (b *Budget) Limit() int64 { return b.limit }
 // Used returns the bytes that are reserved.
 func (b *Budget) Used() int64 { return b.used.Load() }
 
+// Available returns the bytes that could be reserved now.
+func (b *Budget) Available() int64 {
+	available := b.limit - b.used.Load()
+	if b.parent != nil {
+		return min(available, b.parent.Available())
+	}
+	return available
+}
+
 // Peak returns the most bytes that were ever reserved at once.
 func (b *Budget) Peak() int64 { return b.peak.Load() }
 

@@ -42,7 +42,7 @@ func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, er
 	case v.Kind == Bytes:
 		mem = memory.DefaultAllocator
 	default:
-		mem = recycler{}
+		mem = Recycler{}
 	}
 	if v = v.Flat(); ex.codec != nil {
 		return ex.exportOpaque(mem, v)

@@ -46,25 +46,28 @@ func scribble(block []byte) {
 	}
 }
 
-// recycler is an Arrow allocator over the pools. Fresh memory costs a fault for each page,
+// Recycler is an Arrow allocator over the pools. Fresh memory costs a fault for each page,
 // which for a large result is more than the copying does. Its buffers arrive dirty.
-type recycler struct{}
+type Recycler struct{}
 
-func (recycler) Allocate(size int) []byte {
+// Allocate implements Arrow's allocator.
+func (Recycler) Allocate(size int) []byte {
 	class := classOf(size)
 	buffer := unsafe.Slice(class.get(), class.bytes())[:size]
 	clear(buffer[max(size-64, 0):]) // the padding, which nobody writes
 	return buffer
 }
 
-func (r recycler) Reallocate(size int, old []byte) []byte {
+// Reallocate implements Arrow's allocator.
+func (r Recycler) Reallocate(size int, old []byte) []byte {
 	buffer := r.Allocate(size)
 	copy(buffer, old)
 	r.Free(old)
 	return buffer
 }
 
-func (recycler) Free(buffer []byte) {
+// Free implements Arrow's allocator.
+func (Recycler) Free(buffer []byte) {
 	if cap(buffer) > 0 {
 		classOf(cap(buffer)).put(unsafe.SliceData(buffer))
 	}

@@ -42,7 +42,7 @@ func (v *Vector) contiguous() bool {
 
 // packText copies the values back to back into dst[at:], which is as long as [Vector.TextBytes]
 // says, and sets offsets as Arrow does.
-func packText[T int32 | int64](dst []byte, offsets []T, at int, v *Vector) {
+func packText[T int32 | uint32 | int64](dst []byte, offsets []T, at int, v *Vector) {
 	offsets[0] = T(at)
 	offsets = offsets[1:][:v.Len]
 	if v.contiguous() {

@@ -156,8 +156,7 @@ func (v *Vector) MakeRanges(n int, data []byte) {
 // MakeBytes is like MakeRanges, with room in Data for size bytes.
 func (v *Vector) MakeBytes(n, size int) error {
 	if int64(size) > MaxBytes {
-		return fmt.Errorf("%w: %d rows hold %s of text, and one batch may hold %s; lower BatchRows",
-			ErrMemoryLimit, n, Size(size), Size(MaxBytes))
+		return tooMuchText(n, size)
 	}
 	v.own.spare = v.own.spare[:0]
 	if err := Resize(v.arena, &v.own.spare, size); err != nil {
@@ -165,6 +164,10 @@ func (v *Vector) MakeBytes(n, size int) error {
 	}
 	v.MakeRanges(n, v.own.spare)
 	return nil
+}
+
+func tooMuchText(rows, size int) error {
+	return fmt.Errorf("%w: %d rows hold %s of text, and one batch may hold %s; lower BatchRows", ErrMemoryLimit, rows, Size(size), Size(MaxBytes))
 }
 
 // MakeValid gives v a Valid mask of its own, to be filled in.

@@ -10,6 +10,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/volley-arrow/volley/expr"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley"
@@ -24,7 +28,7 @@ type suite struct {
 	workloads []workload
 }
 
-var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "useless": uselessSuite}
+var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite}
 
 // A workload is one query for both engines.
 type workload struct {
@@ -46,6 +50,10 @@ type workload struct {
 	// summary, if not empty, is a query over %s, the result of sql. It spares DuckDB from handing
 	// a large result to Go. Volley still produces every batch.
 	summary string
+	// compared, if not empty, lists the columns whose values do not depend on how ties are broken.
+	compared string
+	// sortedBy, if not empty, is an ORDER BY that the rows of Volley's answer must be in.
+	sortedBy string
 	// published, if not empty, gives the right answer, as lines of values between bars under a line of names.
 	published string
 }
@@ -56,6 +64,7 @@ type bench struct {
 	suite
 	engine   *volley.Engine
 	exported map[string]table
+	splits   map[string][][]arrow.RecordBatch
 	folder   string // for files
 	err      error  // of the first table that could not be made
 }
@@ -70,7 +79,8 @@ func newBench(ctx context.Context, s suite, threads int) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{duck: d, suite: s, engine: volley.New(volley.Config{Workers: threads}), exported: map[string]table{}}
+	b := &bench{duck: d, suite: s, engine: volley.New(volley.Config{Workers: threads}), exported: map[string]table{},
+		splits: map[string][][]arrow.RecordBatch{}}
 	if b.folder, err = os.MkdirTemp("", "volley-benchmarks"); err == nil && s.setup != "" {
 		_, err = d.conn.ExecContext(ctx, s.setup)
 	}
@@ -83,10 +93,11 @@ func (b *bench) close() error {
 
 func (b *bench) dropTables(ctx context.Context) error {
 	for name, t := range b.exported {
-		for _, record := range t.batches {
+		for _, record := range slices.Concat(append(b.splits[name], t.batches)...) {
 			record.Release()
 		}
 		delete(b.exported, name)
+		delete(b.splits, name)
 		if _, err := b.conn.ExecContext(ctx, "DROP TABLE IF EXISTS "+name); err != nil {
 			return err
 		}
@@ -114,6 +125,26 @@ func (b *bench) table(name string) table {
 func (b *bench) from(name string) volley.Plan {
 	t := b.table(name)
 	return volley.From(scan.Batches(t.schema, t.batches, scan.Named(name)))
+}
+
+// split returns a plan for each value, from 0 on, of a column that a table is stored in the order of.
+func (b *bench) split(name, column string, count int, sortedBy ...expr.SortKey) []volley.Plan {
+	whole, plans := b.table(name), make([]volley.Plan, count)
+	if _, ok := b.splits[name]; !ok && b.err == nil {
+		b.splits[name] = make([][]arrow.RecordBatch, count)
+		for _, record := range whole.batches {
+			values := record.Column(whole.schema.FieldIndices(column)[0]).(*array.Int32).Int32Values()
+			for from := 0; from < len(values); {
+				to, _ := slices.BinarySearch(values, values[from]+1)
+				b.splits[name][values[from]] = append(b.splits[name][values[from]], record.NewSlice(int64(from), int64(to)))
+				from = to
+			}
+		}
+	}
+	for i, batches := range b.splits[name] {
+		plans[i] = volley.From(scan.Batches(whole.schema, batches, scan.SortedBy(sortedBy...)))
+	}
+	return plans
 }
 
 // runVolley plans and runs a workload, and drains its result.
@@ -144,7 +175,7 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 func (b *bench) runDuck(ctx context.Context, w workload) error {
 	query := w.sql
 	if w.summary != "" {
-		query = fmt.Sprintf(w.summary, "("+w.sql+")")
+		query = fmt.Sprintf(w.summary, w.sql)
 	}
 	if w.prepared == 0 {
 		_, err := b.rows(ctx, query)

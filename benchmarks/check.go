@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -32,6 +33,20 @@ func (b *bench) check(ctx context.Context, w workload) error {
 	}
 	if _, err := b.conn.ExecContext(ctx, "CREATE OR REPLACE TABLE theirs AS "+w.sql, w.args...); err != nil {
 		return err
+	}
+	if w.sortedBy != "" {
+		const query = "SELECT count(*) FROM (SELECT (%[1]s) k FROM ours) o POSITIONAL JOIN (SELECT (%[1]s) k FROM ours ORDER BY %[2]s) s WHERE o.k IS DISTINCT FROM s.k"
+		misplaced, err := b.rows(ctx, fmt.Sprintf(query, strings.ReplaceAll(w.sortedBy, " DESC", ""), w.sortedBy))
+		if err != nil || misplaced[0][0] != int64(0) {
+			return errors.Join(err, fmt.Errorf("rows that are not in the order of %s: %v", w.sortedBy, misplaced))
+		}
+	}
+	for _, table := range []string{"ours", "theirs"} {
+		if w.compared != "" {
+			if _, err := b.conn.ExecContext(ctx, fmt.Sprintf("CREATE OR REPLACE TABLE %s AS SELECT %s FROM %[1]s", table, w.compared)); err != nil {
+				return err
+			}
+		}
 	}
 	if err := b.compareTables(ctx); err != nil {
 		return err

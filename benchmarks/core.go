@@ -21,7 +21,13 @@ func coreSuite(scale float64) suite {
 		tables: map[string]string{
 			"items":  fmt.Sprintf("SELECT (hash(i, 1) >> 2)::BIGINT AS item_id, (hash(i, 2) %% 1000)::INTEGER AS category FROM range(%d) t(i)", items),
 			"stores": "SELECT i::INTEGER AS store_id, (hash(i, 3) % 10)::INTEGER AS region FROM range(1000) t(i)",
-			"tiny":   "SELECT i AS a, i % 10 AS g FROM range(1000) t(i)",
+			"runs": fmt.Sprintf(`SELECT (hash(i, 10) %% 16)::INTEGER AS sender, i * 3 AS ts,
+				(hash(i, 11) >> 2)::BIGINT AS id, (hash(i, 12) %% 1000)::DOUBLE AS value
+				FROM range(%d) t(i) ORDER BY sender, ts`, sales),
+			"parts": fmt.Sprintf(`SELECT p::INTEGER AS part, i AS k, (p * 10 + hash(i, p) %% 15)::BIGINT AS version,
+				(hash(i, p, 13) %% 1000)::DOUBLE AS value
+				FROM range(4) a(p), range(%d) b(i) WHERE hash(i, p, 14) %% 2 = 0 ORDER BY part, k`, sales/2),
+			"tiny": "SELECT i AS a, i % 10 AS g FROM range(1000) t(i)",
 			"sales": fmt.Sprintf(`SELECT i AS sale_id,
 				(hash((hash(i, 4) %% %d)::BIGINT, 1) >> 2)::BIGINT AS item_id,
 				(hash(i, 5) %% 1000)::INTEGER AS store_id,
@@ -31,7 +37,7 @@ func coreSuite(scale float64) suite {
 				'note-' || (hash(i, 9) %% 100000000000)::VARCHAR AS note
 				FROM range(%d) t(i)`, items, sales),
 		},
-		workloads: []workload{{
+		workloads: append([]workload{{
 			name: "filter", target: 3,
 			sql: "SELECT sum(qty * price) FROM sales WHERE store_id < 500 AND qty BETWEEN 10 AND 20 AND price < 50000",
 			plan: func(b *bench) volley.Plan {
@@ -56,11 +62,11 @@ func coreSuite(scale float64) suite {
 			},
 		}, {
 			name: "agg100k", target: 2,
-			sql: "SELECT user_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM %s",
+			sql: "SELECT user_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM (%s)",
 			plan: func(b *bench) volley.Plan { return b.from("sales").GroupBy("user_id").Agg(expr.Sum("price")) },
 		}, {
 			name: "agg2m", target: 2,
-			sql: "SELECT item_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM %s",
+			sql: "SELECT item_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM (%s)",
 			plan: func(b *bench) volley.Plan { return b.from("sales").GroupBy("item_id").Agg(expr.Sum("price")) },
 		}, {
 			name: "small", target: 20, prepared: 1000,
@@ -68,6 +74,6 @@ func coreSuite(scale float64) suite {
 			plan: func(b *bench) volley.Plan {
 				return b.from("tiny").Filter(col("a").Gt(expr.Param("least", arrow.PrimitiveTypes.Int64))).GroupBy("g").Agg(expr.Sum("a"))
 			},
-		}},
+		}}, orderWorkloads(scale)...),
 	}
 }

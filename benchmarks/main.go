@@ -27,7 +27,7 @@ import (
 )
 
 var (
-	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch, shapes, ways and useless")
+	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch, shapes, orders, ways and useless")
 	pattern    = flag.String("run", "", "run only the workloads whose names match this regular expression")
 	scale      = flag.Float64("scale", 1, "multiply the tables' sizes, and TPC-H's scale factor, by this")
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")

@@ -31,7 +31,7 @@ func shapesSuite(scale float64) suite {
 		s.tables[dimension] = fmt.Sprintf("SELECT %s, (hash(n, 3) %% 1000)::INTEGER AS w FROM range(%d) t(n)", key, keys)
 		list := strings.Join(names, ", ")
 		s.workloads = append(s.workloads, workload{
-			name: "group_" + name, target: 1, summary: "SELECT count(*), sum(s), sum(c) FROM %s",
+			name: "group_" + name, target: 1, summary: "SELECT count(*), sum(s), sum(c) FROM (%s)",
 			sql:  fmt.Sprintf("SELECT %s, sum(v) s, count(*) c FROM %s GROUP BY ALL", list, facts),
 			plan: func(b *bench) volley.Plan { return b.from(facts).GroupBy(names).Agg(expr.Sum("v"), expr.CountAll()) },
 		}, workload{

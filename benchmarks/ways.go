@@ -54,7 +54,7 @@ func waysSuite(scale float64) suite {
 		s.workloads = append(s.workloads, workload{
 			name: name, asReader: name == "out_reader",
 			sql:     "SELECT sale_id, qty * price AS revenue, note FROM sales WHERE qty > 10",
-			summary: "SELECT sum(sale_id), sum(revenue), sum(strlen(note)) FROM %s",
+			summary: "SELECT sum(sale_id), sum(revenue), sum(strlen(note)) FROM (%s)",
 			plan: func(b *bench) volley.Plan {
 				return b.from("sales").Filter(col("qty").Gt(10)).Select("sale_id", col("qty").Mul(col("price")), "note")
 			},

@@ -25,6 +25,9 @@ type result struct {
 	bytes  int64
 }
 
+// weight is never very little, since a result that copies nothing still holds its input.
+func (r result) weight() int64 { return r.bytes + 16<<10 }
+
 // An exportStage turns batches into results.
 type exportStage struct {
 	*Output
@@ -35,7 +38,6 @@ type exportStage struct {
 	exporters []*batch.Exporter
 	vectors   []*batch.Vector // nil for a column that is in Arrow form already
 	part      *batch.Vector
-	rows      []int32
 }
 
 func (q *Query) newExportStage(out *Output, deliver func(result) error) (s *exportStage, err error) {
@@ -109,11 +111,7 @@ func (s *exportStage) slice(v *batch.Vector, from, to int) *batch.Vector {
 	if to-from == v.Len {
 		return v
 	}
-	rows := batch.Scratch(s.Meter.Arena, &s.rows, to-from)
-	for i := range rows {
-		rows[i] = int32(from + i)
-	}
-	s.part.Take(v, batch.Selection{Rows: rows})
+	s.part.Slice(v, from, to-from)
 	return s.part
 }
 

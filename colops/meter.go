@@ -17,14 +17,14 @@ type Meter struct {
 // NewMeter returns a meter whose memory errors bear the operator's name.
 func (q *Query) NewMeter(operator string) *Meter {
 	m := &Meter{Arena: batch.NewArena(q.Budget, operator)}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.meters = append(q.meters, m)
+	q.root.mu.Lock()
+	defer q.root.mu.Unlock()
+	q.root.meters = append(q.root.meters, m)
 	return m
 }
 
-// A worker is one goroutine's hold on a CPU slot, and its clock.
-type worker struct {
+// A Worker is one goroutine's hold on a CPU slot, and its clock.
+type Worker struct {
 	query    *Query
 	holding  bool
 	inCaller bool   // it is running the consumer's loop
@@ -33,7 +33,7 @@ type worker struct {
 }
 
 // resume waits for a slot, and then counts time for an operator.
-func (w *worker) resume(m *Meter) error {
+func (w *Worker) resume(m *Meter) error {
 	q := w.query
 	select {
 	case q.Slots <- struct{}{}:
@@ -50,7 +50,7 @@ func (w *worker) resume(m *Meter) error {
 }
 
 // rest gives up the slot, if the worker has one, and returns the operator that it was in.
-func (w *worker) rest() *Meter {
+func (w *Worker) rest() *Meter {
 	if w.holding {
 		<-w.query.Slots
 		w.holding = false
@@ -58,8 +58,23 @@ func (w *worker) rest() *Meter {
 	return w.enter(nil)
 }
 
+// Wait blocks until a channel is closed, without a CPU slot.
+func (w *Worker) Wait(done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	default:
+	}
+	m := w.rest()
+	select {
+	case <-done:
+	case <-w.query.ctx.Done():
+	}
+	return w.resume(m)
+}
+
 // enter counts time for another operator, and returns the one before.
-func (w *worker) enter(m *Meter) (before *Meter) {
+func (w *Worker) enter(m *Meter) (before *Meter) {
 	before, w.meter = w.meter, m
 	if w.query.Profiled {
 		now := time.Now()
@@ -74,7 +89,7 @@ func (w *worker) enter(m *Meter) (before *Meter) {
 // A metered stage counts the rows that one operator gives, and the time that the next one takes.
 type metered struct {
 	Stage
-	worker   *worker
+	worker   *Worker
 	from, to *Meter
 }
 

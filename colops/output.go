@@ -1,9 +1,7 @@
 package colops
 
 import (
-	"context"
 	"errors"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -47,22 +45,27 @@ func (out *Output) discard(r result) {
 }
 
 // driveOutput is drive, with results for deliver.
-func (p *Pipeline) driveOutput(w *worker, out *Output, morsels morselStage, deliver func(result) error) error {
+func (p *Pipeline) driveOutput(w *Worker, out *Output, morsels morselStage, deliver func(result) error) error {
 	exporter, err := p.query.newExportStage(out, deliver)
 	if err != nil {
 		return err
 	}
-	columns := make([]int, out.Schema.NumFields())
+	return p.drive(w, p.query.Coalesce(out.Meter.Arena, FirstColumns(out.Schema.NumFields()), exporter), out.Meter, morsels)
+}
+
+// FirstColumns returns the positions of a batch's first n columns.
+func FirstColumns(n int) []int {
+	columns := make([]int, n)
 	for i := range columns {
 		columns[i] = i
 	}
-	return p.drive(w, p.query.Coalesce(out.Meter.Arena, columns, exporter), out.Meter, morsels)
+	return columns
 }
 
 // emitAlone makes the caller's goroutine both the worker and the consumer.
 func (p *Pipeline) emitAlone(out *Output, consume func(result) error) error {
-	w := &worker{query: p.query}
-	p.query.run(w, func(w *worker) error {
+	w := &Worker{query: p.query}
+	p.query.run(w, func(w *Worker) error {
 		return p.driveOutput(w, out, anyOrder{}, func(r result) error {
 			m := w.rest()
 			w.inCaller = true
@@ -83,31 +86,29 @@ func (anyOrder) end()      {}
 
 func (p *Pipeline) emitTogether(out *Output, workers int, consume func(result) error) (err error) {
 	q := p.query
-	queue := newQueue(out.Ordered, workers, min(q.Budget.Limit()/8, int64(workers)<<22))
-	defer context.AfterFunc(q.ctx, queue.stop)()
-	var group sync.WaitGroup
+	limit := min(q.Budget.Limit()/8, int64(workers)<<22)
+	queue := newQueue[result](out.Ordered, limit, limit, make(chan struct{}, 1))
 	for range workers {
-		group.Go(func() {
-			lane := &lane{queue: queue, worker: &worker{query: q}}
-			defer lane.leave()
-			q.run(lane.worker, func(w *worker) error { return p.driveOutput(w, out, lane, lane.deliver) })
-		})
+		queue.add(q, func(l *lane[result]) error { return p.driveOutput(l.worker, out, l, l.deliver) })
 	}
 	finished := false
 	defer func() {
 		if !finished {
 			q.Fail(errStopped)
 		}
-		group.Wait()
-		for _, r := range queue.left() {
-			out.discard(r)
-		}
+		queue.close(out.discard)
 	}()
-	for r, ok := queue.next(); ok; r, ok = queue.next() {
-		if err := consume(r); err != nil {
-			return err
+	for {
+		switch r, state := queue.poll(); state {
+		case Ended:
+			finished = true
+			return q.Err()
+		case Pending:
+			<-queue.arrived
+		default:
+			if err := consume(r); err != nil {
+				return err
+			}
 		}
 	}
-	finished = true
-	return q.Err()
 }

@@ -12,7 +12,8 @@ import (
 type Source interface {
 	// Open returns how many of the workers the source can keep busy.
 	Open(ctx context.Context, workers int) (useful int, err error)
-	NewReader() (Reader, error)
+	// NewReader returns a worker's reader, which pushes to next.
+	NewReader(w *Worker, next Stage) (Reader, error)
 	// Close follows Open, even one that failed, and every reader's Close.
 	Close()
 }
@@ -21,8 +22,8 @@ type Source interface {
 type Reader interface {
 	// Claim takes the next morsel, and reports false if none is left. One reader claims at a time.
 	Claim(context.Context) (bool, error)
-	// Next returns the morsel's next batch, which may be empty, or nil at its end.
-	Next() (*batch.Batch, error)
+	// Run pushes the morsel's rows.
+	Run() error
 	Close()
 }
 
@@ -76,7 +77,7 @@ func (p *Pipeline) Into(sink Sink, m *Meter) error {
 	if err != nil {
 		return err
 	}
-	return p.query.together(workers, func(w *worker) error { return p.drive(w, sink.Start(), m, nil) })
+	return p.query.together(workers, func(w *Worker) error { return p.drive(w, sink.Start(), m, nil) })
 }
 
 func (p *Pipeline) open() (workers int, err error) {
@@ -100,18 +101,23 @@ type morselStage interface {
 	end()
 }
 
-// drive is one worker's loop. It flushes at the end, and after each morsel if there is a morselStage.
-func (p *Pipeline) drive(w *worker, stage Stage, sink *Meter, morsels morselStage) error {
-	q, to := p.query, sink
+// start returns a worker's reader, and the first of its stages, the last of which is given.
+func (p *Pipeline) start(w *Worker, stage Stage, to *Meter) (Reader, Stage, error) {
 	for i, from := range slices.Backward(p.meters) {
-		if q.Profiled {
+		if p.query.Profiled {
 			stage = &metered{stage, w, from, to}
 		}
 		if to = from; i > 0 {
 			stage = p.operators[i-1].Start(stage)
 		}
 	}
-	reader, err := p.source.NewReader()
+	reader, err := p.source.NewReader(w, stage)
+	return reader, stage, err
+}
+
+// drive is one worker's loop. It flushes at the end, and after each morsel if there is a morselStage.
+func (p *Pipeline) drive(w *Worker, stage Stage, sink *Meter, morsels morselStage) error {
+	reader, stage, err := p.start(w, stage, sink)
 	if err != nil {
 		return err
 	}
@@ -129,10 +135,10 @@ func (p *Pipeline) drive(w *worker, stage Stage, sink *Meter, morsels morselStag
 		case morsel < 0:
 			return stage.Flush()
 		case morsels == nil:
-			err = p.pushMorsel(reader, stage)
+			err = reader.Run()
 		default:
 			morsels.begin(morsel)
-			if err = p.pushMorsel(reader, stage); err == nil {
+			if err = reader.Run(); err == nil {
 				err = stage.Flush()
 			}
 			if err == nil {
@@ -162,9 +168,10 @@ func (p *Pipeline) claim(reader Reader) (morsel int, err error) {
 	return -1, err
 }
 
-func (p *Pipeline) pushMorsel(reader Reader, stage Stage) error {
+// PushAll pushes the batches that next gives, but for empty ones, until it gives nil or the query stops.
+func (q *Query) PushAll(stage Stage, next func() (*batch.Batch, error)) error {
 	for {
-		b, err := reader.Next()
+		b, err := next()
 		if b == nil || err != nil {
 			return err
 		}
@@ -173,7 +180,7 @@ func (p *Pipeline) pushMorsel(reader Reader, stage Stage) error {
 				return err
 			}
 		}
-		if err := p.query.Err(); err != nil {
+		if err := q.Err(); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,11 @@ package colops
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/volley-arrow/volley/spillfile"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
@@ -24,13 +27,15 @@ type Slots chan struct{}
 
 // Settings are what a query runs with.
 type Settings struct {
-	Budget    *batch.Budget
-	Slots     Slots
-	Workers   int
-	BatchRows int
-	Params    eval.Params
-	Without   Shortcut
-	Profiled  bool // count each operator's rows and time
+	Budget     *batch.Budget
+	Slots      Slots
+	Workers    int
+	BatchRows  int
+	Params     eval.Params
+	Without    Shortcut
+	Spill      *spillfile.Space // nil if spilling is forbidden
+	SpillAfter int64            // the most bytes that an operator which can spill keeps in memory
+	Profiled   bool             // count each operator's rows and time
 }
 
 // A Query is what the pipelines of one run share.
@@ -39,6 +44,9 @@ type Query struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
+	failed func(error) // if not nil, is told of the error that stops it
+
+	root   *Query // that holds the meters
 	mu     sync.Mutex
 	meters []*Meter
 }
@@ -47,14 +55,29 @@ type Query struct {
 func NewQuery(ctx context.Context, settings Settings) *Query {
 	q := &Query{Settings: settings}
 	q.ctx, q.cancel = context.WithCancelCause(ctx)
+	q.root = q
 	return q
 }
 
+// child returns a part of the query that can be stopped, or fail, without the rest.
+func (q *Query) child() *Query {
+	child := NewQuery(q.ctx, q.Settings)
+	child.root = q.root
+	return child
+}
+
+// Context returns the context that ends when the query does.
+func (q *Query) Context() context.Context { return q.ctx }
+
 // Fail stops the query, unless it has stopped already or err is nil.
 func (q *Query) Fail(err error) {
-	if err != nil {
-		q.cancel(failure{err, q})
+	if err == nil {
+		return
 	}
+	if q.failed != nil && q.ctx.Err() == nil && !errors.Is(err, errStopped) {
+		q.failed(err)
+	}
+	q.cancel(failure{err, q})
 }
 
 // A failure tells the query's own errors from the cause of its caller's context.
@@ -85,20 +108,20 @@ func (q *Query) Close() {
 }
 
 // together calls work on so many goroutines, the caller's among them, and waits for all.
-func (q *Query) together(workers int, work func(w *worker) error) error {
+func (q *Query) together(workers int, work func(w *Worker) error) error {
 	func() {
 		var group sync.WaitGroup
 		defer group.Wait()
 		for range workers - 1 {
-			group.Go(func() { q.run(&worker{query: q}, work) })
+			group.Go(func() { q.run(&Worker{query: q}, work) })
 		}
-		q.run(&worker{query: q}, work)
+		q.run(&Worker{query: q}, work)
 	}()
 	return q.Err()
 }
 
 // run fails the query if work fails or panics. A panic of the caller's own code is the caller's.
-func (q *Query) run(w *worker, work func(w *worker) error) {
+func (q *Query) run(w *Worker, work func(w *Worker) error) {
 	var err error
 	defer func() {
 		w.rest()
@@ -113,7 +136,7 @@ func (q *Query) Runner(m *Meter) batch.Runner {
 		// The caller may go on after an error of a task, so that one does not stop the query.
 		var next atomic.Int64
 		var first atomic.Pointer[error]
-		err := q.together(min(tasks, q.Workers), func(w *worker) error {
+		err := q.together(min(tasks, q.Workers), func(w *Worker) error {
 			for i := next.Add(1) - 1; i < int64(tasks) && first.Load() == nil; i = next.Add(1) - 1 {
 				if err := w.resume(m); err != nil {
 					return err

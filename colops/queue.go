@@ -1,128 +1,156 @@
 package colops
 
 import (
+	"context"
 	"slices"
 	"sync"
 )
 
-// A queue carries results from the workers to the consumer, if need be in the order of their morsels.
+// A State is what a look at an input found.
+type State uint8
+
+// The states.
+const (
+	Ready   State = iota
+	Pending       // nothing yet
+	Ended
+)
+
+type item interface{ weight() int64 }
+
+// A queue carries items from workers to one consumer, if need be in the order of their morsels.
 //
-// Workers run ahead until a fixed amount is waiting. The worker of the morsel that the consumer
-// needs may always add one result, so a full queue cannot deadlock.
-type queue struct {
-	mu            sync.Mutex
-	arrived, room sync.Cond
-	ordered       bool
+// Workers run ahead until a limited weight is waiting. The worker of the morsel that the consumer
+// needs may always add one item, so a full queue cannot deadlock. The limit may start low, and
+// then grows with what is consumed, so that a consumer who wants little causes little work.
+type queue[T item] struct {
+	ordered bool
+	arrived chan struct{} // is sent to, without waiting, when a poll may find something new
+	group   sync.WaitGroup
 
-	first   int      // the morsel that the consumer needs
-	morsels []morsel // from that one on; a single one if there is no order
-	workers int      // that have not left
-	stopped bool
+	mu      sync.Mutex
+	room    sync.Cond
+	first   int         // the morsel that the consumer needs
+	morsels []morsel[T] // from that one on; a single one if there is no order
+	workers int         // that have not left
 
-	bytes, limit int64
+	weight, limit, most int64
 }
 
-type morsel struct {
-	results []result
-	taken   int
-	done    bool
+type morsel[T item] struct {
+	items []T
+	taken int
+	done  bool
 }
 
-// resultBytes is counted for each result, since one that copies nothing still holds its input.
-const resultBytes = 16 << 10
-
-func newQueue(ordered bool, workers int, limit int64) *queue {
-	q := &queue{ordered: ordered, workers: workers, limit: limit}
-	q.arrived.L, q.room.L = &q.mu, &q.mu
+func newQueue[T item](ordered bool, limit, most int64, arrived chan struct{}) *queue[T] {
+	q := &queue[T]{ordered: ordered, limit: limit, most: most, arrived: arrived}
+	q.room.L = &q.mu
 	return q
 }
 
-func (q *queue) at(number int) *morsel {
+func (q *queue[T]) at(number int) *morsel[T] {
 	for len(q.morsels) <= number-q.first {
-		q.morsels = append(q.morsels, morsel{})
+		q.morsels = append(q.morsels, morsel[T]{})
 	}
 	return &q.morsels[number-q.first]
 }
 
-func (q *queue) stop() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.stopped = true
-	q.arrived.Broadcast()
-	q.room.Broadcast()
+func (q *queue[T]) signal() {
+	select {
+	case q.arrived <- struct{}{}:
+	default:
+	}
 }
 
-// next waits for a result, and reports false at the end or once the queue is stopped.
-func (q *queue) next() (result, bool) {
+// add starts a worker of a query. The queue ends when every worker has.
+func (q *queue[T]) add(query *Query, work func(*lane[T]) error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for !q.stopped {
+	q.workers++
+	q.group.Go(func() {
+		l := &lane[T]{queue: q, worker: &Worker{query: query}}
+		defer context.AfterFunc(query.ctx, func() { q.change(q.room.Broadcast) })()
+		defer q.change(func() { q.workers-- })
+		query.run(l.worker, func(*Worker) error { return work(l) })
+	})
+}
+
+func (q *queue[T]) change(f func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	f()
+	q.signal()
+}
+
+// poll returns the next item, if it is there.
+func (q *queue[T]) poll() (next T, state State) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for {
 		switch m := q.at(q.first); {
-		case m.taken < len(m.results):
-			r := m.results[m.taken]
-			m.results[m.taken] = result{}
-			if m.taken++; 2*m.taken >= len(m.results) {
-				m.results, m.taken = slices.Delete(m.results, 0, m.taken), 0
+		case m.taken < len(m.items):
+			next, m.items[m.taken] = m.items[m.taken], next
+			if m.taken++; 2*m.taken >= len(m.items) {
+				m.items, m.taken = slices.Delete(m.items, 0, m.taken), 0
 			}
-			if q.bytes -= r.bytes + resultBytes; 2*q.bytes <= q.limit || len(m.results) == 0 {
+			q.weight, q.limit = q.weight-next.weight(), min(q.limit+next.weight()/2, q.most)
+			if 2*q.weight <= q.limit || len(m.items) == 0 {
 				q.room.Broadcast()
 			}
-			return r, true
+			return next, Ready
 		case m.done:
 			q.first, q.morsels = q.first+1, q.morsels[1:]
 			q.room.Broadcast()
 		case q.workers == 0:
-			return result{}, false
+			return next, Ended
 		default:
-			q.arrived.Wait()
+			return next, Pending
 		}
 	}
-	return result{}, false
 }
 
-// left returns the results that were not consumed, once the workers have gone.
-func (q *queue) left() (results []result) {
+// close waits for the workers, whose query must have stopped, and discards what was not consumed.
+func (q *queue[T]) close(discard func(T)) {
+	q.group.Wait()
 	for _, m := range q.morsels {
-		results = append(results, m.results[m.taken:]...)
+		for _, left := range m.items[m.taken:] {
+			discard(left)
+		}
 	}
-	return results
+	q.morsels = nil
 }
 
-// A lane is one worker's way into the queue.
-type lane struct {
-	*queue
-	worker *worker
+// A lane is one worker's way into a queue.
+type lane[T item] struct {
+	*queue[T]
+	worker *Worker
 	morsel int
+	ended  func() // if not nil, is called after each morsel
 }
 
-func (l *lane) begin(morsel int) {
+func (l *lane[T]) begin(morsel int) {
 	if l.ordered {
 		l.morsel = morsel
 	}
 }
 
-func (l *lane) end() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.at(l.morsel).done = l.ordered; l.morsel == l.first {
-		l.arrived.Signal()
+func (l *lane[T]) end() {
+	if l.ordered {
+		l.change(func() { l.at(l.morsel).done = true })
+	}
+	if l.ended != nil {
+		l.ended()
 	}
 }
 
-func (l *lane) leave() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.workers--
-	l.arrived.Signal()
-}
-
-// deliver adds a result, and then waits, without a CPU slot, until there is room for another.
-func (l *lane) deliver(r result) error {
+// deliver adds an item, and then waits, without a CPU slot, until there is room for another.
+func (l *lane[T]) deliver(next T) error {
 	l.mu.Lock()
 	m := l.at(l.morsel)
-	m.results, l.bytes = append(m.results, r), l.bytes+r.bytes+resultBytes
+	m.items, l.weight = append(m.items, next), l.weight+next.weight()
 	if l.morsel == l.first {
-		l.arrived.Signal()
+		l.signal()
 	}
 	if !l.full() {
 		l.mu.Unlock()
@@ -136,6 +164,6 @@ func (l *lane) deliver(r result) error {
 	return l.worker.resume(meter)
 }
 
-func (l *lane) full() bool {
-	return !l.stopped && l.bytes > l.limit && (l.morsel != l.first || len(l.at(l.first).results) > 0)
+func (l *lane[T]) full() bool {
+	return l.weight > l.limit && (l.morsel != l.first || len(l.at(l.first).items) > 0) && l.worker.query.ctx.Err() == nil
 }

@@ -10,7 +10,18 @@ import (
 type Scan struct{ *scan.Scan }
 
 // NewReader implements [Source].
-func (s Scan) NewReader() (Reader, error) { return s.NewWorker() }
+func (s Scan) NewReader(w *Worker, next Stage) (Reader, error) {
+	worker, err := s.NewWorker()
+	return &scanReader{worker, w.query, next}, err
+}
+
+type scanReader struct {
+	*scan.Worker
+	query *Query
+	next  Stage
+}
+
+func (r *scanReader) Run() error { return r.query.PushAll(r.next, r.Next) }
 
 // Nothing is the [Source] of no rows.
 type Nothing struct{}
@@ -19,7 +30,7 @@ type Nothing struct{}
 func (Nothing) Open(context.Context, int) (int, error) { return 1, nil }
 
 // NewReader implements [Source].
-func (Nothing) NewReader() (Reader, error) { return noMorsels{}, nil }
+func (Nothing) NewReader(*Worker, Stage) (Reader, error) { return noMorsels{}, nil }
 
 // Close implements [Source].
 func (Nothing) Close() {}

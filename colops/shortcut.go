@@ -17,6 +17,11 @@ const (
 	Coalescing
 	MaskedGroups
 	ZeroCopy
+	ReadInOrder
+	SortLimit
+	LimitPushdown
+	CutOffs
+	LazyInputs
 
 	AllShortcuts Shortcut = 1<<iota - 1
 )

@@ -45,17 +45,21 @@ func StringWords(dst []int64, data []byte, starts, ends []uint32, skip int) {
 	for i, start := range starts {
 		from := int(start) + skip
 		left := min(max(int(ends[i])-from, 0), 8)
-		var word uint64
-		if from+8 <= len(data) {
-			word = binary.BigEndian.Uint64(data[from : from+8])
-		} else if left > 0 {
-			var padded [8]byte
-			copy(padded[:], data[from:ends[i]])
-			word = binary.BigEndian.Uint64(padded[:])
-		}
+		word := loadText(data, from, left)
 		form := &stringForms[left]
 		dst[i] = int64(word>>8>>(form.shift&63) | form.marker)
 	}
+}
+
+// loadText returns 8 bytes of data as a big-endian number, of which at least the first so many are right.
+func loadText(data []byte, from, bytes int) (word uint64) {
+	if from+8 <= len(data) {
+		return binary.BigEndian.Uint64(data[from:])
+	}
+	for i := range bytes {
+		word |= uint64(data[from+i]) << (56 - 8*i)
+	}
+	return word
 }
 
 // stringForms says how to finish a word, by the number of bytes that are left, up to 8.

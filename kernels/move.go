@@ -69,6 +69,13 @@ func Fill[T Value](dst []T, value T) {
 	}
 }
 
+// Count sets dst to the numbers that count up from first.
+func Count(dst []int32, first int) {
+	for i := range dst {
+		dst[i] = int32(first + i)
+	}
+}
+
 // Convert sets dst to the values, converted as Go does.
 func Convert[D, S Number](dst []D, values []S) {
 	n := len(values)

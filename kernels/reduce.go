@@ -74,3 +74,22 @@ func MinMax[T ~int32 | ~int64](values []T, ahead Ahead) (lo, hi T) {
 	}
 	return lo, hi
 }
+
+// GreatestOfRuns returns, in dst, the row of the greatest word in each run: the first such row, or else the last.
+// Bit i of tied says that rows i and i+1 are in one run. dst needs room for all the rows, which are one or more.
+func GreatestOfRuns(dst []int32, words []int64, tied Mask, first bool) []int32 {
+	var borrow uint64
+	if first {
+		borrow = 1
+	}
+	best, at, runs := uint64(words[0])^1<<63, uint64(0), 0
+	for i, word := range words[1:] { // without a branch on the data
+		dst[runs] = int32(at)
+		same, value := tied[i>>6]>>(i&63)&1, uint64(word)^1<<63
+		_, less := bits.Sub64(value, best, borrow)
+		stays := -(less & same)
+		best, at, runs = best&stays|value&^stays, at&stays|uint64(i+1)&^stays, runs+int(same^1)
+	}
+	dst[runs] = int32(at)
+	return dst[:runs+1]
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -18,7 +19,7 @@ type recordSplits struct {
 }
 
 func (s *recordSplits) NewCursor() (Cursor, error) {
-	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: true}
+	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: s.request.Direction != Reverse, reverse: s.request.Direction == Reverse}
 	c.run.columns = make([][]batch.Array, len(s.request.Columns))
 	for _, column := range s.request.Columns {
 		field := s.schema.Field(column)
@@ -31,7 +32,10 @@ func (s *recordSplits) NewCursor() (Cursor, error) {
 	return c, nil
 }
 
-// A recordCursor reads a split run by run, and a run record by record.
+// A place is some rows of a record of the run.
+type place struct{ record, from, rows int }
+
+// A recordCursor reads a split run by run, and a run window by window.
 type recordCursor struct {
 	records   records
 	arena     *batch.Arena
@@ -42,9 +46,10 @@ type recordCursor struct {
 	taken span // the rows that the split has in the run
 	rest  span // and after it
 
-	record          int // in the run
-	from, rows, end int // the window, and where the split's rows of the record end
-	left            int // of the rows taken, after that
+	reverse bool
+	windows []place // of the run, in the order in which they are read
+	next    int
+	place
 
 	held heldRows
 }
@@ -55,18 +60,31 @@ func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
 }
 
 func (c *recordCursor) Next(rows int) (int, error) {
-	for c.from += c.rows; c.from == c.end; {
-		for c.record, c.from, c.rows, c.end = c.record+1, 0, 0, 0; c.left == 0; {
-			more := c.rest.rows > 0
-			if err := c.nextRun(); !more || err != nil {
-				return 0, err
-			}
+	for c.atLastWindow() {
+		more := c.rest.rows > 0
+		if err := c.nextRun(); !more || err != nil {
+			return 0, err
 		}
-		c.end = min(c.from+c.left, c.run.lengths[c.record])
-		c.left -= c.end - c.from
+		c.cutWindows(rows)
 	}
-	c.rows = min(rows, c.end-c.from)
+	c.place = c.windows[c.next]
+	c.next++
 	return c.rows, nil
+}
+
+func (c *recordCursor) cutWindows(rows int) {
+	c.windows, c.next = c.windows[:0], 0
+	from, left := c.taken.from, c.taken.rows
+	for record, length := range c.run.lengths {
+		for from < length && left > 0 {
+			n := min(rows, length-from, left)
+			c.windows, from, left = append(c.windows, place{record, from, n}), from+n, left-n
+		}
+		from = 0
+	}
+	if c.reverse {
+		slices.Reverse(c.windows)
+	}
 }
 
 func (c *recordCursor) nextRun() error {
@@ -92,7 +110,6 @@ func (c *recordCursor) nextRun() error {
 	}
 	c.taken = span{c.rest.record, c.rest.from, min(rows, c.rest.rows)}
 	c.rest = span{c.rest.record + len(c.run.lengths), 0, c.rest.rows - c.taken.rows}
-	c.record, c.from, c.left = 0, c.taken.from, c.taken.rows
 	for _, arrays := range c.run.columns {
 		batch.Resolve(arrays)
 	}
@@ -129,10 +146,10 @@ type heldRows struct {
 }
 
 func (c *recordCursor) canHold() bool {
-	return c.scatters && c.end <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.atLastWindow())
+	return c.scatters && c.from+c.rows <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.atLastWindow())
 }
 
-func (c *recordCursor) atLastWindow() bool { return c.left == 0 && c.from+c.rows == c.end }
+func (c *recordCursor) atLastWindow() bool { return c.next == len(c.windows) }
 
 func (c *recordCursor) hold(sel batch.Selection, most int) bool {
 	count, text := sel.Count(c.rows), 0

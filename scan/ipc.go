@@ -31,7 +31,11 @@ func IPC(ctx context.Context, path string, opts ...Option) (Source, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer f.Close()
-	return &ipcSource{Info{Name: path, Schema: f.file.Schema(), Rows: f.start(len(f.ends))}.With(opts...), path}, nil
+	noNulls := f.file.NoNulls()
+	return &ipcSource{Info{
+		Name: path, Schema: f.file.Schema(), Rows: f.start(len(f.ends)),
+		Reversible: true, NoNulls: func(field int, _ bool) bool { return noNulls[field] },
+	}.With(opts...), path}, nil
 }
 
 type ipcSource struct {
@@ -50,7 +54,7 @@ func (s *ipcSource) Open(_ context.Context, r Request) (Splits, error) {
 		f.Close()
 		return nil, fmt.Errorf("%w: the file has changed since it was opened: %w", batch.ErrCorrupt, err)
 	}
-	f.request, f.splitRows = r, int64(r.SplitRows)
+	f.request, f.index = r, newIndex(f.ends, r, 1)
 	return &recordSplits{f, s.info.Schema, r}, nil
 }
 

@@ -12,6 +12,21 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
+// A Filter is a test that an operator further up supplies while the query runs. It is a hint,
+// which a scan may drop at any time. It is safe for concurrent use.
+type Filter interface {
+	// Empty reports whether it rejects every row.
+	Empty() bool
+	// Form names the test that it has come to.
+	Form() string
+	// NewMarker returns one worker's test. If loading the keys fails the rows pass,
+	// since they may be ones that the operator would never have seen.
+	NewMarker(*batch.Arena, KeyLoader) Marker
+}
+
+// A KeyLoader sets vectors to a filter's keys, for the rows of a batch.
+type KeyLoader func(*batch.Batch, []*batch.Vector) error
+
 // A JoinFilter is the keys of a join's build side, as a test for the rows of its probe side.
 // It may pass a row that has no match, but never rejects one that has. It is safe for concurrent use.
 //
@@ -55,10 +70,10 @@ func NewJoinFilter(arena *batch.Arena, table *hashtable.Table, columns []int, nu
 	return f
 }
 
-// Empty reports whether the filter rejects every row.
+// Empty implements [Filter].
 func (f *JoinFilter) Empty() bool { return f.table.Len() == 0 }
 
-// Form names the test that the filter has come to.
+// Form implements [Filter].
 func (f *JoinFilter) Form() string {
 	switch set := f.set.Load(); {
 	case set == nil:
@@ -110,16 +125,15 @@ func (f *JoinFilter) buildSet() {
 	}
 }
 
-// NewMarker returns one worker's test. keys gives the probe's values for the filter's columns.
-// If that fails the rows pass, since they may be ones that the join would never have seen.
-func (f *JoinFilter) NewMarker(arena *batch.Arena, keys func(*batch.Batch, []*batch.Vector) error) Marker {
+// NewMarker implements [Filter].
+func (f *JoinFilter) NewMarker(arena *batch.Arena, keys KeyLoader) Marker {
 	return &joinMarker{JoinFilter: f, scratch: arena, load: keys, keys: make([]*batch.Vector, len(f.columns))}
 }
 
 type joinMarker struct {
 	*JoinFilter
 	scratch *batch.Arena
-	load    func(*batch.Batch, []*batch.Vector) error
+	load    KeyLoader
 	keys    []*batch.Vector
 	cursor  *hashtable.Cursor
 

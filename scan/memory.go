@@ -22,7 +22,7 @@ func Batches(schema *arrow.Schema, batches []arrow.RecordBatch, opts ...Option) 
 		}
 		s.ends[i] = rows
 	}
-	s.info = Info{Name: "batches", Schema: schema, Rows: rows}.With(opts...)
+	s.info = Info{Name: "batches", Schema: schema, Rows: rows, Reversible: true, NoNulls: s.noNulls}.With(opts...)
 	return s
 }
 
@@ -34,9 +34,20 @@ type batchSource struct {
 
 func (s *batchSource) Info() Info { return s.info }
 
+func (s *batchSource) noNulls(field int, atEnds bool) bool {
+	batches, check := s.batches, checker{schema: s.info.Schema}
+	if x := (index{ends: s.ends}); atEnds && s.info.Rows > 0 {
+		batches = []arrow.RecordBatch{batches[x.recordOf(0)], batches[x.recordOf(s.info.Rows-1)]}
+	}
+	return !slices.ContainsFunc(batches, func(record arrow.RecordBatch) bool {
+		columns, err := check.columnsOf(0, record)
+		return err != nil || batch.MayHaveNulls(columns[field].Data())
+	})
+}
+
 func (s *batchSource) Open(_ context.Context, r Request) (Splits, error) {
 	return &recordSplits{&batchRecords{
-		index:   index{ends: s.ends, splitRows: int64(r.SplitRows)},
+		index:   newIndex(s.ends, r, maxRun),
 		checker: checker{schema: s.info.Schema},
 		columns: r.Columns,
 		batches: s.batches,
@@ -84,7 +95,10 @@ func (unshelved) Close()           {}
 func Table(table arrow.Table, opts ...Option) Source {
 	info := Info{Name: "table"}
 	if table != nil {
-		info.Schema, info.Rows = table.Schema(), table.NumRows()
+		info.Schema, info.Rows, info.Reversible = table.Schema(), table.NumRows(), true
+		info.NoNulls = func(field int, _ bool) bool {
+			return !slices.ContainsFunc(table.Column(field).Data().Chunks(), func(a arrow.Array) bool { return batch.MayHaveNulls(a.Data()) })
+		}
 	}
 	return &tableSource{info.With(opts...), table}
 }
@@ -98,7 +112,7 @@ func (s *tableSource) Info() Info { return s.info }
 
 // Open cuts the requested columns wherever one of them starts a chunk.
 func (s *tableSource) Open(_ context.Context, r Request) (Splits, error) {
-	t := &tableRecords{index: index{ends: []int64{s.info.Rows}, splitRows: int64(r.SplitRows)}}
+	t := &tableRecords{index: newIndex([]int64{s.info.Rows}, r, maxRun)}
 	for _, column := range r.Columns {
 		chunks := chunkedColumn{chunks: s.table.Column(column).Data().Chunks()}
 		var rows int64

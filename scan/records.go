@@ -44,21 +44,38 @@ func (r *run) add(rows int, arrays []arrow.ArrayData) {
 type index struct {
 	ends      []int64 // the rows up to and with each record
 	splitRows int64
-	at        int64
+	reverse   bool
+	perRun    int   // records that are acquired at once, which a reversed split does not exceed
+	claimed   int64 // rows
+}
+
+func newIndex(ends []int64, r Request, perRun int) index {
+	return index{ends: ends, splitRows: int64(r.SplitRows), reverse: r.Direction != Forward, perRun: perRun}
+}
+
+// recordOf returns the record that has a row.
+func (x *index) recordOf(row int64) int {
+	record, _ := slices.BinarySearch(x.ends, row+1)
+	return record
 }
 
 func (x *index) claim(ctx context.Context) (span, error) {
-	record, _ := slices.BinarySearch(x.ends, x.at+1)
-	if err := ctx.Err(); record == len(x.ends) || err != nil {
+	total := x.start(len(x.ends))
+	if err := ctx.Err(); x.claimed == total || err != nil {
 		return span{}, err
 	}
-	end := x.at + x.splitRows
-	if last, _ := slices.BinarySearch(x.ends, end+1); last > record {
-		end = x.ends[last-1]
+	from, to := x.claimed, min(x.claimed+x.splitRows, total)
+	if x.reverse {
+		from, to = total-to, total-from
+		last := x.recordOf(to - 1)
+		if first := x.recordOf(from); first < last {
+			from = x.start(max(first+1, last+1-x.perRun))
+		}
+	} else if last := x.recordOf(to); last > x.recordOf(from) {
+		to = x.start(last)
 	}
-	claimed := span{record, int(x.at - x.start(record)), int(end - x.at)}
-	x.at = end
-	return claimed, nil
+	x.claimed += to - from
+	return span{x.recordOf(from), int(from - x.start(x.recordOf(from))), int(to - from)}, nil
 }
 
 func (x *index) start(record int) int64 {

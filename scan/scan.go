@@ -15,13 +15,16 @@ type Scan struct {
 	Source    Source
 	Columns   []int
 	BatchRows int
-	Coalesce  bool // gather the rows of windows that have few
-	Flatten   bool // give dictionary columns as their values
+	Direction Direction // with Reverse, it gives the rows from last to first
+	Sorted    Order     // is checked, in the direction of the reading
+	Coalesce  bool      // gather the rows of windows that have few
+	Flatten   bool      // give dictionary columns as their values
 	Arena     *batch.Arena
 	NewSieve  func() *Sieve
 
 	RowsScanned, BytesRead atomic.Int64
 
+	seams  seams
 	splits Splits
 	cancel context.CancelFunc
 }
@@ -35,7 +38,7 @@ func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 		workers = int(min(int64(workers), max(rows/splitRows, 1)))
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.splits, err = s.Source.Open(ctx, Request{Columns: s.Columns, SplitRows: int(splitRows), Arena: s.Arena, BytesRead: &s.BytesRead})
+	s.splits, err = s.Source.Open(ctx, Request{Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead})
 	return workers, s.named(err)
 }
 
@@ -63,6 +66,9 @@ func (s *Scan) NewWorker() (*Worker, error) {
 		return nil, s.named(err)
 	}
 	w := &Worker{scan: s, window: window{s, cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
+	if len(s.Sorted.Columns) > 0 {
+		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == Reverse, comparer: batch.Comparer{Arena: s.Arena}}
+	}
 	if s.Coalesce {
 		w.holder, _ = cursor.(holder)
 	}
@@ -90,6 +96,7 @@ type Worker struct {
 	batch  *batch.Batch
 	rows   int64
 
+	order   *orderCheck
 	holder  holder
 	holding bool
 	waiting bool // batch comes after the held rows, which have just been given
@@ -104,6 +111,9 @@ type Worker struct {
 // Claim is [Cursor.Claim].
 func (w *Worker) Claim(ctx context.Context) (bool, error) {
 	ok, err := w.cursor.Claim(ctx)
+	if ok && w.order != nil {
+		w.order.begin()
+	}
 	return ok, w.scan.named(err)
 }
 
@@ -137,11 +147,13 @@ func (w *Worker) Next() (*batch.Batch, error) {
 // nextWindow tests the next window, until so few of its rows are left that they are better held.
 func (w *Worker) nextWindow() (more bool, err error) {
 	rows, err := w.cursor.Next(w.scan.BatchRows)
+	if w.batch.Reset(&w.window, rows); err == nil && w.order != nil {
+		err = w.order.check(w.batch)
+	}
 	if rows == 0 || err != nil {
 		return false, w.scan.named(err)
 	}
 	w.rows += int64(rows)
-	w.batch.Reset(&w.window, rows)
 	few := 0
 	if w.holder != nil && w.holder.canHold() {
 		if few = w.scan.BatchRows / 64; 8*rows <= w.scan.BatchRows {
@@ -149,6 +161,9 @@ func (w *Worker) nextWindow() (more bool, err error) {
 		}
 	}
 	err = w.sieve.siftDownTo(w.batch, few)
+	if w.scan.Direction == Reverse {
+		w.batch.Reverse()
+	}
 	w.partial = 0 < w.batch.Len && w.batch.Len <= few
 	return true, err
 }

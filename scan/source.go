@@ -15,7 +15,10 @@ package scan
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
+
+	"github.com/volley-arrow/volley/expr"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -35,6 +38,12 @@ type Info struct {
 	Name   string // for plans and errors
 	Schema *arrow.Schema
 	Rows   int64 // or [UnknownRows]
+
+	SortedBy   []expr.SortKey
+	Reversible bool // it heeds [Request.Direction]
+	// NoNulls, if not nil, reports whether a field is known to hold no NULL, without I/O.
+	// With atEnds, the field is sorted, so that any would be in the first or the last row.
+	NoNulls func(field int, atEnds bool) bool
 }
 
 // UnknownRows is the length of a stream.
@@ -44,9 +53,20 @@ const UnknownRows = -1
 type Request struct {
 	Columns   []int // fields of the schema; cursors are asked for a column by its place in this list
 	SplitRows int   // about how many rows a split should have
+	Direction Direction
 	Arena     *batch.Arena
 	BytesRead *atomic.Int64 // for the source to add to, if it reads files or streams
 }
+
+// A Direction is the order in which a source is read. The rows of a window always stay as they are stored.
+type Direction uint8
+
+// The directions.
+const (
+	Forward        Direction = iota
+	LastSplitFirst           // the splits from last to first
+	Reverse                  // and the windows of each too
+)
 
 // Splits are the parts of one reading, in their stored order, which workers claim one by one.
 type Splits interface {
@@ -73,6 +93,14 @@ type Option func(*Info)
 
 // Named gives a source the name by which plans, profiles and errors refer to it.
 func Named(name string) Option { return func(info *Info) { info.Name = name } }
+
+// SortedBy promises that a source's rows are in the order of some of its columns. A sort can then
+// read it forwards or backwards instead. Rows are checked as they are read, wherever the keys are,
+// and one out of place is [batch.ErrUnsorted].
+func SortedBy(keys ...expr.SortKey) Option {
+	keys = slices.Clone(keys)
+	return func(info *Info) { info.SortedBy = keys }
+}
 
 // With returns the description with options applied.
 func (info Info) With(opts ...Option) Info {

@@ -166,9 +166,7 @@ func (u *updater) mergeAll(dst, src *groups) error {
 	defer src.free()
 	for first := 0; first < src.len(); first += batch.DefaultRows {
 		from := batch.Scratch(u.arena, &u.from, min(batch.DefaultRows, src.len()-first))
-		for i := range from {
-			from[i] = int32(first + i)
-		}
+		kernels.Count(from, first)
 		if err := u.merge(dst, src, from); err != nil {
 			return err
 		}

@@ -35,9 +35,9 @@ func (r *Result) Open(_ context.Context, workers int) (int, error) {
 }
 
 // NewReader implements [colops.Source].
-func (r *Result) NewReader() (colops.Reader, error) {
+func (r *Result) NewReader(_ *colops.Worker, next colops.Stage) (colops.Reader, error) {
 	width := r.keys + len(r.calls)
-	return &reader{result: r, vectors: batch.NewVectors(r.meter.Arena, width), out: batch.New(r.meter.Arena, width)}, nil
+	return &reader{result: r, stage: next, vectors: batch.NewVectors(r.meter.Arena, width), out: batch.New(r.meter.Arena, width)}, nil
 }
 
 // Close implements [colops.Source].
@@ -45,6 +45,7 @@ func (*Result) Close() {}
 
 type reader struct {
 	result   *Result
+	stage    colops.Stage
 	groups   *groups
 	from, to int
 	vectors  batch.Vectors
@@ -63,7 +64,9 @@ func (r *reader) Claim(context.Context) (bool, error) {
 	return false, nil
 }
 
-func (r *reader) Next() (*batch.Batch, error) {
+func (r *reader) Run() error { return r.result.query.PushAll(r.stage, r.next) }
+
+func (r *reader) next() (*batch.Batch, error) {
 	h, n := r.result.Hash, min(r.result.query.BatchRows, r.to-r.from)
 	if n == 0 {
 		return nil, nil

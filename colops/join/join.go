@@ -2,9 +2,10 @@
 package join
 
 import (
-	"math"
 	"slices"
 	"sync"
+
+	"github.com/volley-arrow/volley/scan"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
@@ -12,7 +13,7 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// Hash is an inner join. It is the sink of the build side, and then an operator on the probe side.
+// Hash is a hash join. It is the sink of the build side, and then an operator on the probe side.
 //
 //	build: 1a 2b 2c ─▶ table ─┐
 //	                          ├─▶ 2xb 2xc 1za
@@ -20,9 +21,13 @@ import (
 //
 // Output: no longer than a batch, whatever the fan-out. It is two lists of row numbers, and a
 // column is gathered only if it is used, for the rows that are still selected by then.
+// Order: that of the probe side, unless a left join has further conditions.
 // Memory: a copy of the build side's keys and output columns, and the table.
 type Hash struct {
 	Spec
+	// NewSieve, if not nil, gives a worker's further conditions on the output of a left join.
+	NewSieve func() *scan.Sieve
+
 	query *colops.Query
 	meter *colops.Meter
 	table *hashtable.Table
@@ -38,22 +43,27 @@ type Hash struct {
 // A Kind says which rows a join gives.
 type Kind uint8
 
-// Inner gives the pairs of rows that match.
-const Inner Kind = 0
+// The kinds. Package volley exports and describes them. A left join probes with its left side.
+const (
+	Inner Kind = iota
+	Left
+)
 
-func (Kind) String() string { return "inner" }
+func (k Kind) String() string { return [...]string{"inner", "left"}[k] }
 
 // A Spec describes a join by the positions of columns in its inputs.
 type Spec struct {
 	BuildKeys, ProbeKeys []int
 	Output               []Column
 	NullsEqual           bool
+	Kind                 Kind
 }
 
 // A Column is a column of one input.
 type Column struct {
 	Build    bool
 	Position int
+	Kind     batch.Kind
 }
 
 // New returns a join whose build side has yet to run.
@@ -132,86 +142,3 @@ func (s *buildStage) Push(b *batch.Batch) error {
 }
 
 func (*buildStage) Flush() error { return nil }
-
-// Start implements [colops.Operator], for the probe side.
-func (h *Hash) Start(next colops.Stage) colops.Stage {
-	arena := h.meter.Arena
-	return h.query.Coalesce(arena, h.probed, &probeStage{
-		Hash: h, Stage: next, arena: arena, cursor: hashtable.NewCursor(arena),
-		keys: make([]*batch.Vector, len(h.ProbeKeys)), out: batch.New(arena, len(h.Output)),
-	})
-}
-
-type probeStage struct {
-	*Hash
-	colops.Stage
-	arena  *batch.Arena
-	cursor *hashtable.Cursor
-	keys   []*batch.Vector
-
-	in, out      *batch.Batch
-	probe, build batch.Selection // the rows of out
-
-	ids, matches, probeRows, buildRows, composed []int32
-	mask                                         []uint64
-}
-
-func (s *probeStage) Push(b *batch.Batch) error {
-	ids := batch.Scratch(s.arena, &s.ids, b.Len)
-	if err := b.Columns(s.keys, s.ProbeKeys); err != nil {
-		return err
-	}
-	if err := s.cursor.Find(s.table, ids, s.keys); err != nil {
-		return err
-	}
-	matched := kernels.Mask(batch.Scratch(s.arena, &s.mask, kernels.MaskWords(b.Len)))
-	kernels.InRange(matched, ids, 0, math.MaxInt32, nil)
-	if b.Keep(matched); b.Len == 0 {
-		return nil
-	}
-	if s.in = b; b.Len < len(ids) {
-		ids = kernels.Compress(batch.Scratch(s.arena, &s.matches, len(ids)), ids, matched, nil)
-	}
-	if s.table.Unique() {
-		return s.emit(nil, ids)
-	}
-	return s.expand(ids)
-}
-
-// expand emits each probe row with every build row of its key.
-func (s *probeStage) expand(ids []int32) error {
-	limit, n := s.query.BatchRows, 0
-	probe, build := batch.Scratch(s.arena, &s.probeRows, limit), batch.Scratch(s.arena, &s.buildRows, limit)
-	for row, id := range ids {
-		for _, match := range s.table.Rows(id) {
-			probe[n], build[n] = int32(row), match
-			if n++; n < limit {
-				continue
-			}
-			if err := s.emit(probe, build); err != nil {
-				return err
-			}
-			if err := s.query.Err(); err != nil {
-				return err
-			}
-			n = 0
-		}
-	}
-	if n == 0 {
-		return nil
-	}
-	return s.emit(probe[:n], build[:n])
-}
-
-func (s *probeStage) emit(probe, build []int32) error {
-	s.probe.Rows, s.build.Rows = probe, build
-	s.out.Reset(s, len(build))
-	return s.Stage.Push(s.out)
-}
-
-func (s *probeStage) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	if c := s.Output[column]; !c.Build {
-		return s.in.Load(dst, c.Position, s.probe.Then(sel, s.arena, &s.composed))
-	}
-	return s.table.Keys().Load(dst, s.slots[column], 0, s.table.Len(), s.build.Then(sel, s.arena, &s.composed))
-}

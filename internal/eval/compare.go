@@ -36,7 +36,7 @@ func (k comparison) mark(out kernels.Mask, a, b *batch.Vector) {
 	}
 	switch {
 	case b.Const && oneWord(a, b):
-		lo, hi := k.bounds(wordOf(b))
+		lo, hi := k.bounds(b.WordAt(0))
 		batch.InRange(out, a, lo, hi)
 		k.invert = k.invert && k.equal
 	case k.equal:
@@ -93,8 +93,8 @@ func bothBounds(a, b *Expr) *Expr {
 	e.kernel = func(c *call) error {
 		v, x, y, out := c.inputs[0], c.inputs[1], c.inputs[2], c.out.MakeBits(c.n)
 		if oneWord(v, x) && oneWord(v, y) {
-			loX, hiX := first.bounds(wordOf(x))
-			loY, hiY := second.bounds(wordOf(y))
+			loX, hiX := first.bounds(x.WordAt(0))
+			loY, hiY := second.bounds(y.WordAt(0))
 			batch.InRange(out, v, max(loX, loY), min(hiX, hiY))
 			return nil
 		}
@@ -107,17 +107,6 @@ func bothBounds(a, b *Expr) *Expr {
 }
 
 func oneWord(a, b *batch.Vector) bool { return a.Kind.OneWord() && b.Kind.OneWord() }
-
-// wordOf returns the word of a constant, without encoding each of its rows.
-func wordOf(constant *batch.Vector) int64 {
-	switch constant.Kind {
-	case batch.Int32:
-		return int64(batch.Values[int32](constant)[0])
-	case batch.Float64:
-		return kernels.FloatWord(batch.Values[float64](constant)[0])
-	}
-	return constant.Word(0)[0]
-}
 
 func bindBetween(_ string, args []*Expr) (*Expr, error) {
 	above, err := bindComparison(">=", []*Expr{args[0], args[1]})

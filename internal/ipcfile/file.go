@@ -24,6 +24,8 @@
 package ipcfile
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
@@ -64,6 +66,19 @@ func (f *File) NumBatches() int { return len(f.batches) }
 
 // Rows returns the number of rows in a batch.
 func (f *File) Rows(batch int) int64 { return f.batches[batch].rows }
+
+// NoNulls reports, for each column, whether the metadata says that it has no NULL.
+func (f *File) NoNulls() []bool {
+	free := make([]bool, len(f.layout.columns))
+	for i, c := range f.layout.columns {
+		id := f.schema.Field(i).Type.ID()
+		free[i] = id != arrow.NULL && id != arrow.DICTIONARY && id != arrow.RUN_END_ENCODED && !slices.ContainsFunc(f.batches, func(b *batch) bool {
+			_, nulls := b.node(c.at.nodes)
+			return nulls != 0
+		})
+	}
+	return free
+}
 
 // Read decodes and validates the given top-level columns of a batch, and
 // touches no others. The caller releases the arrays. Read also returns how many

@@ -7,17 +7,23 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/volley-arrow/volley/expr"
+
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // A generator makes one case.
 type generator struct {
 	*rand.Rand
-	tables []*table
-	names  int
+	names int
+	outlook
+}
 
+// An outlook is what the reference knows about errors.
+type outlook struct {
 	mustFail bool // the plan meets an error if no shortcut spares it
 	mayFail  bool
+	unknown  bool // if it does not fail, the reference's rows may not be the right ones
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -54,8 +60,9 @@ func decimalType(precision, scale int) arrow.DataType {
 
 // A table is the rows of a source, which each run lays out in another way.
 type table struct {
-	columns []column
-	rows    []row
+	columns  []column
+	rows     []row
+	sortedBy []expr.SortKey
 }
 
 func (g *generator) table() *table {
@@ -93,7 +100,6 @@ func (g *generator) table() *table {
 			t.rows[r] = append(t.rows[r], v)
 		}
 	}
-	g.tables = append(g.tables, t)
 	return t
 }
 

@@ -71,23 +71,24 @@ func (l *layout) source(t *table) scan.Source {
 		}
 		batches = append(batches, hold(l, array.NewRecordBatch(schema, columns, int64(cuts[j+1]-cuts[j]))))
 	}
-	switch l.IntN(5) {
+	sorted := scan.SortedBy(t.sortedBy...)
+	switch l.IntN(6) {
 	case 0:
 		for i := range chunks {
 			if len(chunks[i]) == len(cuts) {
 				chunks[i] = chunks[i][len(cuts)-1:]
 			}
 		}
-		return scan.Table(hold(l, array.NewTableFromSlice(schema, chunks)))
+		return scan.Table(hold(l, array.NewTableFromSlice(schema, chunks)), sorted)
 	case 1:
 		return scan.Stream(schema, func(context.Context) iter.Seq2[arrow.RecordBatch, error] {
 			return func(yield func(arrow.RecordBatch, error) bool) {
 				for i := 0; i < len(batches) && yield(batches[i], nil); i++ {
 				}
 			}
-		})
+		}, sorted)
 	}
-	return scan.Batches(schema, batches)
+	return scan.Batches(schema, batches, sorted)
 }
 
 // encoding returns a way to make arrays of one physical type, each a slice of a longer one.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/volley-arrow/volley/spillfile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -29,6 +31,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // landmarks are texts of profiles. Each must turn up, or the cases have stopped reaching that path.
 var landmarks = []string{
 	"groups were partitioned", "array keys", "packed keys", "hashed keys", "[bitmap, ", "[bloom, ", "[table, ", ", skipped ",
+	"read in order", "read in reverse", "sorts only within", "stands in for a sort of a union", "streams its probe side", "[cut-off, ",
+	"look best", "spilled ", "and merged 1",
 }
 
 func TestAgainstReference(t *testing.T) {
@@ -85,18 +89,21 @@ func (t *trial) run() error {
 	} else if l.oneIn(6) {
 		config.MemoryLimit = 1 << (10 + l.IntN(12))
 	}
+	spillAfter := pick[int64](t.random, 0, 0, 1, 2000, 30_000)
+	config.SpillCompression = pick(t.random, spillfile.Auto, spillfile.Never, spillfile.Never, spillfile.Always)
 	if l.oneIn(2) {
 		config.Allocator = mem
 	}
-	t.settings = fmt.Sprintf("%d workers, %d bytes, %d rows, %v, without %b", config.Workers, config.MemoryLimit, batchRows, isa, without)
+	t.settings = fmt.Sprintf("%d workers, %d bytes, spilling after %d, %d rows, %v, without %b",
+		config.Workers, config.MemoryLimit, spillAfter, batchRows, isa, without)
 	kernels.Use(isa)
 
 	engine := volley.New(config)
 	got, err := t.collect(engine.Run(context.Background(), t.want.plan(l),
-		volley.BatchRows(batchRows), volley.Without(without), volley.ProfileTo(&t.profile)), batchRows)
+		volley.BatchRows(batchRows), volley.SpillAfter(spillAfter), volley.Without(without), volley.ProfileTo(&t.profile)), batchRows)
 	l.release()
 	switch stats := engine.Stats(); {
-	case stats.MemoryInUse != 0 || stats.PeakMemory > config.MemoryLimit || mem.CurrentAlloc() != 0:
+	case stats.MemoryInUse != 0 || stats.SpillInUse != 0 || stats.PeakMemory > config.MemoryLimit || mem.CurrentAlloc() != 0:
 		return fmt.Errorf("the engine has %+v, and %d bytes of Arrow memory are left", stats, mem.CurrentAlloc())
 	case errors.Is(err, volley.ErrMemoryLimit) && config.MemoryLimit < 1<<30:
 		t.outcome = "memory"
@@ -106,7 +113,7 @@ func (t *trial) run() error {
 		return err
 	case t.mustFail && t.plain:
 		return errors.New("the reference fails, and the engine does not")
-	case !t.mustFail:
+	case !t.mustFail && !t.unknown:
 		return t.compare(got)
 	}
 	return nil
@@ -155,8 +162,11 @@ func (t *trial) compare(got []row) error {
 				texts[i] += text(v, !t.want.columns[j].inexact) + " | "
 			}
 		}
-		if !t.want.ordered {
-			slices.Sort(texts)
+		for from, to := 0, 0; from < len(texts); from = to {
+			for to++; to < len(texts) && (to >= len(t.want.places) || t.want.places[to] == t.want.places[from]); {
+				to++
+			}
+			slices.Sort(texts[from:to])
 		}
 		return append(texts, "the end")
 	}

@@ -16,7 +16,8 @@ type relation struct {
 	plan    func(*layout) volley.Plan
 	columns []column
 	rows    []row
-	ordered bool
+	places  []int // rows with one number may come in any order
+	hint    order // that its sources have
 }
 
 // then returns r with a further step.
@@ -29,23 +30,28 @@ func (r relation) then(step func(volley.Plan) volley.Plan) relation {
 // maxRows keeps the reference quick.
 const maxRows = 8000
 
+func (t table) relation() relation {
+	return relation{plan: func(l *layout) volley.Plan { return volley.From(l.source(&t)) }, columns: t.columns, rows: t.rows, places: inSequence(t.rows)}
+}
+
 func (g *generator) relation(depth int) relation {
-	if depth == 0 {
-		t := g.table()
-		return relation{func(l *layout) volley.Plan { return volley.From(l.source(t)) }, t.columns, t.rows, true}
+	if depth == 0 && g.oneIn(2) {
+		return g.combined()
+	} else if depth == 0 {
+		return g.table().relation()
 	}
 	input := g.relation(depth - 1)
 	if _, ok := g.someColumn(input.columns, isFlat); !ok {
 		return input
 	}
 	// A step that fails or leaves no rows tests little, so most of those are tried again.
-	step, before := pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join), *g
+	step, before := pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join, g.sort, g.sort, g.sort, g.limit, g.topN, g.topN), g.outlook
 	for tries := 1; ; tries++ {
 		r := step(input)
-		if g.mustFail == before.mustFail && (len(r.rows) > 0 || len(input.rows) == 0) || tries == 5 || g.oneIn(8) {
+		if g.mustFail == before.mustFail && g.unknown == before.unknown && (len(r.rows) > 0 || len(input.rows) == 0) || tries == 5 || g.oneIn(8) {
 			return r
 		}
-		g.mustFail, g.mayFail = before.mustFail, before.mayFail
+		g.outlook = before
 	}
 }
 
@@ -54,7 +60,14 @@ func (g *generator) filter(r relation) relation {
 	for range 1 + g.IntN(2)*g.IntN(3) {
 		t := g.condition(r.columns, g.IntN(3))
 		conditions = append(conditions, t.Expr)
-		r.rows = slices.DeleteFunc(slices.Clone(r.rows), func(r row) bool { return !t.passes(r) })
+		var rows []row
+		var places []int
+		for i, row := range r.rows {
+			if t.passes(row) {
+				rows, places = append(rows, row), append(places, r.places[i])
+			}
+		}
+		r.rows, r.places = rows, places
 	}
 	return r.then(func(p volley.Plan) volley.Plan { return p.Filter(conditions...) })
 }
@@ -230,14 +243,15 @@ func (g *generator) group(r relation) relation {
 			result.rows[i] = append(result.rows[i], a.result(values))
 		}
 	}
+	result.places = make([]int, len(result.rows))
 	return result.then(func(p volley.Plan) volley.Plan { return p.GroupBy(keyExprs).Agg(aggs...) })
 }
 
 func (g *generator) join(left relation) relation {
-	before := *g
+	before := g.outlook
 	right := g.relation(g.IntN(3))
 	giveUp := func() relation {
-		g.mustFail, g.mayFail = before.mustFail, before.mayFail
+		g.outlook = before
 		return left
 	}
 	var keys [2][]term
@@ -261,10 +275,17 @@ func (g *generator) join(left relation) relation {
 	}
 	opts = append(opts, pick(g.Rand, volley.JoinOption{}, volley.BuildLeft(), volley.BuildRight()))
 
-	result := relation{columns: slices.Concat(left.columns, right.columns)}
+	result := relation{columns: slices.Concat(left.columns, right.columns), hint: pick(g.Rand, left.hint, left.hint, right.hint)}
+	kind, residual := pick(g.Rand, volley.Inner, volley.Inner, volley.Left), boolean(expr.Expr{}, func(row) value { return true })
+	if g.oneIn(4) {
+		residual = g.condition(result.columns, 1)
+		opts = append(opts, volley.Where(residual.Expr))
+	}
 	leftKeys, _ := g.project(left, keys[0])
 	rightKeys, _ := g.project(right, keys[1])
+	pairs := 0
 	for i, a := range leftKeys.rows {
+		before := len(result.rows)
 		for j, b := range rightKeys.rows {
 			match := true
 			for k := 0; k < len(a) && match; k++ {
@@ -274,19 +295,22 @@ func (g *generator) join(left relation) relation {
 					match = compare(a[k], keys[0][k].typ, b[k], keys[1][k].typ) == 0
 				}
 			}
-			if match {
-				result.rows = append(result.rows, slices.Concat(left.rows[i], right.rows[j]))
+			if !match {
+				continue
+			}
+			pairs++
+			if pair := slices.Concat(left.rows[i], right.rows[j]); residual.passes(pair) {
+				result.rows = append(result.rows, pair)
 			}
 		}
-		if len(result.rows) > maxRows {
+		if kind == volley.Left && len(result.rows) == before {
+			result.rows = append(result.rows, slices.Concat(left.rows[i], make(row, len(right.columns))))
+		}
+		if pairs > maxRows {
 			return giveUp()
 		}
 	}
-	if g.oneIn(4) {
-		residual := g.condition(result.columns, 1)
-		opts = append(opts, volley.Where(residual.Expr))
-		result.rows = slices.DeleteFunc(result.rows, func(r row) bool { return !residual.passes(r) })
-	}
-	result.plan = func(l *layout) volley.Plan { return left.plan(l).Join(right.plan(l), volley.Inner, opts...) }
+	result.places = make([]int, len(result.rows))
+	result.plan = func(l *layout) volley.Plan { return left.plan(l).Join(right.plan(l), kind, opts...) }
 	return result
 }

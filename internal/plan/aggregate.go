@@ -92,11 +92,6 @@ func (n *aggregateNode) setColumns() {
 	}
 }
 
-// exactKeys returns the keys whose value is the same in every row of a group, which a float's sign of zero is not.
-func (n *aggregateNode) exactKeys() columnSet {
-	return idsOf(slices.DeleteFunc(slices.Clone(n.keys), func(c eval.Column) bool { return eval.IsFloat(c.Type) }))
-}
-
 func (n *aggregateNode) estimate() (rows, kept float64) {
 	if len(n.keys) == 0 {
 		return 1, 1

@@ -68,3 +68,8 @@ func list[T any](things []T, text func(T) string) string {
 }
 
 func nameOf(c eval.Column) string { return c.Name }
+
+// exact returns the keys whose value is the same in all rows that they make equal, which a float's sign of zero is not.
+func exact(keys []eval.Column) columnSet {
+	return idsOf(slices.DeleteFunc(slices.Clone(keys), func(c eval.Column) bool { return eval.IsFloat(c.Type) }))
+}

@@ -52,10 +52,7 @@ func (n *filterNode) open(r *Run) (*colops.Pipeline, error) {
 	}
 	s := r.start(n, "filter")
 	s.tests = make([]scan.TestStats, len(n.conditions))
-	return input.Then(colops.Filter(func() *scan.Sieve {
-		compiler := r.compiler(s.meter, n.positions)
-		return scan.NewSieve(s.meter.Arena, n.conditions.tests(&compiler, s), r.Uses(colops.AdaptiveFilters))
-	}), s.meter), nil
+	return input.Then(colops.Filter(n.conditions.sieves(r, s, n.positions)), s.meter), nil
 }
 
 func (n *filterNode) describe(r *Run) *colops.OperatorProfile {
@@ -92,6 +89,14 @@ func (c conditions) tests(compiler *eval.Compiler, s *state) []scan.Test {
 		tests[i] = scan.Test{Marker: compiler.Compile(e), Cheap: e.Cheap(), CanFail: e.CanFail, Stats: &s.tests[i]}
 	}
 	return tests
+}
+
+// sieves returns a function that makes a worker's sieve of the conditions.
+func (c conditions) sieves(r *Run, s *state, positions eval.Positions) func() *scan.Sieve {
+	return func() *scan.Sieve {
+		compiler := r.compiler(s.meter, positions)
+		return scan.NewSieve(s.meter.Arena, c.tests(&compiler, s), r.Uses(colops.AdaptiveFilters))
+	}
 }
 
 func (c conditions) describe() (filters []colops.FilterProfile) {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/scan"
+
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/internal/ast"
@@ -35,6 +38,8 @@ type joinNode struct {
 	keys       [2][]eval.Column
 	nullsEqual bool
 	asked      [2]bool
+	residual   conditions // of a left join; an inner one has a filter above it
+	inOrder    bool       // it is relied on to keep the order of its probe side
 	notes      []string
 
 	size  *[2]float64 // what estimate gave
@@ -61,7 +66,7 @@ func (j Join) bindSides(b *binder, sides [2]relation) (relation, error) {
 		pairs = append(pairs, [2]*ast.Node{column, column})
 	}
 	switch {
-	case j.Kind != join.Inner:
+	case j.Kind > join.Left:
 		return relation{}, fmt.Errorf("%d is not a kind of join", j.Kind)
 	case len(pairs) == 0:
 		return relation{}, errors.New("it needs keys, from On or Using")
@@ -83,6 +88,15 @@ func (j Join) bindSides(b *binder, sides [2]relation) (relation, error) {
 		return relation{}, err
 	}
 	residual, err := b.conditions(j.Where, joined.scope)
+	if j.Kind != join.Inner {
+		for _, e := range residual {
+			if merged, ok := joined.node.(*projectNode); ok {
+				e = merged.inline(e)
+			}
+			n.residual = append(n.residual, e)
+		}
+		return joined, err
+	}
 	return relation{filtered(joined.node, residual), joined.scope}, err
 }
 
@@ -115,9 +129,9 @@ func (j Join) nameColumns(b *binder, n *joinNode, sides [2]relation) (relation, 
 	for i, name := range j.Using {
 		columns[i].Name = name
 	}
-	for _, side := range sides {
-		for _, c := range side.scope.Columns() {
-			if !slices.Contains(j.Using, c.Name) {
+	for side, input := range sides {
+		for _, c := range input.scope.Columns() {
+			if c.Nullable = c.Nullable || side == Right && j.Kind == join.Left; !slices.Contains(j.Using, c.Name) {
 				columns = append(columns, c)
 			}
 		}
@@ -132,7 +146,9 @@ func (n *joinNode) estimate() (rows, kept float64) {
 		leftRows, leftKept := n.inputs[Left].estimate()
 		rightRows, rightKept := n.inputs[Right].estimate()
 		n.size = &[2]float64{max(leftRows*rightKept, rightRows*leftKept), leftKept * rightKept}
-		if n.built = Right; n.asked[Left] || !n.asked[Right] && leftRows < rightRows {
+		if n.built = Right; n.kind == join.Left {
+			n.size = &[2]float64{leftRows, leftKept}
+		} else if n.asked[Left] || !n.asked[Right] && leftRows < rightRows {
 			n.built = Left
 		}
 	}
@@ -145,7 +161,7 @@ func (n *joinNode) sides() (build, probe int) {
 	return n.built, 1 - n.built
 }
 
-func (*joinNode) ordered() bool { return false }
+func (n *joinNode) ordered() bool { return n.inOrder }
 
 func (n *joinNode) compile() {
 	build, probe := n.sides()
@@ -153,6 +169,7 @@ func (n *joinNode) compile() {
 		BuildKeys:  positionsIn(n.inputs[build], n.keys[build]),
 		ProbeKeys:  positionsIn(n.inputs[probe], n.keys[probe]),
 		NullsEqual: n.nullsEqual,
+		Kind:       n.kind,
 	}
 	built, probed := eval.PositionsOf(n.inputs[build].common().columns), eval.PositionsOf(n.inputs[probe].common().columns)
 	for _, c := range n.columns {
@@ -160,7 +177,7 @@ func (n *joinNode) compile() {
 		if !isBuilt {
 			position = probed[c.ID]
 		}
-		n.spec.Output = append(n.spec.Output, join.Column{Build: isBuilt, Position: position})
+		n.spec.Output = append(n.spec.Output, join.Column{Build: isBuilt, Position: position, Kind: batch.KindOf(c.Type)})
 	}
 }
 
@@ -172,6 +189,9 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 	}
 	s := r.start(n, "join on "+n.keys[build][0].Name)
 	op := join.New(r.Query, s.meter, n.spec)
+	if s.tests = make([]scan.TestStats, len(n.residual)); len(n.residual) > 0 {
+		op.NewSieve = n.residual.sieves(r, s, eval.PositionsOf(n.columns))
+	}
 	if s.table, err = op.Build(input); err != nil {
 		return nil, err
 	}
@@ -184,7 +204,7 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 	return input.Then(op, s.meter), nil
 }
 
-func (n *joinNode) describe(*Run) *colops.OperatorProfile {
+func (n *joinNode) describe(r *Run) *colops.OperatorProfile {
 	equals, pairs := " = ", make([]string, len(n.keys[Left]))
 	if n.nullsEqual {
 		equals = " is not distinct from "
@@ -194,5 +214,7 @@ func (n *joinNode) describe(*Run) *colops.OperatorProfile {
 	}
 	build, _ := n.sides()
 	detail := fmt.Sprintf("%v on %s, building the %s", n.kind, strings.Join(pairs, " and "), []string{"left", "right"}[build])
-	return &colops.OperatorProfile{Name: "Join", Detail: detail, Notes: slices.Clone(n.notes)}
+	o := &colops.OperatorProfile{Name: "Join", Detail: detail, Notes: slices.Clone(n.notes), Filters: n.residual.describe()}
+	r.stateOf(n).addCounts(o.Filters)
+	return o
 }

@@ -81,15 +81,15 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 	if without&colops.FilterPushdown == 0 {
 		root = pushFilters(root, nil)
 	}
-	if without&colops.ColumnPruning == 0 {
+	if without&colops.ReadInOrder == 0 {
+		root = readInOrder(root, false)
+	}
+	root = pushLimits(root, without)
+	if refresh(root); without&colops.ColumnPruning == 0 {
 		root = pruneColumns(root, idsOf(output))
 	}
 	root = arrange(root, output)
-	walk(root, func(n node) {
-		if j, ok := n.(*joinNode); ok {
-			j.wireRuntimeFilters(without)
-		}
-	})
+	wireRuntimeFilters(root, without)
 	walk(root, func(n node) {
 		if c, ok := n.(interface{ compile() }); ok {
 			c.compile()
@@ -159,4 +159,15 @@ func in(step string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", step, err)
+}
+
+// refresh gives each node that only passes its input's columns on the columns that the input has now.
+func refresh(n node) {
+	for _, input := range n.common().inputs {
+		refresh(input)
+	}
+	switch n.(type) {
+	case *filterNode, *limitNode:
+		n.common().columns = n.common().inputs[0].common().columns
+	}
 }

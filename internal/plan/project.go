@@ -191,12 +191,16 @@ func arrange(n node, columns []eval.Column) node {
 // if that would be large, since a chain of projections can double an expression at each step.
 func (n *projectNode) below(e *eval.Expr) *eval.Expr {
 	const maxGrowth = 64
-	positions := eval.PositionsOf(n.columns)
-	rewritten := e.Substitute(func(id int) *eval.Expr { return n.exprs[positions[id]] })
+	rewritten := n.inline(e)
 	if rewritten.Size > max(e.Size, maxGrowth) {
 		return nil
 	}
 	return rewritten
+}
+
+func (n *projectNode) inline(e *eval.Expr) *eval.Expr {
+	positions := eval.PositionsOf(n.columns)
+	return e.Substitute(func(id int) *eval.Expr { return n.exprs[positions[id]] })
 }
 
 func (n *projectNode) compile() { n.positions = eval.PositionsOf(n.inputs[0].common().columns) }

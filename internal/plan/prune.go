@@ -17,6 +17,21 @@ func pruneColumns(n node, needed columnSet) node {
 		needed.addUsedBy(n.conditions...)
 		b.inputs[0] = pruneColumns(b.inputs[0], needed)
 		b.columns = b.inputs[0].common().columns
+	case *limitNode:
+		b.columns = needed.only(b.columns)
+		b.inputs[0] = pruneColumns(b.inputs[0], needed)
+	case *sortNode:
+		if n.top != nil {
+			n.top.Ranked = n.top.Ranked && needed[n.rank.ID]
+		}
+		needed.add(n.keys.columns())
+		n.columns = needed.only(n.columns)
+		b.inputs[0] = pruneColumns(b.inputs[0], idsOf(n.carried()))
+	case *unionNode:
+		n.prune(needed)
+	case *mergeNode:
+		needed.add(slices.Concat(n.keys.columns(), n.version, n.deleted))
+		n.prune(needed)
 	case *projectNode:
 		var exprs []*eval.Expr
 		computes := false
@@ -33,6 +48,7 @@ func pruneColumns(n node, needed columnSet) node {
 			return b.inputs[0]
 		}
 	case *joinNode:
+		needed.addUsedBy(n.residual...)
 		n.columns = needed.only(n.columns)
 		for side, input := range b.inputs {
 			below := idsOf(needed.only(input.common().columns))
@@ -49,4 +65,11 @@ func pruneColumns(n node, needed columnSet) node {
 		b.inputs[0] = pruneColumns(b.inputs[0], below)
 	}
 	return n
+}
+
+func (f *fanIn) prune(needed columnSet) {
+	f.columns = needed.only(f.columns)
+	for i, input := range f.inputs {
+		f.inputs[i] = pruneColumns(input, idsOf(f.columnsOf(i)))
+	}
 }

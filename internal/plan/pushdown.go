@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/volley-arrow/volley/colops/join"
+
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
@@ -13,17 +15,25 @@ func pushFilters(n node, pending conditions) node {
 	inputs := n.common().inputs
 	pushed := make([]conditions, len(inputs))
 	var kept conditions
-	// place offers each condition that cannot fail to a function, which returns the input that takes it.
-	place := func(move func(e *eval.Expr) (input int, moved *eval.Expr)) {
+	// place offers each condition that cannot fail to each input, and keeps it if none takes it.
+	place := func(move func(input int, e *eval.Expr) *eval.Expr) {
 		for _, e := range pending {
-			if !e.CanFail {
-				if input, moved := move(e); moved != nil {
-					pushed[input] = append(pushed[input], moved)
-					continue
+			taken := false
+			for i := 0; i < len(inputs) && !e.CanFail; i++ {
+				if moved := move(i, e); moved != nil {
+					pushed[i], taken = append(pushed[i], moved), true
 				}
 			}
-			kept = append(kept, e)
+			if !taken {
+				kept = append(kept, e)
+			}
 		}
+	}
+	within := func(columns columnSet, e *eval.Expr) *eval.Expr {
+		if len(columns) > 0 && columns.covers(e) {
+			return e
+		}
+		return nil
 	}
 
 	switch n := n.(type) {
@@ -32,28 +42,34 @@ func pushFilters(n node, pending conditions) node {
 	case *filterNode:
 		return pushFilters(inputs[0], slices.Concat(n.conditions, pending))
 	case *projectNode:
-		place(func(e *eval.Expr) (int, *eval.Expr) {
+		place(func(_ int, e *eval.Expr) *eval.Expr {
 			moved := n.below(e)
 			if moved == nil || moved.CanFail || moved.Size > e.Size && !moved.Cheap() { // it would be computed twice
-				return 0, nil
+				return nil
 			}
-			return 0, moved
+			return moved
 		})
 	case *joinNode:
-		sides := []columnSet{idsOf(inputs[Left].common().columns), idsOf(inputs[Right].common().columns)}
-		place(func(e *eval.Expr) (int, *eval.Expr) {
-			if side := slices.IndexFunc(sides, func(s columnSet) bool { return s.covers(e) }); side >= 0 {
-				return side, e
-			}
-			return 0, nil
-		})
+		sides := []columnSet{idsOf(inputs[Left].common().columns), nil}
+		if n.kind == join.Inner {
+			sides[Right] = idsOf(inputs[Right].common().columns)
+		}
+		place(func(side int, e *eval.Expr) *eval.Expr { return within(sides[side], e) })
 	case *aggregateNode:
-		keys := n.exactKeys()
-		place(func(e *eval.Expr) (int, *eval.Expr) {
-			if len(keys) > 0 && keys.covers(e) {
-				return 0, e
+		keys := exact(n.keys)
+		place(func(_ int, e *eval.Expr) *eval.Expr { return within(keys, e) })
+	case *sortNode:
+		movable := n.movable()
+		place(func(_ int, e *eval.Expr) *eval.Expr { return within(movable, e) })
+	case *unionNode:
+		place(n.below)
+	case *mergeNode:
+		movable := n.movable()
+		place(func(input int, e *eval.Expr) *eval.Expr {
+			if !movable.covers(e) {
+				return nil
 			}
-			return 0, nil
+			return n.below(input, e)
 		})
 	default:
 		kept = pending

@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"sync"
 	"time"
+
+	"github.com/volley-arrow/volley/colops/order"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -18,7 +21,7 @@ type Run struct {
 	*colops.Query
 	plan   *Plan
 	output *colops.Meter
-	states map[node]*state
+	states *sync.Map // by node; the inputs of a merge are opened concurrently
 }
 
 // A state is what a run knows of one node.
@@ -28,13 +31,18 @@ type state struct {
 
 	scan    *scan.Scan
 	tests   []scan.TestStats // of the conditions, and then of the runtime filters
-	filters []*scan.JoinFilter
-	table   *hashtable.Table
+	filters []scan.Filter
+
+	table     *hashtable.Table
+	published sync.Map // a join's filters, by the text of their columns, for all the scans that use one
+
+	cutOff *order.CutOff
+	merge  *order.Merge
 }
 
 // NewRun returns a run of the plan as a query, which the caller closes.
 func (p *Plan) NewRun(q *colops.Query) *Run {
-	return &Run{Query: q, plan: p, output: q.NewMeter("output"), states: map[node]*state{}}
+	return &Run{Query: q, plan: p, output: q.NewMeter("output"), states: new(sync.Map)}
 }
 
 // Emit computes the result, and calls yield with each batch until that returns false.
@@ -56,7 +64,7 @@ func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) boo
 // start returns the state of a node that is being opened.
 func (r *Run) start(n node, operator string) *state {
 	s := &state{meter: r.NewMeter(operator)}
-	r.states[n] = s
+	r.states.Store(n, s)
 	return s
 }
 
@@ -65,7 +73,24 @@ func (r *Run) stateOf(n node) *state {
 	if r == nil {
 		return nil
 	}
-	return r.states[n]
+	loaded, _ := r.states.Load(n)
+	s, _ := loaded.(*state)
+	return s
+}
+
+// input returns a node as something that an operator opens by itself, and takes some columns of.
+func (r *Run) input(name string, n node, columns []eval.Column) colops.Input {
+	input := colops.Input{Name: name, Columns: positionsIn(n, columns), Open: func(q *colops.Query) (*colops.Pipeline, error) {
+		part := *r
+		part.Query = q
+		return n.open(&part)
+	}}
+	walk(n, func(n node) {
+		if s, ok := n.(*scanNode); ok && s.info.Rows == scan.UnknownRows {
+			input.Stream = true
+		}
+	})
+	return input
 }
 
 func (r *Run) compiler(m *colops.Meter, positions eval.Positions) eval.Compiler {
@@ -77,11 +102,14 @@ func (r *Run) Profile() colops.Profile {
 	root := &colops.OperatorProfile{Name: "Output", Inputs: []*colops.OperatorProfile{r.tree(r.plan.root)}}
 	measure(root, r.output)
 	p := colops.Profile{PeakMemory: r.Budget.Peak(), Root: root}
-	for _, s := range r.states {
-		if s.scan != nil {
+	walk(r.plan.root, func(n node) {
+		if s := r.stateOf(n); s != nil && s.scan != nil {
 			p.RowsScanned += s.scan.RowsScanned.Load()
 			p.BytesRead += s.scan.BytesRead.Load()
 		}
+	})
+	if r.Spill != nil {
+		p.SpilledBytes = r.Spill.Written()
 	}
 	return p
 }

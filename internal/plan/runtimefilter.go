@@ -1,39 +1,108 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/scan"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
-// A runtimeFilter tests, in a scan, some of the keys of a join whose probe side it feeds.
+// A runtimeFilter tests, in a scan, some of the keys of an operator that it feeds.
 type runtimeFilter struct {
-	join    *joinNode
-	columns []int        // of the join's key
+	source  publisher
+	columns []int        // of the operator's key
 	keys    []*eval.Expr // their values, in the scan
 }
 
-// wireRuntimeFilters gives each scan that the probe keys come from a filter on those that it has.
-func (n *joinNode) wireRuntimeFilters(without colops.Shortcut) {
-	if without&colops.RuntimeFilters != 0 {
-		return
-	}
-	_, probe := n.sides()
-	for column, key := range n.keys[probe] {
-		reached := false
-		traceToScans(n.inputs[probe], eval.Ref(key), func(s *scanNode, key *eval.Expr) {
-			if len(s.filters) == 0 || s.filters[len(s.filters)-1].join != n {
-				s.filters = append(s.filters, &runtimeFilter{join: n})
+// A publisher is a node that knows, by the time that a scan below it opens, which rows it has no use for.
+type publisher interface {
+	node
+	publish(s *state, columns []int) scan.Filter
+}
+
+func (n *joinNode) publish(s *state, columns []int) scan.Filter {
+	build, _ := s.published.LoadOrStore(fmt.Sprint(columns), sync.OnceValue(func() scan.Filter {
+		return scan.NewJoinFilter(s.meter.Arena, s.table, columns, n.nullsEqual)
+	}))
+	return build.(func() scan.Filter)()
+}
+
+func (*sortNode) publish(s *state, _ []int) scan.Filter { return s.cutOff }
+
+// wireRuntimeFilters gives each scan a filter for each join and TopN above it whose keys it has.
+func wireRuntimeFilters(root node, without colops.Shortcut) {
+	wire := func(source publisher, input node, column int, key eval.Column) (reached bool) {
+		traceToScans(input, eval.Ref(key), func(s *scanNode, key *eval.Expr) {
+			if len(s.filters) == 0 || s.filters[len(s.filters)-1].source != source {
+				s.filters = append(s.filters, &runtimeFilter{source: source})
 			}
 			f := s.filters[len(s.filters)-1]
 			f.columns, f.keys, reached = append(f.columns, column), append(f.keys, key), true
 		})
-		if !reached {
-			n.notes = append(n.notes, "no runtime filter on "+key.Name+": it is not a function of one scan's row")
+		return reached
+	}
+	walk(root, func(n node) {
+		switch n := n.(type) {
+		case *sortNode:
+			if n.top != nil && n.top.Per == 0 && without&colops.CutOffs == 0 {
+				wire(n, n.inputs[0], 0, n.keys[0].Column)
+				markAnyOrder(n.inputs[0])
+			}
+		case *joinNode:
+			_, probe := n.sides()
+			if without&colops.RuntimeFilters != 0 {
+				return
+			}
+			if n.kind != join.Inner {
+				n.notes = append(n.notes, "no runtime filter: every probe row is kept")
+				return
+			}
+			for column, key := range n.keys[probe] {
+				if !wire(n, n.inputs[probe], column, key) {
+					n.notes = append(n.notes, "no runtime filter on "+key.Name+": it is not a function of one scan's row")
+				}
+			}
+		}
+	})
+}
+
+// markAnyOrder marks the scans whose order does not matter, if that of a node does not.
+func markAnyOrder(n node) {
+	switch n := n.(type) {
+	case *scanNode:
+		n.anyOrder = true
+	case *filterNode, *projectNode, *joinNode, *unionNode:
+		for _, input := range n.common().inputs {
+			markAnyOrder(input)
 		}
 	}
+}
+
+// endIsBetter reports whether a TopN's cut-off would tighten sooner if the scan began at its end,
+// as it does for the newest rows of a log.
+func (n *scanNode) endIsBetter(r *Run) (bool, error) {
+	if !n.anyOrder || !n.info.Reversible || n.info.Rows < int64(8*r.BatchRows) {
+		return false, nil
+	}
+	for _, f := range n.filters {
+		top, isTop := f.source.(*sortNode)
+		if id, plain := f.keys[0].Column(); isTop && plain {
+			fields := []int{id - n.all[0].ID}
+			first, err := scan.Edge(r.Context(), n.source, fields, false)
+			if err != nil {
+				return false, err
+			}
+			last, err := scan.Edge(r.Context(), n.source, fields, true)
+			return first != nil && last != nil && batch.Compare(last, 0, first, 0, top.keys[:1].directions()) < 0, err
+		}
+	}
+	return false, nil
 }
 
 // traceToScans finds each scan in which a value of n's rows is already known,
@@ -50,25 +119,40 @@ func traceToScans(n node, value *eval.Expr, found func(*scanNode, *eval.Expr)) {
 	case *projectNode:
 		traceToScans(n.inputs[0], n.below(value), found)
 	case *aggregateNode:
-		if _, plain := value.Column(); n.exactKeys().covers(value) || plain && idsOf(n.keys).covers(value) {
+		if _, plain := value.Column(); exact(n.keys).covers(value) || plain && idsOf(n.keys).covers(value) {
 			traceToScans(n.inputs[0], value, found)
 		}
 	case *joinNode:
 		for side, input := range n.inputs {
 			traceToScans(input, n.onSide(side, value), found)
 		}
+	case *sortNode:
+		if n.movable().covers(value) {
+			traceToScans(n.inputs[0], value, found)
+		}
+	case *unionNode:
+		for i, input := range n.inputs {
+			traceToScans(input, n.below(i, value), found)
+		}
+	case *mergeNode:
+		for i := 0; i < len(n.inputs) && n.movable().covers(value); i++ {
+			traceToScans(n.inputs[i], n.below(i, value), found)
+		}
 	}
 }
 
 // onSide rewrites a value in the columns of one side, with its keys for those of the other. It returns nil if it cannot.
 func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
+	if n.kind != join.Inner && side == Right {
+		return nil
+	}
 	columns := n.inputs[side].common().columns
 	return value.Substitute(func(id int) *eval.Expr {
 		is := func(c eval.Column) bool { return c.ID == id }
 		if i := slices.IndexFunc(columns, is); i >= 0 {
 			return eval.Ref(columns[i])
 		}
-		if i := slices.IndexFunc(n.keys[1-side], is); i >= 0 {
+		if i := slices.IndexFunc(n.keys[1-side], is); i >= 0 && n.kind == join.Inner {
 			if key := n.keys[side][i]; batch.SameType(key.Type, n.keys[1-side][i].Type) && !eval.IsFloat(key.Type) {
 				return eval.Ref(key)
 			}
@@ -78,7 +162,7 @@ func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
 }
 
 // loader returns one worker's way to compute the keys.
-func (f *runtimeFilter) loader(compiler *eval.Compiler) func(*batch.Batch, []*batch.Vector) error {
+func (f *runtimeFilter) loader(compiler *eval.Compiler) scan.KeyLoader {
 	nodes := make([]*eval.Node, len(f.keys))
 	for i, key := range f.keys {
 		nodes[i] = compiler.Compile(key)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/ast"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -23,6 +25,12 @@ type scanNode struct {
 	all        []eval.Column // one for each field of the source
 	conditions conditions
 	filters    []*runtimeFilter
+
+	sortedBy sortKeys
+	reversed bool
+	relied   bool // on sortedBy
+	anyOrder bool // nothing depends on the order of its rows
+	checked  scan.Order
 
 	fields    []int // that are read: the node's columns, and then those that only tests use
 	positions eval.Positions
@@ -47,7 +55,40 @@ func (f From) bind(b *binder) (relation, error) {
 		n.all = append(n.all, b.newColumn(field))
 	}
 	n.columns = n.all
-	return named(step, n, n.all)
+	r, err := named(step, n, n.all)
+	if err == nil && len(n.info.SortedBy) > 0 {
+		err = in(step+": SortedBy", n.bindOrder(b, r))
+	}
+	return r, err
+}
+
+// bindOrder keeps the keys that the source promises, up to the first that is not a plain column.
+func (n *scanNode) bindOrder(b *binder, r relation) error {
+	var written []ast.SortKey
+	for _, key := range n.info.SortedBy {
+		written = append(written, ast.SortKey(key))
+	}
+	_, keys, err := b.sortKeys(r, written)
+	if computed := slices.IndexFunc(keys, func(key sortKey) bool { return !idsOf(n.all)[key.ID] }); computed >= 0 {
+		keys = keys[:computed]
+	}
+	n.sortedBy = keys.distinct()
+	return err
+}
+
+// order returns the order in which the scan gives its rows.
+func (n *scanNode) order() sortKeys {
+	if n.reversed {
+		return n.sortedBy.reversed()
+	}
+	return n.sortedBy
+}
+
+func (n *scanNode) fieldsOf(columns []eval.Column) (fields []int) {
+	for _, c := range columns {
+		fields = append(fields, c.ID-n.all[0].ID)
+	}
+	return fields
 }
 
 // uniquelyNamed adds _1, _2 and so on to repeated names, which a plan could not otherwise refer to.
@@ -87,10 +128,17 @@ func (n *scanNode) compile() {
 	for _, f := range n.filters {
 		tested.addUsedBy(f.keys...)
 	}
+	if n.relied {
+		tested.add(n.sortedBy.columns())
+	}
 	read := distinct(slices.Concat(n.columns, tested.only(n.all)))
-	n.positions = eval.PositionsOf(read)
-	for _, c := range read {
-		n.fields = append(n.fields, c.ID-n.all[0].ID)
+	n.positions, n.fields = eval.PositionsOf(read), n.fieldsOf(read)
+	for _, key := range n.order() {
+		position, ok := n.positions[key.ID]
+		if !ok {
+			break
+		}
+		n.checked.Columns, n.checked.Directions = append(n.checked.Columns, position), append(n.checked.Directions, key.Direction)
 	}
 }
 
@@ -98,16 +146,24 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 	s := r.start(n, "scan "+n.info.Name)
 	s.tests = make([]scan.TestStats, len(n.conditions)+len(n.filters))
 	for _, f := range n.filters {
-		join := r.states[f.join]
-		s.filters = append(s.filters, scan.NewJoinFilter(join.meter.Arena, join.table, f.columns, f.join.nullsEqual))
+		s.filters = append(s.filters, f.source.publish(r.stateOf(f.source), f.columns))
 	}
-	if slices.ContainsFunc(s.filters, (*scan.JoinFilter).Empty) {
+	if slices.ContainsFunc(s.filters, scan.Filter.Empty) {
 		s.notes = append(s.notes, "not read: a join's build side is empty")
 		return r.From(colops.Nothing{}, s.meter), nil
 	}
+	direction, checked := scan.Forward, n.checked
+	if n.reversed {
+		direction = scan.Reverse
+	} else if better, err := n.endIsBetter(r); err != nil {
+		return nil, err
+	} else if better {
+		direction, checked = scan.LastSplitFirst, scan.Order{}
+		s.notes = append(s.notes, "the last splits, which look best, are read first")
+	}
 	s.scan = &scan.Scan{
 		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Arena: s.meter.Arena,
-		Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
+		Direction: direction, Sorted: checked, Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
 		NewSieve: func() *scan.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
 			tests := n.conditions.tests(&compiler, s)
@@ -123,6 +179,12 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 
 func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
 	o := &colops.OperatorProfile{Name: "Scan", Detail: n.info.Name + " (" + list(n.columns, nameOf) + ")", Filters: n.conditions.describe()}
+	switch {
+	case n.reversed:
+		o.Notes = []string{"read in reverse"}
+	case n.relied:
+		o.Notes = []string{"read in order"}
+	}
 	s := r.stateOf(n)
 	for i, f := range n.filters {
 		profile := colops.FilterProfile{Test: "on " + list(f.keys, (*eval.Expr).String), Runtime: true}

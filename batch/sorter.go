@@ -1,0 +1,177 @@
+package batch
+
+import (
+	"math/bits"
+
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A Sorter sorts rows by any keys, a word at a time. It holds the scratch of one goroutine.
+//
+// It radix-sorts by the top bits in which the first words differ, and then treats each group
+// of rows that still tie in the same way: by lower bits, by the next word, or by the next key.
+// So a common prefix costs one pass, and later words are read only for rows that need them.
+type Sorter struct {
+	Arena *Arena
+
+	keys         []*Vector
+	order        []Direction
+	rows         []int32
+	words        []int64
+	items, spare []uint64
+}
+
+// fewRows is the most that are sorted by insertion.
+const fewRows = 24
+
+// Sort returns the numbers of n rows of flat keys in sorted order, valid until the next call. It is stable.
+func (s *Sorter) Sort(keys []*Vector, order []Direction, n int) []int32 {
+	s.keys, s.order = keys, order
+	kernels.Count(Scratch(s.Arena, &s.rows, n), 0)
+	Scratch(s.Arena, &s.words, n)
+	Scratch(s.Arena, &s.items, n)
+	Scratch(s.Arena, &s.spare, n)
+	s.byKey(0, n, 0)
+	return s.rows
+}
+
+// Free gives the scratch back.
+func (s *Sorter) Free() {
+	Free(s.Arena, &s.rows)
+	Free(s.Arena, &s.words)
+	Free(s.Arena, &s.items)
+	Free(s.Arena, &s.spare)
+}
+
+// byKey sorts rows[from:to], which tie in the keys before this one.
+// Every step uses only that range of the scratch, so a caller's survives.
+func (s *Sorter) byKey(from, to, key int) {
+	if to-from < 2 || key == len(s.order) {
+		return
+	}
+	v := s.keys[key]
+	if v.Valid == nil {
+		s.byPart(from, to, key, 0)
+		return
+	}
+	rows, aside := s.rows[from:to], View[int32](s.words[from:to])[:0]
+	split, nullsFirst := 0, s.order[key].NullsFirst
+	for _, row := range rows {
+		if v.Valid.Has(int(row)) == nullsFirst {
+			aside = append(aside, row)
+		} else {
+			rows[split] = row
+			split++
+		}
+	}
+	if copy(rows[split:], aside); nullsFirst {
+		s.byKey(from, from+split, key+1)
+		s.byPart(from+split, to, key, 0)
+	} else {
+		s.byPart(from, from+split, key, 0)
+		s.byKey(from+split, to, key+1)
+	}
+}
+
+// byPart sorts rows that are not NULL in a key, and tie in its earlier parts.
+func (s *Sorter) byPart(from, to, key, part int) {
+	if to-from < 2 {
+		return
+	}
+	v, words := s.keys[key], s.words[from:to]
+	for ; ; part++ {
+		v.OrderWords(words, s.rows[from:to], part)
+		if lo, hi := kernels.MinMax(words, nil); lo < hi || !v.GoesOn(lo, part) {
+			break
+		}
+	}
+	flip := int64(0)
+	if s.order[key].Descending {
+		flip = -1
+		for i := range words {
+			words[i] = ^words[i]
+		}
+	}
+	s.byWords(from, to)
+	if v.Kind.OneWord() && key+1 == len(s.order) {
+		return
+	}
+	for start := from; start < to; {
+		word, end := s.words[start], start+1
+		for end < to && s.words[end] == word {
+			end++
+		}
+		switch {
+		case end-start == 1:
+		case v.GoesOn(word^flip, part):
+			s.byPart(start, end, key, part+1)
+		default:
+			s.byKey(start, end, key+1)
+		}
+		start = end
+	}
+}
+
+// byWords sorts a range of the words, and the rows with them.
+func (s *Sorter) byWords(from, to int) {
+	words, rows := s.words[from:to], s.rows[from:to]
+	if len(words) <= fewRows {
+		insertionSort(words, rows)
+		return
+	}
+	sorted := 1
+	for sorted < len(words) && words[sorted-1] <= words[sorted] {
+		sorted++
+	}
+	if sorted == len(words) {
+		return
+	}
+
+	// A few more bits than the rows need leave few of them tied.
+	lo, hi := kernels.MinMax(words, nil)
+	differing := bits.Len64(uint64(hi - lo))
+	used := min(differing, bits.Len(uint(len(words)))+4, kernels.RadixBits)
+	shift, items, spare := (differing-used)&63, s.items[from:to], s.spare[from:to]
+	for i, word := range words {
+		items[i] = uint64(word-lo)>>shift<<32 | uint64(i)
+	}
+	if result := kernels.RadixSort(items, spare, used); &result[0] != &items[0] {
+		items, spare = spare, items
+	}
+	places := View[int32](spare)[:len(words)]
+	kernels.Convert(places, items)
+	kernels.Gather(View[int64](items), words, places)
+	copy(words, View[int64](items))
+	kernels.Gather(View[int32](items), rows, places)
+	copy(rows, View[int32](items))
+	if shift == 0 {
+		return
+	}
+
+	top := func(i int) uint64 { return uint64(words[i]-lo) >> shift }
+	for i := 1; i < len(words); i++ {
+		if words[i] >= words[i-1] {
+			continue
+		}
+		start, end := i-1, i+1
+		for start > 0 && top(start-1) == top(i) {
+			start--
+		}
+		for end < len(words) && top(end) == top(i) {
+			end++
+		}
+		s.byWords(from+start, from+end)
+		i = end - 1
+	}
+}
+
+func insertionSort(words []int64, rows []int32) {
+	rows = rows[:len(words)]
+	for i := 1; i < len(words); i++ {
+		word, row, j := words[i], rows[i], i
+		for ; j > 0 && words[j-1] > word; j-- {
+			words[j], rows[j] = words[j-1], rows[j-1]
+		}
+		words[j], rows[j] = word, row
+	}
+}
