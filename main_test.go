@@ -48,14 +48,16 @@ func from(columns ...tt.Column) volley.Plan { return fromBatches(tt.Batch(column
 
 func rowNumber(row int) int { return row }
 
-// eachWay runs a plan at several batch sizes, with every shortcut and with none.
+// eachWay runs a plan at several batch sizes, with every shortcut, with none, and spilling all that can be.
 func eachWay(t *testing.T, p volley.Plan, check func(way string, lines []string, err error)) {
 	t.Helper()
 	engine := newEngine(t, volley.Config{})
 	for _, rows := range []int{1, 2, 3, 0} {
-		for _, without := range []volley.Shortcut{0, volley.AllShortcuts} {
-			lines, err := tt.Read(t, engine.Run(t.Context(), p, volley.BatchRows(rows), volley.Without(without)))
-			check(fmt.Sprintf("batches of %d, without %b", rows, without), lines, err)
+		for way, opt := range map[string]volley.Option{
+			"as usual": volley.Without(), "without shortcuts": volley.Without(volley.AllShortcuts), "spilling": volley.SpillAfter(1),
+		} {
+			lines, err := tt.Read(t, engine.Run(t.Context(), p, volley.BatchRows(rows), opt))
+			check(fmt.Sprintf("batches of %d, %s", rows, way), lines, err)
 		}
 	}
 }

@@ -96,6 +96,7 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		return fmt.Errorf("%w: %w", ErrInvalidPlan, err)
 	}
 	o.Budget = batch.NewBudget(e.budget, o.memoryLimit)
+	o.Fit(p.Demand)
 	if c := e.config; c.SpillLimit >= 0 {
 		o.Spill = spillfile.New(spillfile.Config{Dir: c.SpillDir, Compression: c.SpillCompression, Quota: e.disk})
 		defer func() { err = cmp.Or(err, o.Spill.Close()) }()

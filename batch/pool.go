@@ -9,14 +9,15 @@ import (
 // A sizeClass is a size of block: 256 bytes, and then four steps to each doubling.
 type sizeClass uint8
 
-const smallestBlock = 256
+// SmallestBlock is the least that a buffer takes from an arena.
+const SmallestBlock = 256
 
 // pools hold the free blocks of all queries, until the garbage collector finds them idle.
 var pools [4 * 56]sync.Pool
 
 func classOf(bytes int) sizeClass {
-	last := uint(max(bytes, smallestBlock) - 1)
-	doublings := bits.Len(last) - bits.Len(smallestBlock)
+	last := uint(max(bytes, SmallestBlock) - 1)
+	doublings := bits.Len(last) - bits.Len(SmallestBlock)
 	return sizeClass(4*doublings + int(last>>(doublings+6)) - 3)
 }
 

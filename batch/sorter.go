@@ -92,8 +92,8 @@ func (s *Sorter) byPart(from, to, key, part int) {
 			words[i] = ^words[i]
 		}
 	}
-	s.byWords(from, to)
-	if v.Kind.OneWord() && key+1 == len(s.order) {
+	last := v.Kind.OneWord() && key+1 == len(s.order)
+	if s.byWords(from, to, last); last {
 		return
 	}
 	for start := from; start < to; {
@@ -112,8 +112,8 @@ func (s *Sorter) byPart(from, to, key, part int) {
 	}
 }
 
-// byWords sorts a range of the words, and the rows with them.
-func (s *Sorter) byWords(from, to int) {
+// byWords sorts a range of the words, and the rows with them. With onlyRows, it may leave the words as they are.
+func (s *Sorter) byWords(from, to int, onlyRows bool) {
 	words, rows := s.words[from:to], s.rows[from:to]
 	if len(words) <= fewRows {
 		insertionSort(words, rows)
@@ -132,6 +132,12 @@ func (s *Sorter) byWords(from, to int) {
 	differing := bits.Len64(uint64(hi - lo))
 	used := min(differing, bits.Len(uint(len(words)))+4, kernels.RadixBits)
 	shift, items, spare := (differing-used)&63, s.items[from:to], s.spare[from:to]
+	if onlyRows && shift == 0 {
+		kernels.Convert(items, rows)
+		kernels.Pack(View[int64](items), words, lo, 32)
+		kernels.Convert(rows, kernels.RadixSort(items, spare, used))
+		return
+	}
 	for i, word := range words {
 		items[i] = uint64(word-lo)>>shift<<32 | uint64(i)
 	}
@@ -160,7 +166,7 @@ func (s *Sorter) byWords(from, to int) {
 		for end < len(words) && top(end) == top(i) {
 			end++
 		}
-		s.byWords(from+start, from+end)
+		s.byWords(from+start, from+end, onlyRows)
 		i = end - 1
 	}
 }

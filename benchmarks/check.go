@@ -35,7 +35,7 @@ func (b *bench) check(ctx context.Context, w workload) error {
 		return err
 	}
 	if w.sortedBy != "" {
-		const query = "SELECT count(*) FROM (SELECT (%[1]s) k FROM ours) o POSITIONAL JOIN (SELECT (%[1]s) k FROM ours ORDER BY %[2]s) s WHERE o.k IS DISTINCT FROM s.k"
+		const query = "SELECT count(*) FROM (SELECT (%[1]s) keys FROM ours) o POSITIONAL JOIN (SELECT (%[1]s) keys FROM ours ORDER BY %[2]s) s WHERE o.keys IS DISTINCT FROM s.keys"
 		misplaced, err := b.rows(ctx, fmt.Sprintf(query, strings.ReplaceAll(w.sortedBy, " DESC", ""), w.sortedBy))
 		if err != nil || misplaced[0][0] != int64(0) {
 			return errors.Join(err, fmt.Errorf("rows that are not in the order of %s: %v", w.sortedBy, misplaced))

@@ -37,7 +37,7 @@ func NewBlock(arena *batch.Arena, vectors []*batch.Vector, from, n int) (*Block,
 		if err := b.Vectors[i].Clone(part); err != nil {
 			return nil, err
 		}
-		b.Bytes += b.Vectors[i].Bytes()
+		b.Bytes += max(b.Vectors[i].Bytes(), batch.SmallestBlock)
 	}
 	return b, nil
 }

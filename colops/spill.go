@@ -2,6 +2,7 @@ package colops
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -10,11 +11,35 @@ import (
 	"github.com/volley-arrow/volley/spillfile"
 )
 
-// Allowance returns the bytes around which an operator that can spill plans its buffers.
-func (s *Settings) Allowance() int { return int(min(s.SpillAfter, s.Budget.Limit()/2)) }
+// A Demand is what a plan asks of the budget.
+type Demand struct {
+	Holders int // operators that can spill
+	Width   int // the most columns in a batch
+}
 
-// BlockBytes returns about the most that one block should hold.
-func (s *Settings) BlockBytes() int { return min(max(s.Allowance()/512, 256), 256<<10) }
+const (
+	workerBytes = 4 << 20 // of the budget, for each worker
+	valueBytes  = 256     // of a worker's budget, for each value of a batch, which is copied a few times on its way
+	leastRows   = 32
+)
+
+// Fit shares half the budget among the operators that can spill. If the budget is small,
+// it has the query run on fewer workers and in shorter batches, rather than fail.
+func (s *Settings) Fit(d Demand) {
+	limit := s.Budget.Limit()
+	s.SpillAfter = min(s.SpillAfter, limit/int64(2*max(d.Holders, 1)))
+	s.Workers = int(min(int64(s.Workers), max(limit/workerBytes, 1)))
+	s.BatchRows = int(min(int64(s.BatchRows), max(limit/int64(s.Workers*max(d.Width, 1)*valueBytes), leastRows)))
+}
+
+// Allowance returns the bytes around which an operator that can spill plans its buffers.
+func (s *Settings) Allowance() int { return int(min(s.SpillAfter, math.MaxInt)) }
+
+// BlockBytes returns about the most that one block should hold: little enough for a merge to have
+// hundreds open, but enough to repay a system call unless it could then have only a few.
+func (s *Settings) BlockBytes() int {
+	return min(max(s.Allowance()/512, min(s.Allowance()/32, 32<<10), 256), 256<<10)
+}
 
 // MustSpill reports whether an operator that would then hold so many bytes should write to disk instead.
 // It goes by the other operators and queries too.

@@ -87,7 +87,7 @@ func (s *Sort) finish() (*Merge, error) {
 				kept = append(kept, r)
 			}
 		}
-		fanIn := max(s.query.Allowance()/(4*widest), 2)
+		fanIn := max(s.query.Allowance()/(3*widest), 2)
 		if len(spilled) <= fanIn {
 			return s.merge(s.runs), nil
 		}

@@ -44,7 +44,7 @@ func (s *Sort) newStage() *sortStage {
 }
 
 // room returns the bytes that the staged rows may take, with what sorting them does.
-func (s *sortStage) room() int { return min(s.query.Allowance()/(2*s.query.Workers), 1<<30) }
+func (s *sortStage) room() int { return min(s.query.Allowance()/4*3/s.query.Workers, 1<<30) }
 
 func (s *sortStage) Push(b *batch.Batch) error {
 	if s.cutOff != nil && int64(b.Len)/4 > s.top.N {
@@ -143,7 +143,8 @@ func (s *sortStage) sortStaged(last bool) error {
 	}
 
 	w := runWriter{Sort: s.Sort, spill: s.reserve(bytes)}
-	for from, step := 0, blockBatches*s.query.BatchRows; from < len(rows); from += step {
+	step := min(blockBatches*s.query.BatchRows, max(s.query.BlockBytes()*len(rows)/max(bytes, 1), 64))
+	for from := 0; from < len(rows); from += step {
 		sel := batch.Selection{Rows: rows[from:min(from+step, len(rows))]}
 		for i, v := range s.all {
 			s.picked[i].Take(v, sel)

@@ -40,6 +40,7 @@ type joinNode struct {
 	asked      [2]bool
 	residual   conditions // of a left join; an inner one has a filter above it
 	inOrder    bool       // it is relied on to keep the order of its probe side
+	stopsEarly bool       // for a limit
 	notes      []string
 
 	size  *[2]float64 // what estimate gave

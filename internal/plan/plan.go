@@ -64,6 +64,7 @@ func (b *base) ordered() bool { return b.inputs[0].ordered() }
 type Plan struct {
 	Schema *arrow.Schema
 	Params map[string]arrow.DataType
+	Demand colops.Demand
 
 	root    node
 	ordered bool
@@ -90,9 +91,14 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 	}
 	root = arrange(root, output)
 	wireRuntimeFilters(root, without)
+	var demand colops.Demand
 	walk(root, func(n node) {
 		if c, ok := n.(interface{ compile() }); ok {
 			c.compile()
+		}
+		switch demand.Width = max(demand.Width, len(n.common().columns)); n.(type) {
+		case *sortNode, *mergeNode:
+			demand.Holders++
 		}
 	})
 
@@ -100,7 +106,7 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 	for i, c := range output {
 		fields[i] = c.Field
 	}
-	return &Plan{Schema: arrow.NewSchema(fields, nil), Params: b.Params, root: root, ordered: root.ordered()}, nil
+	return &Plan{Schema: arrow.NewSchema(fields, nil), Params: b.Params, Demand: demand, root: root, ordered: root.ordered()}, nil
 }
 
 // walk visits each node before its inputs.

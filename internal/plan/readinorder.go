@@ -88,7 +88,7 @@ func offerOrder(n node, wanted []wantedKey, limited bool) offer {
 			}
 			if o := offerOrder(n.inputs[side], n.keysOn(side, wanted), limited); o.keys > 0 {
 				return offer{o.keys, func() node {
-					n.built, n.inOrder = 1-side, true
+					n.built, n.inOrder, n.stopsEarly = 1-side, true, limited
 					n.notes = append(n.notes, "streams its probe side in order")
 					return through(side, o).accept()
 				}}

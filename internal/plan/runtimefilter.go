@@ -63,6 +63,10 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 				n.notes = append(n.notes, "no runtime filter: every probe row is kept")
 				return
 			}
+			if n.stopsEarly && hasMerge(n.inputs[probe]) {
+				n.notes = append(n.notes, "no runtime filter: the merge would wait for each input's next match, however far off")
+				return
+			}
 			for column, key := range n.keys[probe] {
 				if !wire(n, n.inputs[probe], column, key) {
 					n.notes = append(n.notes, "no runtime filter on "+key.Name+": it is not a function of one scan's row")
@@ -70,6 +74,14 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 			}
 		}
 	})
+}
+
+func hasMerge(root node) (found bool) {
+	walk(root, func(n node) {
+		_, is := n.(*mergeNode)
+		found = found || is
+	})
+	return found
 }
 
 // markAnyOrder marks the scans whose order does not matter, if that of a node does not.

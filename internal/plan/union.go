@@ -107,7 +107,10 @@ func (f *fanIn) estimate() (rows, kept float64) {
 	return rows, kept
 }
 
-func (*unionNode) ordered() bool { return false }
+// ordered promises users nothing, but spares them a limit that takes other rows each time.
+func (n *unionNode) ordered() bool {
+	return !slices.ContainsFunc(n.inputs, func(input node) bool { return !input.ordered() })
+}
 
 func (n *unionNode) open(r *Run) (*colops.Pipeline, error) {
 	inputs, m := make([]colops.Input, len(n.inputs)), r.start(n, "union").meter
