@@ -50,8 +50,8 @@ type Batch struct {
 	columns []loaded
 	stamp   uint64
 
-	rows, spare, composed []int32
-	mask                  []uint64
+	rows, spare, composed, descending []int32
+	mask                              []uint64
 }
 
 type loaded struct {
@@ -101,11 +101,13 @@ func (b *Batch) Keep(mask kernels.Mask) {
 
 // Reverse turns the order of the selected rows around.
 func (b *Batch) Reverse() {
-	if b.sel.All() {
-		b.sel.Rows = Scratch(b.arena, &b.rows, b.Len)
+	if !b.sel.All() {
+		slices.Reverse(b.sel.Rows)
+	} else if b.sel.Rows = b.descending; len(b.descending) != b.Len {
+		b.sel.Rows = Scratch(b.arena, &b.descending, b.Len)
 		kernels.Count(b.sel.Rows, 0)
+		slices.Reverse(b.sel.Rows)
 	}
-	slices.Reverse(b.sel.Rows)
 	b.sel.Mask = nil
 	b.stamp++
 }

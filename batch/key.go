@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/zeebo/xxh3"
@@ -180,11 +179,7 @@ func Same(dst kernels.Mask, a, b *Vector) {
 func Less(dst kernels.Mask, a, b *Vector) {
 	switch {
 	case a.Kind == Bytes:
-		a, b = a.Flat(), b.Flat()
-		clear(dst)
-		for i := range a.Len {
-			dst[i>>6] |= uint64(bytes.Compare(a.At(i), b.At(i))) >> 63 << (i & 63)
-		}
+		compareText(dst, nil, a, b)
 	case a.Kind == Int128 || b.Kind == Int128:
 		compareWide(dst, a.Int128s(), b.Int128s(), -1)
 	case a.Kind == Int32 && b.Kind == Int32:

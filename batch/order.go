@@ -143,6 +143,10 @@ func compareKey(before, same kernels.Mask, a, b *Vector, d Direction) {
 		}
 		InRange(same, a, word, word)
 		before.AndNot(same)
+	case a.Kind == Bytes && d.Descending:
+		compareText(before, same, b, a)
+	case a.Kind == Bytes:
+		compareText(before, same, a, b)
 	case d.Descending:
 		Less(before, b, a)
 		Equal(same, a, b)

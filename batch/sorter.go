@@ -19,6 +19,7 @@ type Sorter struct {
 	rows         []int32
 	words        []int64
 	items, spare []uint64
+	counts       kernels.RadixCounts
 }
 
 // fewRows is the most that are sorted by insertion.
@@ -130,18 +131,22 @@ func (s *Sorter) byWords(from, to int, onlyRows bool) {
 	// A few more bits than the rows need leave few of them tied.
 	lo, hi := kernels.MinMax(words, nil)
 	differing := bits.Len64(uint64(hi - lo))
-	used := min(differing, bits.Len(uint(len(words)))+4, kernels.RadixBits)
+	used := bits.Len(uint(len(words))) + 1
+	if used > kernels.RadixBits/2 { // a second pass is needed anyway
+		used += 3
+	}
+	used = min(used, differing, kernels.RadixBits)
 	shift, items, spare := (differing-used)&63, s.items[from:to], s.spare[from:to]
 	if onlyRows && shift == 0 {
 		kernels.Convert(items, rows)
 		kernels.Pack(View[int64](items), words, lo, 32)
-		kernels.Convert(rows, kernels.RadixSort(items, spare, used))
+		kernels.Convert(rows, kernels.RadixSort(items, spare, used, &s.counts))
 		return
 	}
 	for i, word := range words {
 		items[i] = uint64(word-lo)>>shift<<32 | uint64(i)
 	}
-	if result := kernels.RadixSort(items, spare, used); &result[0] != &items[0] {
+	if result := kernels.RadixSort(items, spare, used, &s.counts); &result[0] != &items[0] {
 		items, spare = spare, items
 	}
 	places := View[int32](spare)[:len(words)]

@@ -14,7 +14,7 @@ import (
 // and where it is needed.
 type Block struct {
 	Len     int
-	Vectors []*batch.Vector // one is empty if its column is only in arrays
+	Vectors []*batch.Vector // one is nil if its column is only in arrays
 	Bytes   int
 
 	arena  *batch.Arena
@@ -25,16 +25,23 @@ type Block struct {
 
 // NewBlock returns a block of copies of n rows of some vectors, starting at from.
 func NewBlock(arena *batch.Arena, vectors []*batch.Vector, from, n int) (*Block, error) {
-	b := &Block{Len: n, Vectors: batch.NewVectors(arena, len(vectors)), Bytes: 1, arena: arena}
+	b := &Block{Len: n, Vectors: make([]*batch.Vector, len(vectors)), Bytes: 1, arena: arena}
 	b.Retain()
-	part := batch.NewVector(arena)
-	defer part.Free()
+	var part *batch.Vector
 	for i, v := range vectors {
 		if v == nil {
 			continue
 		}
-		part.Slice(v, from, n)
-		if err := b.Vectors[i].Clone(part); err != nil {
+		if n < v.Len {
+			if part == nil {
+				part = batch.NewVector(arena)
+				defer part.Free()
+			}
+			part.Slice(v, from, n)
+			v = part
+		}
+		b.Vectors[i] = batch.NewVector(arena)
+		if err := b.Vectors[i].Clone(v); err != nil {
 			return nil, err
 		}
 		b.Bytes += max(b.Vectors[i].Bytes(), batch.SmallestBlock)
@@ -72,7 +79,9 @@ func (b *Block) Release() {
 		return
 	}
 	for _, v := range b.Vectors {
-		v.Free()
+		if v != nil {
+			v.Free()
+		}
 	}
 	for _, a := range b.arrays {
 		if a.Data != nil {
@@ -104,10 +113,10 @@ func NewPieceLoader(arena *batch.Arena, columns int) *PieceLoader {
 
 // Load implements [batch.Loader].
 func (l *PieceLoader) Load(dst *batch.Vector, column int, sel batch.Selection) (err error) {
-	if v := l.Vectors[column]; v.Len > 0 && sel.All() {
+	if v := l.Vectors[column]; v != nil && sel.All() {
 		dst.Slice(v, l.From, l.Len)
 		return nil
-	} else if v.Len > 0 {
+	} else if v != nil {
 		l.parts[column].Slice(v, l.From, l.Len)
 		dst.Take(l.parts[column], sel)
 		return nil

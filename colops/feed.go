@@ -3,7 +3,7 @@ package colops
 import (
 	"fmt"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -26,6 +26,8 @@ type Feed struct {
 	Copied  int               // so many first columns are copied even if they are in Arrow arrays
 	Vital   bool              // its error fails the query at once, not when it is reached
 
+	Enough int64 // if not zero, no more rows than these are wanted
+
 	Workers, BatchRows int
 	MaxBytes           int           // that may wait
 	Arrived            chan struct{} // is sent to when a poll may find something new; it has room for one
@@ -33,7 +35,11 @@ type Feed struct {
 	parent, query *Query
 	queue         *queue[*Block]
 	pipeline      *Pipeline
+	helped        atomic.Bool // it has more than one worker
 }
+
+// soloMorsels is how many morsels a feed's first worker does before others join it.
+const soloMorsels = 4
 
 // Start starts the input.
 func (f *Feed) Start(q *Query) {
@@ -53,11 +59,15 @@ func (f *Feed) Start(q *Query) {
 		if err != nil {
 			return err
 		}
-		l.ended = sync.OnceFunc(func() {
-			for range min(workers, f.Workers) - 1 {
-				f.queue.add(f.query, work)
+		morsels := 0
+		l.ended = func() {
+			if morsels++; morsels == soloMorsels {
+				for range min(workers, f.Workers) - 1 {
+					f.helped.Store(true)
+					f.queue.add(f.query, work)
+				}
 			}
-		})
+		}
 		return work(l)
 	})
 }
@@ -102,9 +112,10 @@ var errBackwards = fmt.Errorf("%w: a row belongs before the one that it follows"
 // A blockStage turns batches into blocks.
 type blockStage struct {
 	*Feed
-	deliver  func(*Block) error
-	comparer batch.Comparer
-	vectors  []*batch.Vector
+	deliver         func(*Block) error
+	comparer        batch.Comparer
+	vectors, copied []*batch.Vector
+	rows            int64 // that it has delivered
 }
 
 func (s *blockStage) Push(b *batch.Batch) error {
@@ -129,9 +140,9 @@ func (s *blockStage) Push(b *batch.Batch) error {
 		return errBackwards
 	}
 
-	copied := slices.DeleteFunc(slices.Clone(s.vectors), func(v *batch.Vector) bool { return v == nil })
+	s.copied = slices.DeleteFunc(append(s.copied[:0], s.vectors...), func(v *batch.Vector) bool { return v == nil })
 	for from := 0; from < b.Len; {
-		n := batch.Fit(copied, from, b.Len-from, s.query.BlockBytes())
+		n := batch.Fit(s.copied, from, b.Len-from, s.query.BlockBytes())
 		block, err := NewBlock(s.Meter.Arena, s.vectors, from, n)
 		if err == nil && arrays != nil {
 			err = block.refer(partOf(arrays, b, from, n))
@@ -139,8 +150,11 @@ func (s *blockStage) Push(b *batch.Batch) error {
 		if err == nil {
 			err = s.deliver(block)
 		}
-		if from += n; err != nil {
+		if from, s.rows = from+n, s.rows+int64(n); err != nil {
 			return err
+		}
+		if s.Enough > 0 && s.rows >= s.Enough && !s.helped.Load() {
+			return errStopped // without reading on until the consumer gets to say so
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package colops
 
 import (
 	"context"
+	"math"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -19,7 +20,8 @@ type Limit struct {
 // NewLimit returns up to count rows, after the first skip.
 func (q *Query) NewLimit(m *Meter, input Input, ordered bool, skip, count int64) *Limit {
 	return &Limit{query: q, skip: skip, left: count, feed: Feed{
-		Input: input, Meter: m, Ordered: ordered, Workers: q.Workers, BatchRows: q.BatchRows,
+		Input: input, Meter: m, Enough: min(skip, math.MaxInt64-count) + count,
+		Ordered: ordered, Workers: q.Workers, BatchRows: q.BatchRows,
 		MaxBytes: min(q.Allowance()/8, q.Workers<<21), Arrived: make(chan struct{}, 1),
 	}}
 }

@@ -15,7 +15,7 @@ func BenchmarkKernels(b *testing.B) {
 	text, starts, ends := make([]byte, 8*n), make([]uint32, n), make([]uint32, n)
 	mask, half, words, buckets := make(Mask, n/64), make(Mask, n/64), make([]uint64, 1024), make([]Bucket, n/2)
 	filter, states := make([]uint32, 2048), States{make([]uint64, 2*101), 2}
-	items, spare := make([]uint64, n), make([]uint64, n)
+	items, spare, counts := make([]uint64, n), make([]uint64, n), new(RadixCounts)
 	for i := range n {
 		v := random.IntN(100)
 		i8[i], i16[i], i32[i], i64[i], wide[i] = int8(v), int16(v), int32(v), int64(v), Wide(int64(v))
@@ -75,7 +75,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"ScatterSum", func() { ScatterSum(states, i32, i64) }},
 		{"ScatterFloat", func() { ScatterFloat(states, i32, f64) }},
 		{"ScatterMax", func() { ScatterMax(states, i32, i64, 0) }},
-		{"RadixSort", func() { copy(items, hashes); RadixSort(items, spare, RadixBits) }},
+		{"RadixSort", func() { copy(items, hashes); RadixSort(items, spare, RadixBits, counts) }},
 		{"GreatestOfRuns", func() { GreatestOfRuns(ids, i64, half, false) }},
 		{"Touch", func() { Touch(i64, 1, rows) }},
 		{"Hash", func() { Hash(hashes, i64, 1) }},

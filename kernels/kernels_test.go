@@ -379,7 +379,7 @@ func TestRadixSort(t *testing.T) {
 		bits := 1 + t.IntN(RadixBits)
 		items := column(t, func(i int) uint64 { return t.Uint64N(1<<bits)<<32 | uint64(i) })
 		want := slices.Sorted(slices.Values(items))
-		same(t, "RadixSort", RadixSort(items, room[uint64](t), bits), want)
+		same(t, "RadixSort", RadixSort(items, room[uint64](t), bits, new(RadixCounts)), want)
 	})
 }
 

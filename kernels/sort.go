@@ -6,22 +6,25 @@ const maxDigit = 11
 // RadixBits is the most bits that [RadixSort] sorts by.
 const RadixBits = 2 * maxDigit
 
+// RadixCounts is scratch for [RadixSort].
+type RadixCounts [1 << maxDigit]uint32
+
 // RadixSort sorts items stably by their bits from 32 up, of which only the given number may be set.
 // It returns either items or spare, which must be as long.
-func RadixSort(items, spare []uint64, bits int) []uint64 {
+func RadixSort(items, spare []uint64, bits int, counts *RadixCounts) []uint64 {
 	if bits <= maxDigit {
-		radixPass(spare, items, 32, bits)
+		radixPass(spare, items, 32, bits, counts)
 		return spare
 	}
-	radixPass(spare, items, 32, bits/2)
-	radixPass(items, spare, 32+bits/2, bits-bits/2)
+	radixPass(spare, items, 32, bits/2, counts)
+	radixPass(items, spare, 32+bits/2, bits-bits/2, counts)
 	return items
 }
 
 // radixPass reads four items before it stores, for the reason that the scatter kernels do.
-func radixPass(dst, src []uint64, shift, bits int) {
-	var next [1 << maxDigit]uint32
+func radixPass(dst, src []uint64, shift, bits int, next *RadixCounts) {
 	mask, whole := uint64(1<<bits-1)&(1<<maxDigit-1), len(src)&^3
+	clear(next[:mask+1])
 	digit := func(item uint64) uint64 { return item >> (shift & 63) & mask }
 	for i := 0; i < whole; i += 4 {
 		four := src[i : i+4]

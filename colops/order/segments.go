@@ -43,9 +43,8 @@ func (s *segments) emit(c *chunk) error {
 	if err := s.long.Flush(); err != nil {
 		return err
 	}
-	sorted, err := s.long.finish()
-	if err != nil {
+	if err := s.long.thin(); err != nil {
 		return err
 	}
-	return sorted.drain(s.worker, s.next)
+	return s.long.drain(s.long.runs, s.worker, s.next)
 }

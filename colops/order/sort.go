@@ -55,15 +55,12 @@ func NewSort(q *colops.Query, m *colops.Meter, spec Spec, columns []int, top *To
 func (s *Sort) CutOff() *CutOff { return s.cutOff }
 
 // Run consumes the input, and returns the source of the sorted rows.
-func (s *Sort) Run(input *colops.Pipeline) (merge *Merge, err error) {
-	if err := input.Into(s, s.meter); err != nil {
-		return nil, err
+func (s *Sort) Run(input *colops.Pipeline) (*Merge, error) {
+	err := input.Into(s, s.meter)
+	if err == nil {
+		err = s.query.Runner(s.meter)(1, func(int) error { return s.thin() })
 	}
-	err = s.query.Runner(s.meter)(1, func(int) (err error) {
-		merge, err = s.finish()
-		return err
-	})
-	return merge, err
+	return s.merge(s.meter, s.runs), err
 }
 
 // Start implements [colops.Sink].
@@ -75,8 +72,8 @@ func (s *Sort) Start() colops.Stage {
 	return s.query.Coalesce(s.meter.Arena, s.columns, stage)
 }
 
-// finish merges runs until few enough are on disk, and returns the merge of the rest.
-func (s *Sort) finish() (*Merge, error) {
+// thin merges runs until few enough are on disk for all to be read at once.
+func (s *Sort) thin() error {
 	for {
 		var spilled, kept []run
 		widest := 1
@@ -89,7 +86,7 @@ func (s *Sort) finish() (*Merge, error) {
 		}
 		fanIn := max(s.query.Allowance()/(3*widest), 2)
 		if len(spilled) <= fanIn {
-			return s.merge(s.runs), nil
+			return nil
 		}
 		slices.SortStableFunc(spilled, func(a, b run) int { return a.spool.Len() - b.spool.Len() })
 		// Several passes' worth are merged in one round, so that sorting the list is not quadratic.
@@ -97,7 +94,7 @@ func (s *Sort) finish() (*Merge, error) {
 		for left := len(spilled); left > fanIn && len(spilled) > 1; {
 			count := min(fanIn, left-fanIn+1, len(spilled))
 			if err := s.remerge(spilled[:count]); err != nil {
-				return nil, err
+				return err
 			}
 			spilled, left = spilled[count:], left-count+1
 		}
@@ -105,17 +102,17 @@ func (s *Sort) finish() (*Merge, error) {
 	}
 }
 
-func (s *Sort) merge(runs []run) *Merge {
+func (s *Sort) merge(meter *colops.Meter, runs []run) *Merge {
 	lanes, blocks := make([]*lane, len(runs)), 0
 	for i, r := range runs {
 		lanes[i], blocks = &lane{spool: r.spool, bound: r.first}, blocks+r.spool.Len()
 	}
-	m := newMerge(s.query, s.meter, s.Spec, lanes)
+	m := newMerge(s.query, meter, s.Spec, lanes)
 	if m.serial = blocks <= max(len(runs), 2); s.top != nil {
 		if m.group = s.top.Per; s.top.Ranked {
 			m.width++
 		}
-		m.newReducer = func(r *reader) reducer { return &ranking{ranker: newRanker(s.meter.Arena, *s.top), reader: r} }
+		m.newReducer = func(r *reader) reducer { return &ranking{ranker: newRanker(meter.Arena, *s.top), reader: r} }
 	}
 	return m
 }
@@ -123,7 +120,7 @@ func (s *Sort) merge(runs []run) *Merge {
 // remerge merges runs into one more, on disk.
 func (s *Sort) remerge(runs []run) error {
 	w := &runWriter{Sort: s, spill: true, vectors: make([]*batch.Vector, len(s.Kinds))}
-	if err := s.merge(runs).drain(nil, w); err != nil {
+	if err := s.drain(runs, nil, w); err != nil {
 		return err
 	}
 	s.Counts.Remerged++
@@ -132,7 +129,10 @@ func (s *Sort) remerge(runs []run) error {
 }
 
 // drain pushes all of a merge of runs, on the calling worker. That never waits.
-func (m *Merge) drain(w *colops.Worker, stage colops.Stage) error {
+func (s *Sort) drain(runs []run, w *colops.Worker, stage colops.Stage) error {
+	scratch := &colops.Meter{Arena: batch.NewArena(s.query.Budget, "merge of sorted runs")}
+	defer scratch.Arena.Close()
+	m := s.merge(scratch, runs)
 	defer m.Close()
 	m.cutter.start()
 	r, _ := m.NewReader(w, stage)

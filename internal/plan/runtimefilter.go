@@ -50,10 +50,14 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 	walk(root, func(n node) {
 		switch n := n.(type) {
 		case *sortNode:
-			if n.top != nil && n.top.Per == 0 && without&colops.CutOffs == 0 {
-				wire(n, n.inputs[0], 0, n.keys[0].Column)
-				markAnyOrder(n.inputs[0])
+			if n.top == nil || n.top.Per == len(n.keys) || without&colops.CutOffs != 0 {
+				return
 			}
+			key := n.keys[n.top.Per]
+			if n.top.Per == 0 {
+				wire(n, n.inputs[0], 0, key.Column)
+			}
+			prefer(n.inputs[0], key)
 		case *joinNode:
 			_, probe := n.sides()
 			if without&colops.RuntimeFilters != 0 {
@@ -84,37 +88,37 @@ func hasMerge(root node) (found bool) {
 	return found
 }
 
-// markAnyOrder marks the scans whose order does not matter, if that of a node does not.
-func markAnyOrder(n node) {
+// prefer tells the scan that a key comes from, if nothing in between depends on its order, which rows a TopN wants.
+func prefer(n node, key sortKey) {
 	switch n := n.(type) {
 	case *scanNode:
-		n.anyOrder = true
-	case *filterNode, *projectNode, *joinNode, *unionNode:
+		if idsOf(n.all)[key.ID] {
+			n.preferred = sortKeys{key}
+		}
+	case *filterNode, *projectNode, *joinNode:
 		for _, input := range n.common().inputs {
-			markAnyOrder(input)
+			prefer(input, key)
+		}
+	case *unionNode:
+		for i := 0; i < len(n.inputs) && idsOf(n.columns)[key.ID]; i++ {
+			prefer(n.inputs[i], sortKey{n.sources[i][key.ID], key.Direction})
 		}
 	}
 }
 
-// endIsBetter reports whether a TopN's cut-off would tighten sooner if the scan began at its end,
-// as it does for the newest rows of a log.
+// endIsBetter reports whether a TopN's cut-offs would tighten sooner if the scan began at its end,
+// as they do for the newest rows of a log.
 func (n *scanNode) endIsBetter(r *Run) (bool, error) {
-	if !n.anyOrder || !n.info.Reversible || n.info.Rows < int64(8*r.BatchRows) {
+	if n.preferred == nil || !n.info.Reversible || n.info.Rows < int64(8*r.BatchRows) {
 		return false, nil
 	}
-	for _, f := range n.filters {
-		top, isTop := f.source.(*sortNode)
-		if id, plain := f.keys[0].Column(); isTop && plain {
-			fields := []int{id - n.all[0].ID}
-			first, err := scan.Edge(r.Context(), n.source, fields, false)
-			if err != nil {
-				return false, err
-			}
-			last, err := scan.Edge(r.Context(), n.source, fields, true)
-			return first != nil && last != nil && batch.Compare(last, 0, first, 0, top.keys[:1].directions()) < 0, err
-		}
+	fields := n.fieldsOf(n.preferred.columns())
+	first, err := scan.Edge(r.Context(), n.source, fields, false)
+	if err != nil {
+		return false, err
 	}
-	return false, nil
+	last, err := scan.Edge(r.Context(), n.source, fields, true)
+	return first != nil && last != nil && batch.Compare(last, 0, first, 0, n.preferred.directions()) < 0, err
 }
 
 // traceToScans finds each scan in which a value of n's rows is already known,

@@ -26,11 +26,11 @@ type scanNode struct {
 	conditions conditions
 	filters    []*runtimeFilter
 
-	sortedBy sortKeys
-	reversed bool
-	relied   bool // on sortedBy
-	anyOrder bool // nothing depends on the order of its rows
-	checked  scan.Order
+	sortedBy  sortKeys
+	reversed  bool
+	relied    bool     // on sortedBy
+	preferred sortKeys // the order in which a TopN would like its rows
+	checked   scan.Order
 
 	fields    []int // that are read: the node's columns, and then those that only tests use
 	positions eval.Positions
