@@ -9,7 +9,8 @@
 //	q := volley.From(sales).
 //		Join(volley.From(items).Filter(expr.Col("category").Eq(7)), volley.Inner, volley.Using("item_id")).
 //		GroupBy("store_id").
-//		Agg(expr.Sum(expr.Col("qty").Mul(expr.Col("price"))).As("revenue"))
+//		Agg(expr.Sum(expr.Col("qty").Mul(expr.Col("price"))).As("revenue")).
+//		Sort(expr.Desc("revenue")).Limit(10)
 //
 //	for batch, err := range eng.Run(ctx, q) { ... }
 //

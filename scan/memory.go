@@ -22,7 +22,7 @@ func Batches(schema *arrow.Schema, batches []arrow.RecordBatch, opts ...Option) 
 		}
 		s.ends[i] = rows
 	}
-	s.info = Info{Name: "batches", Schema: schema, Rows: rows, Reversible: true, NoNulls: s.noNulls}.With(opts...)
+	s.info = Info{Name: "batches", Schema: schema, Rows: rows, Reversible: true, Resident: true, NoNulls: s.noNulls}.With(opts...)
 	return s
 }
 
@@ -95,7 +95,7 @@ func (unshelved) Close()           {}
 func Table(table arrow.Table, opts ...Option) Source {
 	info := Info{Name: "table"}
 	if table != nil {
-		info.Schema, info.Rows, info.Reversible = table.Schema(), table.NumRows(), true
+		info.Schema, info.Rows, info.Reversible, info.Resident = table.Schema(), table.NumRows(), true, true
 		info.NoNulls = func(field int, _ bool) bool {
 			return !slices.ContainsFunc(table.Column(field).Data().Chunks(), func(a arrow.Array) bool { return batch.MayHaveNulls(a.Data()) })
 		}

@@ -41,6 +41,7 @@ type Info struct {
 
 	SortedBy   []expr.SortKey
 	Reversible bool // it heeds [Request.Direction]
+	Resident   bool // it is in memory, so that a look at one row costs next to nothing
 	// NoNulls, if not nil, reports whether a field is known to hold no NULL, without I/O.
 	// With atEnds, the field is sorted, so that any would be in the first or the last row.
 	NoNulls func(field int, atEnds bool) bool

@@ -35,7 +35,8 @@ func run(ctx context.Context, out io.Writer) error {
 		Join(volley.From(stores), volley.Inner, volley.Using("store_id")).
 		Filter(expr.Col("category").Eq(7), expr.Col("region").Ne("west")).
 		GroupBy("region").
-		Agg(expr.CountAll().As("sales"), expr.Sum(expr.Col("qty").Mul(expr.Col("cents"))).As("revenue"))
+		Agg(expr.CountAll().As("sales"), expr.Sum(expr.Col("qty").Mul(expr.Col("cents"))).As("revenue")).
+		Sort(expr.Desc("revenue"))
 
 	var profile volley.Profile
 	if err := volley.Print(out, eng.Run(ctx, q, volley.ProfileTo(&profile))); err != nil {
