@@ -77,19 +77,19 @@ func (c *chunk) reset(pieces []colops.Piece, sort bool) error {
 // columns returns the first columns, for all the rows of the pieces.
 func (c *chunk) columns(count int) ([]*batch.Vector, error) {
 	for i := range count {
-		if _, err := c.column(i); err != nil {
+		if err := c.load(i); err != nil {
 			return nil, err
 		}
 	}
 	return c.loaded[:count], nil
 }
 
-// column returns a column, for all the rows of the pieces.
-func (c *chunk) column(i int) (*batch.Vector, error) {
+// load makes sure that a column is loaded for all the rows of the pieces.
+func (c *chunk) load(i int) error {
 	if c.has[i] && !c.sparse[i] {
-		return c.loaded[i], nil
+		return nil
 	}
-	return c.loaded[i], c.join(i, false)
+	return c.join(i, false)
 }
 
 // join loads a column, of all the rows or only of the listed ones.

@@ -73,7 +73,7 @@ func (l *latest) reduce(c *chunk, state *carry, open bool) error {
 		_, tied = c.comparer.Adjacent(keys, c.Order, c.rows)
 	}
 	if err == nil && l.Version != Absent && (tied.Count() > 0 || l.finished != nil) {
-		_, err = c.column(l.Version)
+		err = c.load(l.Version)
 	}
 	if err != nil {
 		return err

@@ -74,7 +74,7 @@ func newMerge(q *colops.Query, m *colops.Meter, spec Spec, lanes []*lane) *Merge
 
 // Open implements [colops.Source].
 func (m *Merge) Open(_ context.Context, workers int) (int, error) {
-	if m.cutter.start(); m.serial {
+	if m.start(); m.serial {
 		return 1, nil
 	}
 	return workers, nil
@@ -94,7 +94,7 @@ func (m *Merge) NewReader(w *colops.Worker, next colops.Stage) (colops.Reader, e
 
 // Close implements [colops.Source].
 func (m *Merge) Close() {
-	m.cutter.close()
+	m.close()
 }
 
 type reader struct {

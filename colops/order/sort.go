@@ -134,7 +134,7 @@ func (s *Sort) drain(runs []run, w *colops.Worker, stage colops.Stage) error {
 	defer scratch.Arena.Close()
 	m := s.merge(scratch, runs)
 	defer m.Close()
-	m.cutter.start()
+	m.start()
 	r, _ := m.NewReader(w, stage)
 	defer r.Close()
 	for {

@@ -133,7 +133,7 @@ func (t TopN) bind(b *binder) (relation, error) {
 	}
 	switch {
 	case t.N < 0:
-		err = fmt.Errorf("N is %d", t.N)
+		err = fmt.Errorf("%d is not a number of rows to keep", t.N)
 	case t.Rank > order.DenseRank:
 		err = fmt.Errorf("%d is not a way to rank", t.Rank)
 	case len(t.Per)+len(t.By) == 0:
