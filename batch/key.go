@@ -39,9 +39,9 @@ func (v *Vector) encodeWord(dst []int64, k int) {
 	case v.Kind == Bytes:
 		kernels.StringWords(dst, v.Data, v.Starts, v.Ends, k*kernels.StringWordBytes)
 	case v.Kind == Float32:
-		kernels.FloatWords(dst, Values[float32](v))
+		kernels.FloatWords(dst, Values[float32](v), v.Ahead)
 	case v.Kind == Float64:
-		kernels.FloatWords(dst, Values[float64](v))
+		kernels.FloatWords(dst, Values[float64](v), v.Ahead)
 	case v.Kind == Uint64:
 		clear(dst)
 		kernels.Pack(dst, Values[int64](v), math.MinInt64, 0)

@@ -64,7 +64,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"SumFloatMasked", func() { SumFloat(f64, half) }},
 		{"MinMax32", func() { MinMax(i32, nil) }},
 		{"MinMax64", func() { MinMax(i64, nil) }},
-		{"FloatWords", func() { FloatWords(out, f64) }},
+		{"FloatWords", func() { FloatWords(out, f64, nil) }},
 		{"StringWords", func() { StringWords(out, text, starts, ends, 0) }},
 		{"Pack", func() { Pack(out, i64, 1, 7) }},
 		{"ProbeBloom", func() { ProbeBloom(mask, filter, i64, 1, nil) }},

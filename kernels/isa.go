@@ -59,7 +59,7 @@ type routines struct {
 	selectRows, compress32, compress64, gather32, gather32By64, gather64 routine
 	gatherFar32, gatherFar32By64, gatherFar64                            routine
 	widenI8, widenI16, widenI32, widenU8, widenU16, widenU32             routine
-	floatI32, floatF32, floatI64, narrow                                 routine
+	floatI32, floatF32, floatI64, floatWords, narrow                     routine
 	add, subtract, multiply                                              routine
 	addFloat, subtractFloat, multiplyFloat, divideFloat                  routine
 	sum, sumMasked, sumFloat, sumFloatMasked, minMax32, minMax64         routine

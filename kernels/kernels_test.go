@@ -428,10 +428,24 @@ func TestMask(t *testing.T) {
 	})
 }
 
+func TestFloatWords(t *testing.T) {
+	edges := []uint64{0, 1, 0x7ff<<52 - 1, 0x7ff << 52, 0x7ff<<52 + 1, 1<<63 - 1}
+	eachTrial(t, func(t trial) {
+		got, values := room[int64](t), column(t, func(int) float64 {
+			if t.IntN(2) == 0 {
+				return math.Float64frombits(t.Uint64())
+			}
+			return math.Float64frombits(edges[t.IntN(len(edges))] | t.Uint64()<<63)
+		})
+		FloatWords(got, values, nil)
+		same(t, "FloatWords", got, column(t, func(i int) int64 { return FloatWord(values[i]) }))
+	})
+}
+
 func TestFloatWordsOrder(t *testing.T) {
 	ordered := []float64{math.Inf(-1), -1, -5e-324, 0, 5e-324, 1, math.MaxFloat64, math.Inf(1), math.NaN()}
 	words := make([]int64, len(ordered))
-	FloatWords(words, ordered)
+	FloatWords(words, ordered, nil)
 	for i, word := range words {
 		if back := WordFloat(word); i > 0 && words[i-1] >= word || fmt.Sprint(back) != fmt.Sprint(ordered[i]) {
 			t.Errorf("%v gives the word %d, which gives %v", ordered[i], word, back)

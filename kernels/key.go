@@ -27,9 +27,11 @@ func WordFloat(word int64) float64 {
 }
 
 // FloatWords applies [FloatWord] to each value.
-func FloatWords[T Float](dst []int64, values []T) {
-	dst = dst[:len(values)]
-	for i, v := range values {
+func FloatWords[T Float](dst []int64, values []T, ahead Ahead) {
+	n, simd := len(values), bySize[T](nil, nil, nil, active.Load().floatWords)
+	done, _, _ := simd.run(first(dst, n), first(values, n), nil, ahead.or(first(values, n)), n, 0, 0)
+	dst, values = dst[done:n], values[done:]
+	for i, v := range values[:len(dst)] {
 		dst[i] = FloatWord(float64(v))
 	}
 }

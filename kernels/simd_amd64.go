@@ -144,6 +144,11 @@ func floatF32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint6
 //go:noescape
 func narrowAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// floatWordsAVX2 is the AVX2 form of [FloatWords].
+//
+//go:noescape
+func floatWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // addAVX2 is the AVX2 form of [Add].
 //
 //go:noescape
@@ -423,6 +428,11 @@ func floatI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //
 //go:noescape
 func narrowAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// floatWordsAVX512 is the AVX512 form of [FloatWords].
+//
+//go:noescape
+func floatWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // addAVX512 is the AVX512 form of [Add].
 //

@@ -1808,6 +1808,89 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func floatWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·floatWordsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7fffffffffffffff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x7ff0000000000000, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         c+24(FP), DX
+	MOVQ         n+32(FP), BX
+
+loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	VMOVUPS    (CX), Y4
+	VANDPS     Y1, Y4, Y5
+	VPSRLQ     $0x3f, Y4, Y4
+	VPSUBQ     Y4, Y0, Y4
+	VXORPS     Y4, Y5, Y6
+	VPSUBQ     Y4, Y6, Y4
+	VPSUBQ     Y5, Y2, Y5
+	VPSRLQ     $0x3f, Y5, Y5
+	VPSUBQ     Y5, Y0, Y5
+	VXORPS     Y3, Y4, Y6
+	VANDPS     Y5, Y6, Y5
+	VXORPS     Y5, Y4, Y4
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    32(CX), Y4
+	VANDPS     Y1, Y4, Y5
+	VPSRLQ     $0x3f, Y4, Y4
+	VPSUBQ     Y4, Y0, Y4
+	VXORPS     Y4, Y5, Y6
+	VPSUBQ     Y4, Y6, Y4
+	VPSUBQ     Y5, Y2, Y5
+	VPSRLQ     $0x3f, Y5, Y5
+	VPSUBQ     Y5, Y0, Y5
+	VXORPS     Y3, Y4, Y6
+	VANDPS     Y5, Y6, Y5
+	VXORPS     Y5, Y4, Y4
+	VMOVUPS    Y4, 32(AX)
+	VMOVUPS    64(CX), Y4
+	VANDPS     Y1, Y4, Y5
+	VPSRLQ     $0x3f, Y4, Y4
+	VPSUBQ     Y4, Y0, Y4
+	VXORPS     Y4, Y5, Y6
+	VPSUBQ     Y4, Y6, Y4
+	VPSUBQ     Y5, Y2, Y5
+	VPSRLQ     $0x3f, Y5, Y5
+	VPSUBQ     Y5, Y0, Y5
+	VXORPS     Y3, Y4, Y6
+	VANDPS     Y5, Y6, Y5
+	VXORPS     Y5, Y4, Y4
+	VMOVUPS    Y4, 64(AX)
+	VMOVUPS    96(CX), Y4
+	VANDPS     Y1, Y4, Y5
+	VPSRLQ     $0x3f, Y4, Y4
+	VPSUBQ     Y4, Y0, Y4
+	VXORPS     Y4, Y5, Y6
+	VPSUBQ     Y4, Y6, Y4
+	VPSUBQ     Y5, Y2, Y5
+	VPSRLQ     $0x3f, Y5, Y5
+	VPSUBQ     Y5, Y0, Y5
+	VXORPS     Y3, Y4, Y6
+	VANDPS     Y5, Y6, Y5
+	VXORPS     Y5, Y4, Y4
+	VMOVUPS    Y4, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2
 TEXT ·addAVX2(SB), NOSPLIT, $0-72
@@ -5567,6 +5650,91 @@ loop1:
 	VORPS       Z0, Z1, Z0
 	VMOVQ       X0, AX
 	MOVQ        AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func floatWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·floatWordsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x7fffffffffffffff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x7ff0000000000000, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         c+24(FP), DX
+	MOVQ         n+32(FP), BX
+
+loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 64(DX)
+	PREFETCHT2 128(DX)
+	PREFETCHT2 192(DX)
+	VMOVUPS    (CX), Z4
+	VANDPS     Z1, Z4, Z5
+	VPSRLQ     $0x3f, Z4, Z4
+	VPSUBQ     Z4, Z0, Z4
+	VXORPS     Z4, Z5, Z6
+	VPSUBQ     Z4, Z6, Z4
+	VPSUBQ     Z5, Z2, Z5
+	VPSRLQ     $0x3f, Z5, Z5
+	VPSUBQ     Z5, Z0, Z5
+	VXORPS     Z3, Z4, Z6
+	VANDPS     Z5, Z6, Z5
+	VXORPS     Z5, Z4, Z4
+	VMOVUPS    Z4, (AX)
+	VMOVUPS    64(CX), Z4
+	VANDPS     Z1, Z4, Z5
+	VPSRLQ     $0x3f, Z4, Z4
+	VPSUBQ     Z4, Z0, Z4
+	VXORPS     Z4, Z5, Z6
+	VPSUBQ     Z4, Z6, Z4
+	VPSUBQ     Z5, Z2, Z5
+	VPSRLQ     $0x3f, Z5, Z5
+	VPSUBQ     Z5, Z0, Z5
+	VXORPS     Z3, Z4, Z6
+	VANDPS     Z5, Z6, Z5
+	VXORPS     Z5, Z4, Z4
+	VMOVUPS    Z4, 64(AX)
+	VMOVUPS    128(CX), Z4
+	VANDPS     Z1, Z4, Z5
+	VPSRLQ     $0x3f, Z4, Z4
+	VPSUBQ     Z4, Z0, Z4
+	VXORPS     Z4, Z5, Z6
+	VPSUBQ     Z4, Z6, Z4
+	VPSUBQ     Z5, Z2, Z5
+	VPSRLQ     $0x3f, Z5, Z5
+	VPSUBQ     Z5, Z0, Z5
+	VXORPS     Z3, Z4, Z6
+	VANDPS     Z5, Z6, Z5
+	VXORPS     Z5, Z4, Z4
+	VMOVUPS    Z4, 128(AX)
+	VMOVUPS    192(CX), Z4
+	VANDPS     Z1, Z4, Z5
+	VPSRLQ     $0x3f, Z4, Z4
+	VPSUBQ     Z4, Z0, Z4
+	VXORPS     Z4, Z5, Z6
+	VPSUBQ     Z4, Z6, Z4
+	VPSUBQ     Z5, Z2, Z5
+	VPSRLQ     $0x3f, Z5, Z5
+	VPSUBQ     Z5, Z0, Z5
+	VXORPS     Z3, Z4, Z6
+	VANDPS     Z5, Z6, Z5
+	VXORPS     Z5, Z4, Z4
+	VMOVUPS    Z4, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000020, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 

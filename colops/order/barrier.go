@@ -156,6 +156,7 @@ func (p *partitionBests) find(b *batch.Batch) (bool, error) {
 // wordsOf returns words such that a row with a lower one is better. The greatest is left for "none yet".
 func (p *partitionBests) wordsOf(key *batch.Vector) []int64 {
 	words, d := batch.Scratch(p.arena, &p.words, key.Len), p.Order[p.top.Per]
+	ascending := words
 	switch kind := p.Kinds[p.top.Per]; {
 	case kind == batch.Int128 && key.Kind == batch.Int128:
 		for i, v := range key.Int128s() {
@@ -168,7 +169,7 @@ func (p *partitionBests) wordsOf(key *batch.Vector) []int64 {
 		kernels.Count(batch.Scratch(p.arena, &p.rows, key.Len), 0)
 		key.OrderWords(words, p.rows, 0)
 	default:
-		copy(words, key.Word(0))
+		ascending = key.Word(0)
 	}
 	flip, null := int64(0), int64(math.MaxInt64-1)
 	if d.Descending {
@@ -177,7 +178,7 @@ func (p *partitionBests) wordsOf(key *batch.Vector) []int64 {
 	if d.NullsFirst {
 		null = math.MinInt64
 	}
-	for i, word := range words {
+	for i, word := range ascending[:len(words)] {
 		words[i] = min(word^flip, math.MaxInt64-1)
 	}
 	for row := range key.Valid.Unmarked(key.Len) {

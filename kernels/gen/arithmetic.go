@@ -24,6 +24,24 @@ func (s isa) conversions() {
 		convert("floatI64", 8, VCVTQQ2PD)
 	}
 	s.routine("narrow", "[Narrow]", s.narrow)
+	s.routine("floatWords", "[FloatWords]", s.floatWords)
+}
+
+// floatWords negates the magnitudes of negative floats, and gives every NaN one word.
+func (s isa) floatWords() {
+	dst, a := values("dst", 8), values("a", 8)
+	zero, noSign, infinity, nan := s.zero(), s.constant(8, 1<<63-1), s.constant(8, 0x7ff<<52), s.constant(8, 0x7ff8<<48)
+	negative := func(v vec) vec { return s.apply(VPSUBQ, s.apply(VPSRLQ, U8(63), v), zero) }
+	ahead, prefetch := lookAhead(a, 4*s.lanes(8))
+	s.eachVector(func(row int) {
+		if row == 0 {
+			prefetch()
+		}
+		v := s.load(a.at(row))
+		magnitude, sign := s.and(noSign, v), negative(v)
+		word, isNaN := s.apply(VPSUBQ, sign, s.xor(sign, magnitude)), negative(s.apply(VPSUBQ, magnitude, infinity))
+		VMOVUPS(s.xor(s.and(isNaN, s.xor(nan, word)), word), dst.at(row))
+	}, dst, a, ahead)
 }
 
 // narrow keeps the low half of each 128-bit value. It returns zero if that loses nothing.
