@@ -2,6 +2,7 @@ package colops
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -138,6 +139,7 @@ func (l *lane[T]) begin(morsel int) {
 func (l *lane[T]) end() {
 	if l.ordered {
 		l.change(func() { l.at(l.morsel).done = true })
+		runtime.Gosched() // with every core busy, the consumer would not run until the queue was full
 	}
 	if l.ended != nil {
 		l.ended()
