@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/volley-arrow/volley/internal/testtable"
 )
 
 // joinableSpecimens returns the arrays that may be a dictionary with deltas.
@@ -91,7 +93,7 @@ func nestedDeltas(t testing.TB) [][]byte {
 
 func TestNestedDeltas(t *testing.T) {
 	m, values := nestedDeltas(t), specimens["list of codes"].array(t)
-	schema, want := readWithArrow(t,
+	schema, want := testtable.ReadIPC(t,
 		plainStream.write(t, record(encode(t, values, `[1, 0]`)), record(encode(t, values, `[2, null, 0]`))))
 	expect(t, slices.Concat(m...), schema, want...)
 

@@ -12,8 +12,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/internal/testtable"
 )
 
 // everything returns a batch with a column for each specimen.
@@ -84,39 +85,10 @@ func TestCorpus(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			schema, want := readWithArrow(t, data)
+			schema, want := testtable.ReadIPC(t, data)
 			expect(t, data, schema, want...)
 		})
 	}
-}
-
-func readWithArrow(t *testing.T, data []byte) (schema *arrow.Schema, records []arrow.RecordBatch) {
-	if bytes.HasPrefix(data, ipc.Magic) {
-		r, err := ipc.NewFileReader(bytes.NewReader(data))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i := range r.NumRecords() {
-			record, err := r.RecordBatchAt(i)
-			if err != nil {
-				t.Fatal(err)
-			}
-			records = append(records, record)
-		}
-		return r.Schema(), records
-	}
-	r, err := ipc.NewReader(bytes.NewReader(data))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for r.Next() {
-		r.RecordBatch().Retain()
-		records = append(records, r.RecordBatch())
-	}
-	if r.Err() != nil {
-		t.Fatal(r.Err())
-	}
-	return r.Schema(), records
 }
 
 func TestZeroCopy(t *testing.T) {

@@ -11,8 +11,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/internal/testtable"
 )
 
 // encoded holds rows in the form that Decode takes.
@@ -169,7 +170,8 @@ func TestCorpus(t *testing.T) {
 			return err
 		}
 		t.Run(path, func(t *testing.T) {
-			for _, batch := range readBatches(t, contents) {
+			_, batches := testtable.ReadIPC(t, contents)
+			for _, batch := range batches {
 				for _, column := range batch.Columns() {
 					roundTrip(t, mustNew(t, column.DataType()), sequence, column.Data())
 					columns++
@@ -181,36 +183,6 @@ func TestCorpus(t *testing.T) {
 	if err != nil || columns == 0 {
 		t.Fatalf("read %d columns: %v", columns, err)
 	}
-}
-
-// readBatches reads an IPC file or stream.
-func readBatches(t *testing.T, contents []byte) (batches []arrow.RecordBatch) {
-	if bytes.HasPrefix(contents, ipc.Magic) {
-		r, err := ipc.NewFileReader(bytes.NewReader(contents))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i := range r.NumRecords() {
-			batch, err := r.RecordBatchAt(i)
-			if err != nil {
-				t.Fatal(err)
-			}
-			batches = append(batches, batch)
-		}
-		return batches
-	}
-	r, err := ipc.NewReader(bytes.NewReader(contents))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for r.Next() {
-		r.RecordBatch().Retain()
-		batches = append(batches, r.RecordBatch())
-	}
-	if r.Err() != nil {
-		t.Fatal(r.Err())
-	}
-	return batches
 }
 
 func TestDocumentedEncoding(t *testing.T) {
