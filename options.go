@@ -85,21 +85,24 @@ type Shortcut = colops.Shortcut
 
 // The shortcuts.
 const (
-	ColumnPruning   = colops.ColumnPruning   // read and compute only the columns that are used
-	FilterPushdown  = colops.FilterPushdown  // move conditions toward the scans
-	RuntimeFilters  = colops.RuntimeFilters  // test a join's keys in the scans of its probe side
-	AdaptiveFilters = colops.AdaptiveFilters // reorder tests by what they reject, and drop useless runtime filters
-	DictionaryCodes = colops.DictionaryCodes // work once for each entry of a dictionary
-	CompactKeys     = colops.CompactKeys     // pack keys into words, or use them to index an array
-	Coalescing      = colops.Coalescing      // gather very short batches into longer ones
-	MaskedGroups    = colops.MaskedGroups    // aggregate a few groups with one vector pass for each
-	ZeroCopy        = colops.ZeroCopy        // give unfiltered columns out as slices of the input
-	ReadInOrder     = colops.ReadInOrder     // replace a sort by a read in order, a reversed read or a merge
-	SortLimit       = colops.SortLimit       // turn a sort under a limit into a TopN
-	LimitPushdown   = colops.LimitPushdown   // move a limit below projections and left joins
-	CutOffs         = colops.CutOffs         // reject the rows that cannot be among a TopN's best, also in the scan
-	LazyInputs      = colops.LazyInputs      // open a merge's input only when its first key is reached
-	AllShortcuts    = colops.AllShortcuts
+	ColumnPruning    = colops.ColumnPruning    // read and compute only the columns that are used
+	FilterPushdown   = colops.FilterPushdown   // move conditions toward the scans
+	RuntimeFilters   = colops.RuntimeFilters   // test a join's keys in the scans of its probe side
+	AdaptiveFilters  = colops.AdaptiveFilters  // reorder tests by what they reject, and drop useless runtime filters
+	DictionaryCodes  = colops.DictionaryCodes  // work once for each entry of a dictionary
+	CompactKeys      = colops.CompactKeys      // pack keys into words, or use them to index an array
+	Coalescing       = colops.Coalescing       // gather very short batches into longer ones
+	MaskedGroups     = colops.MaskedGroups     // aggregate a few groups with one vector pass for each
+	ZeroCopy         = colops.ZeroCopy         // give unfiltered columns out as slices of the input
+	ReadInOrder      = colops.ReadInOrder      // replace a sort by a read in order, a reversed read or a merge
+	SortLimit        = colops.SortLimit        // turn a sort under a limit into a TopN
+	LimitPushdown    = colops.LimitPushdown    // move a limit below projections and left joins
+	CutOffs          = colops.CutOffs          // reject the rows that cannot be among a TopN's best, also in the scan
+	LazyInputs       = colops.LazyInputs       // open a merge's input only when its first key is reached
+	GroupJoin        = colops.GroupJoin        // aggregate by a join's keys in the join's own table
+	Pruning          = colops.Pruning          // skip the files, row groups and pages whose statistics rule out a match
+	DistinctAsGroups = colops.DistinctAsGroups // compute distinct aggregates of one value by grouping twice
+	AllShortcuts     = colops.AllShortcuts
 )
 
 // The parts of a profile.

@@ -22,6 +22,9 @@ const (
 	LimitPushdown
 	CutOffs
 	LazyInputs
+	GroupJoin
+	Pruning
+	DistinctAsGroups
 
 	AllShortcuts Shortcut = 1<<iota - 1
 )

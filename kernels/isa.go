@@ -50,24 +50,6 @@ func init() { active.Store(supported[len(supported)-1]) }
 // A routine is a loop in assembly over n rows. The generator says what each argument means to it.
 type routine func(dst, a, b, c *byte, n int, x, y uint64) (r, s uint64)
 
-// routines holds the assembly of one instruction set. A nil one leaves every row to its twin.
-type routines struct {
-	isa ISA
-
-	inRange8, inRange16, inRange32, inRange64, inRangeF32, inRangeF64    routine
-	less32, less64, equal32, equal64                                     routine
-	selectRows, compress32, compress64, gather32, gather32By64, gather64 routine
-	gatherFar32, gatherFar32By64, gatherFar64                            routine
-	widenI8, widenI16, widenI32, widenU8, widenU16, widenU32             routine
-	floatI32, floatF32, floatI64, floatWords, narrow                     routine
-	add, subtract, multiply                                              routine
-	addFloat, subtractFloat, multiplyFloat, divideFloat                  routine
-	sum, sumMasked, sumFloat, sumFloatMasked, minMax32, minMax64         routine
-	scatterCount, scatterFloat, scatterSum, scatterMax, touch            routine
-	probeNear, probeFar, probeNearExtra, probeFarExtra                   routine
-	hash, hashMore, pack, probeBloom, probeBitmap                        routine
-}
-
 // run calls f on the whole blocks among n rows, and returns how many rows that was.
 func (f routine) run(dst, a, b, c *byte, n int, x, y uint64) (done int, r, s uint64) {
 	if f == nil || n < 64 {

@@ -40,7 +40,7 @@ type Spec struct {
 	inputs []int // the keys, and then the arguments
 	keys   int
 	layout aggregate.Layout
-	args   []int // for each state, its argument's place in inputs, or -1
+	args   [][]int // for each state, its arguments' places in inputs
 	calls  []*aggregate.Call
 	states []int // for each call, its state
 }
@@ -48,18 +48,20 @@ type Spec struct {
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
 func NewSpec(keys []int) *Spec { return &Spec{inputs: slices.Clone(keys), keys: len(keys)} }
 
-// Add adds an aggregate, of the column at a position or, for -1, of no column.
-func (s *Spec) Add(call *aggregate.Call, position int) {
-	arg := slices.Index(s.inputs, position)
-	if arg < 0 && position >= 0 {
-		arg, s.inputs = len(s.inputs), append(s.inputs, position)
+// Add adds an aggregate of the columns at some positions.
+func (s *Spec) Add(call *aggregate.Call, positions []int) {
+	args := make([]int, len(positions))
+	for i, position := range positions {
+		if args[i] = slices.Index(s.inputs, position); args[i] < 0 {
+			args[i], s.inputs = len(s.inputs), append(s.inputs, position)
+		}
 	}
 	state := 0
-	for state < len(s.args) && (s.args[state] != arg || s.layout.Accumulators[state] != call.State) {
+	for state < len(s.args) && (!slices.Equal(s.args[state], args) || s.layout.Accumulators[state] != call.State) {
 		state++
 	}
 	if state == len(s.args) {
-		s.args = append(s.args, arg)
+		s.args = append(s.args, args)
 		s.layout.Add(call.State)
 	}
 	s.calls, s.states = append(s.calls, call), append(s.states, state)

@@ -41,12 +41,12 @@ func (g *groups) free() {
 // An updater adds rows, or other groups, to groups. It holds one worker's scratch.
 type updater struct {
 	*Hash
-	arena  *batch.Arena
-	cursor *hashtable.Cursor
-	loaded []*batch.Vector
+	arena          *batch.Arena
+	cursor         *hashtable.Cursor
+	loaded, picked []*batch.Vector
 
 	ids, skipping, from []int32
-	masks               []uint64
+	masks, valid        []uint64
 }
 
 // find sets u.ids to the groups of n rows, adding those that are new.
@@ -87,33 +87,44 @@ func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
 		}
 	}
 	for state, accumulator := range u.layout.Accumulators {
-		var arg *batch.Vector
-		var valid kernels.Mask
-		if u.args[state] >= 0 {
-			arg = inputs[u.args[state]]
-			valid = arg.Valid
-		}
+		args, valid := u.argsOf(state, inputs)
 		column := g.states.Column(state)
-		if few && u.fold(accumulator, column, g.len(), arg, valid) {
+		if few && u.fold(accumulator, column, g.len(), args, valid) {
 			continue
 		}
-		if err := accumulator.Add(column, u.without(valid), arg); err != nil {
+		if err := accumulator.Add(column, u.without(valid), args); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// argsOf returns a state's arguments, and the rows in which none is NULL, or nil for all.
+func (u *updater) argsOf(state int, inputs []*batch.Vector) (args []*batch.Vector, valid kernels.Mask) {
+	u.picked = u.picked[:0]
+	for _, place := range u.args[state] {
+		arg := inputs[place]
+		if u.picked = append(u.picked, arg); valid == nil {
+			valid = arg.Valid
+		} else if arg.Valid != nil {
+			copy(batch.Scratch(u.arena, &u.valid, len(valid)), valid)
+			valid = u.valid
+			valid.And(arg.Valid)
+		}
+	}
+	return u.picked, valid
+}
+
 // fold adds each group's rows by its mask, and reports false if the accumulator cannot.
-func (u *updater) fold(a aggregate.Accumulator, column aggregate.Column, groups int, arg *batch.Vector, valid kernels.Mask) bool {
+func (u *updater) fold(a aggregate.Accumulator, column aggregate.Column, groups int, args []*batch.Vector, valid kernels.Mask) bool {
 	n, words := len(u.ids), kernels.MaskWords(len(u.ids))
 	if groups == 1 {
-		return a.Fold(column.Of(0), arg, valid, n)
+		return a.Fold(column.Of(0), args, valid, n)
 	}
 	for id := range groups {
 		rows := kernels.Mask(u.masks[groups*words:])
 		copy(rows, u.masks[id*words:])
-		if rows.And(valid); !a.Fold(column.Of(int32(id)), arg, rows, n) {
+		if rows.And(valid); !a.Fold(column.Of(int32(id)), args, rows, n) {
 			return false // at the first group, since it depends only on the argument
 		}
 	}

@@ -30,11 +30,6 @@ type (
 		node *Node
 		name string
 	}
-	// An Agg is like an Expr, for a call of an aggregate.
-	Agg struct {
-		call *Node
-		name string
-	}
 	// A SortKey is an expression with a direction.
 	SortKey struct {
 		node                   *Node
@@ -50,15 +45,6 @@ func (e Expr) Node() *Node { return e.node }
 
 // Name returns the name that the user gave, if any.
 func (e Expr) Name() string { return e.name }
-
-// NewAgg returns an aggregate.
-func NewAgg(call *Node, name string) Agg { return Agg{call, name} }
-
-// Call returns the call, which is nil in the zero Agg.
-func (a Agg) Call() *Node { return a.call }
-
-// Name returns the name that the user gave, if any.
-func (a Agg) Name() string { return a.name }
 
 // NewSortKey returns a sort key.
 func NewSortKey(node *Node, descending, nullsFirst bool) SortKey {

@@ -107,7 +107,7 @@ func (t *trial) run() error {
 		return fmt.Errorf("the engine has %+v, and %d bytes of Arrow memory are left", stats, mem.CurrentAlloc())
 	case errors.Is(err, volley.ErrMemoryLimit) && config.MemoryLimit < 1<<30:
 		t.outcome = "memory"
-	case (errors.Is(err, volley.ErrOverflow) || errors.Is(err, volley.ErrDivideByZero)) && (t.mustFail || t.mayFail):
+	case (errors.Is(err, volley.ErrOverflow) || errors.Is(err, volley.ErrDivideByZero) || errors.Is(err, volley.ErrInvalidCast)) && (t.mustFail || t.mayFail):
 		t.outcome = "error"
 	case err != nil:
 		return err

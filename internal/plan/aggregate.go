@@ -104,13 +104,8 @@ func (*aggregateNode) ordered() bool { return false }
 
 func (n *aggregateNode) compile() {
 	n.spec = group.NewSpec(positionsIn(n.inputs[0], n.keys))
-	positions := eval.PositionsOf(n.inputs[0].common().columns)
 	for _, call := range n.calls {
-		position := -1
-		if len(call.args) > 0 {
-			position = positions[call.args[0].ID]
-		}
-		n.spec.Add(call.Call, position)
+		n.spec.Add(call.Call, positionsIn(n.inputs[0], call.args))
 	}
 }
 

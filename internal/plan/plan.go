@@ -72,7 +72,7 @@ type Plan struct {
 
 // New binds and rewrites a plan. Its errors are [batch.ErrInvalidPlan].
 func New(step Step, without colops.Shortcut) (*Plan, error) {
-	b := &binder{}
+	b := &binder{without: without}
 	result, err := b.bind(step)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", batch.ErrInvalidPlan, err)
@@ -123,6 +123,7 @@ func (p *Plan) Explain() string { return (*Run)(nil).tree(p.root).Outline() }
 // A binder holds what the steps of one plan share.
 type binder struct {
 	eval.Binder
+	without                           colops.Shortcut
 	lastColumn, steps, depth, columns int
 }
 

@@ -23,11 +23,11 @@ import (
 type Accumulator interface {
 	// Empty returns the state of no rows.
 	Empty() []uint64
-	// Add adds row i of arg to the group ids[i]. NULL rows have the id [Skip].
-	Add(s Column, ids []int32, arg *batch.Vector) error
-	// Fold adds to one state the n rows of arg that the mask marks, or all if it is nil.
+	// Add adds row i of the arguments to the group ids[i]. Rows in which one is NULL have the id [Skip].
+	Add(s Column, ids []int32, args []*batch.Vector) error
+	// Fold adds to one state the n rows that the mask marks, or all if it is nil.
 	// It reports false, having done nothing, if Add is as good.
-	Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool
+	Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool
 	// Merge adds the state of the group from[i] in src to that of ids[i] in dst.
 	Merge(dst Column, ids []int32, src Column, from []int32) error
 }

@@ -24,12 +24,12 @@ func bindCount(c *Call, _ string) error {
 
 func (count) Empty() []uint64 { return []uint64{0} }
 
-func (count) Add(s Column, ids []int32, _ *batch.Vector) error {
+func (count) Add(s Column, ids []int32, _ []*batch.Vector) error {
 	kernels.ScatterCount(s.States, ids)
 	return nil
 }
 
-func (count) Fold(state []uint64, _ *batch.Vector, rows kernels.Mask, n int) bool {
+func (count) Fold(state []uint64, _ []*batch.Vector, rows kernels.Mask, n int) bool {
 	state[0] += marked(rows, n)
 	return true
 }

@@ -44,16 +44,16 @@ func keepGreater(state []uint64, word int64, seen uint64) {
 	state[0] = uint64(max(int64(state[0]), word))
 }
 
-func (a wordExtreme) Add(s Column, ids []int32, arg *batch.Vector) error {
-	kernels.ScatterMax(s.States, ids, arg.Word(0), a.flip)
+func (a wordExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
+	kernels.ScatterMax(s.States, ids, args[0].Word(0), a.flip)
 	return nil
 }
 
-func (a wordExtreme) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, _ int) bool {
+func (a wordExtreme) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, _ int) bool {
 	if rows != nil {
 		return false
 	}
-	lo, hi := kernels.MinMax(arg.Word(0), nil)
+	lo, hi := kernels.MinMax(args[0].Word(0), nil)
 	keepGreater(state, max(lo^a.flip, hi^a.flip), 1)
 	return true
 }
@@ -90,15 +90,15 @@ func (a wideExtreme) offer(state []uint64, v kernels.Int128) {
 	}
 }
 
-func (a wideExtreme) Add(s Column, ids []int32, arg *batch.Vector) error {
-	for i, v := range arg.Int128s() {
+func (a wideExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
+	for i, v := range args[0].Int128s() {
 		a.offer(s.Of(ids[i]), v)
 	}
 	return nil
 }
 
-func (a wideExtreme) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, _ int) bool {
-	values, narrow := arg.Int64s()
+func (a wideExtreme) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, _ int) bool {
+	values, narrow := args[0].Int64s()
 	if !narrow || rows != nil {
 		return false
 	}
@@ -156,8 +156,8 @@ func (a textExtreme) offer(s Column, id int32, v []byte) error {
 	return nil
 }
 
-func (a textExtreme) Add(s Column, ids []int32, arg *batch.Vector) error {
-	arg = arg.Flat()
+func (a textExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
+	arg := args[0].Flat()
 	for i, id := range ids {
 		if id != Skip {
 			if err := a.offer(s, id, arg.At(i)); err != nil {
@@ -168,7 +168,7 @@ func (a textExtreme) Add(s Column, ids []int32, arg *batch.Vector) error {
 	return nil
 }
 
-func (textExtreme) Fold([]uint64, *batch.Vector, kernels.Mask, int) bool { return false }
+func (textExtreme) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }
 
 func (a textExtreme) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {

@@ -60,16 +60,16 @@ func (a floatSum) Empty() []uint64 {
 	return []uint64{noFloats}
 }
 
-func (a floatSum) Add(s Column, ids []int32, arg *batch.Vector) error {
-	if kernels.ScatterFloat(s.States, ids, arg.Float64s()); a.counted {
+func (a floatSum) Add(s Column, ids []int32, args []*batch.Vector) error {
+	if kernels.ScatterFloat(s.States, ids, args[0].Float64s()); a.counted {
 		kernels.ScatterCount(s.from(1), ids)
 	}
 	return nil
 }
 
-func (a floatSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
+func (a floatSum) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool {
 	if count := marked(rows, n); count > 0 {
-		kernels.AddFloatTo(&state[0], kernels.SumFloat(arg.Float64s(), rows))
+		kernels.AddFloatTo(&state[0], kernels.SumFloat(args[0].Float64s(), rows))
 		if a.counted {
 			state[1] += count
 		}
@@ -123,10 +123,10 @@ func (a exactSum) addWide(state []uint64, v kernels.Int128) {
 
 func (a exactSum) Empty() []uint64 { return make([]uint64, 1+a.limbs) }
 
-func (a exactSum) Add(s Column, ids []int32, arg *batch.Vector) error {
-	values, narrow := arg.Int64s()
+func (a exactSum) Add(s Column, ids []int32, args []*batch.Vector) error {
+	values, narrow := args[0].Int64s()
 	if !narrow {
-		for i, v := range arg.Int128s() {
+		for i, v := range args[0].Int128s() {
 			state := s.Of(ids[i])
 			state[0]++
 			a.addWide(state, v)
@@ -144,8 +144,8 @@ func (a exactSum) Add(s Column, ids []int32, arg *batch.Vector) error {
 	return nil
 }
 
-func (a exactSum) Fold(state []uint64, arg *batch.Vector, rows kernels.Mask, n int) bool {
-	values, narrow := arg.Int64s()
+func (a exactSum) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool {
+	values, narrow := args[0].Int64s()
 	if narrow {
 		state[0] += marked(rows, n)
 		a.addWide(state, kernels.Sum(values, rows))
