@@ -103,8 +103,8 @@ type countingSplits struct {
 	c counting
 }
 
-func (s countingSplits) NewCursor() (scan.Cursor, error) {
-	cursor, err := s.Splits.NewCursor()
+func (s countingSplits) NewCursor(wait scan.Wait) (scan.Cursor, error) {
+	cursor, err := s.Splits.NewCursor(wait)
 	return &countingCursor{Cursor: cursor, c: s.c}, err
 }
 

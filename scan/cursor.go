@@ -18,7 +18,7 @@ type recordSplits struct {
 	request Request
 }
 
-func (s *recordSplits) NewCursor() (Cursor, error) {
+func (s *recordSplits) NewCursor(Wait) (Cursor, error) {
 	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: s.request.Direction != Reverse, reverse: s.request.Direction == Reverse}
 	c.run.columns = make([][]batch.Array, len(s.request.Columns))
 	for _, column := range s.request.Columns {

@@ -119,7 +119,14 @@ func Edge(ctx context.Context, source Source, fields []int, last bool) (row []*b
 	if _, err := s.Open(ctx, 1); err != nil {
 		return nil, err
 	}
-	w, err := s.NewWorker()
+	w, err := s.NewWorker(func(done <-chan struct{}) error {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
 	if err != nil {
 		return nil, err
 	}

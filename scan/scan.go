@@ -21,6 +21,7 @@ type Scan struct {
 	Flatten   bool      // give dictionary columns as their values
 	Arena     *batch.Arena
 	NewSieve  func() *Sieve
+	Pruner    Pruner
 
 	RowsScanned, BytesRead atomic.Int64
 
@@ -38,7 +39,7 @@ func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 		workers = int(min(int64(workers), max(rows/splitRows, 1)))
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.splits, err = s.Source.Open(ctx, Request{Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead})
+	s.splits, err = s.Source.Open(ctx, Request{Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead, Pruner: s.Pruner})
 	return workers, s.named(err)
 }
 
@@ -60,8 +61,8 @@ func (s *Scan) named(err error) error {
 }
 
 // NewWorker returns one worker's part of the scan.
-func (s *Scan) NewWorker() (*Worker, error) {
-	cursor, err := s.splits.NewCursor()
+func (s *Scan) NewWorker(wait Wait) (*Worker, error) {
+	cursor, err := s.splits.NewCursor(wait)
 	if err != nil {
 		return nil, s.named(err)
 	}

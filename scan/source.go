@@ -55,8 +55,9 @@ type Request struct {
 	Columns   []int // fields of the schema; cursors are asked for a column by its place in this list
 	SplitRows int   // about how many rows a split should have
 	Direction Direction
-	Arena     *batch.Arena
+	Arena     *batch.Arena  // nil stands for the Go heap
 	BytesRead *atomic.Int64 // for the source to add to, if it reads files or streams
+	Pruner    Pruner        // says which parts need not be read; nil if there is nothing to go by
 }
 
 // A Direction is the order in which a source is read. The rows of a window always stay as they are stored.
@@ -72,10 +73,14 @@ const (
 // Splits are the parts of one reading, in their stored order, which workers claim one by one.
 type Splits interface {
 	// NewCursor returns a cursor for one worker.
-	NewCursor() (Cursor, error)
+	NewCursor(Wait) (Cursor, error)
 	// Close is called after every cursor's.
 	Close()
 }
+
+// A Wait blocks until a channel is closed, and lets another worker have the CPU meanwhile. It fails if
+// the run ends first. A cursor may call its own from Next and Load; in Claim it holds no CPU anyway.
+type Wait func(done <-chan struct{}) error
 
 // A Cursor reads the splits that it claims, a window of rows at a time.
 type Cursor interface {
