@@ -7,10 +7,18 @@ import "github.com/volley-arrow/volley/internal/ast"
 type Agg ast.Agg
 
 func aggregate(op string, args ...any) Agg {
-	for i, arg := range args {
-		args[i] = column(arg)
+	c := ast.Call{Op: op}
+	for _, arg := range args {
+		c.Args = append(c.Args, column(arg).node())
 	}
-	return Agg(ast.NewAgg(call(op, args...).node(), ""))
+	return Agg(ast.NewAgg(c, ""))
+}
+
+// with returns a with a change to its call.
+func (a Agg) with(change func(*ast.Call)) Agg {
+	c := ast.Agg(a).Call()
+	change(&c)
+	return Agg(ast.NewAgg(c, ast.Agg(a).Name()))
 }
 
 // CountAll counts rows.
@@ -18,6 +26,9 @@ func CountAll() Agg { return aggregate("count") }
 
 // Count counts the values that are not NULL.
 func Count(v any) Agg { return aggregate("count", v) }
+
+// CountDistinct counts the different values that are not NULL.
+func CountDistinct(v any) Agg { return Count(v).Distinct() }
 
 // Sum adds numbers up. Integers give int64, or uint64 if unsigned, decimals give 38 digits,
 // and floats give float64. An exact sum fails only if its final total does not fit.
@@ -31,6 +42,9 @@ func Min(v any) Agg { return aggregate("min", v) }
 
 // Max is the greatest value.
 func Max(v any) Agg { return aggregate("max", v) }
+
+// Distinct lets equal values count once in each group.
+func (a Agg) Distinct() Agg { return a.with(func(c *ast.Call) { c.Distinct = true }) }
 
 // As names the result, which is otherwise named by its text, such as sum(price).
 func (a Agg) As(name string) Agg { return Agg(ast.NewAgg(ast.Agg(a).Call(), name)) }

@@ -1,16 +1,63 @@
 package ast
 
+import (
+	"fmt"
+	"strings"
+)
+
 // An Agg is like an Expr, for a call of an aggregate.
 type Agg struct {
-	call *Node
+	call Call
 	name string
 }
 
-// NewAgg returns an aggregate.
-func NewAgg(call *Node, name string) Agg { return Agg{call, name} }
+// A Call is an aggregate as it was written.
+type Call struct {
+	Op       string // "" in the zero Agg
+	Args     []*Node
+	Fraction *float64 // of a quantile
+	Distinct bool
+	Where    []*Node
+}
 
-// Call returns the call, which is nil in the zero Agg.
-func (a Agg) Call() *Node { return a.call }
+// NewAgg returns an aggregate.
+func NewAgg(call Call, name string) Agg { return Agg{call, name} }
+
+// Call returns the call.
+func (a Agg) Call() Call { return a.call }
 
 // Name returns the name that the user gave, if any.
 func (a Agg) Name() string { return a.name }
+
+// Condition returns the conditions of Where as one, or nil if there are none.
+func (c Call) Condition() *Node {
+	if len(c.Where) == 0 {
+		return nil
+	}
+	return &Node{Op: "and", Args: c.Where}
+}
+
+// String returns the call as SQL might have it.
+func (c Call) String() string {
+	var args []string
+	for _, arg := range c.Args {
+		args = append(args, arg.String())
+	}
+	if len(args) == 0 {
+		args = append(args, "*")
+	}
+	if c.Fraction != nil {
+		args = append(args, fmt.Sprint(*c.Fraction))
+	}
+	if c.Distinct {
+		args[0] = "distinct " + args[0]
+	}
+	text := c.Op + "(" + strings.Join(args, ", ") + ")"
+	switch len(c.Where) {
+	case 0:
+		return text
+	case 1:
+		return text + " filter (where " + c.Where[0].String() + ")"
+	}
+	return text + " filter (where " + c.Condition().String() + ")"
+}

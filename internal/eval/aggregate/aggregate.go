@@ -10,6 +10,7 @@ package aggregate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -30,6 +31,9 @@ type Accumulator interface {
 	Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool
 	// Merge adds the state of the group from[i] in src to that of ids[i] in dst.
 	Merge(dst Column, ids []int32, src Column, from []int32) error
+	// Repeat makes the state of the group from+i what it would be had each of its rows been added
+	// times[i] times, which is once or more. It may run concurrently on other groups.
+	Repeat(s Column, from int, times []int64) error
 }
 
 // A Call is an aggregate with its types resolved.
@@ -47,18 +51,35 @@ var functions = map[string]func(c *Call, op string) error{
 }
 
 // Bind resolves an aggregate over the given columns.
-func Bind(binder *eval.Binder, n *ast.Node, scope *eval.Scope) (c *Call, err error) {
-	if n == nil {
-		return nil, errors.New("an aggregate is the zero Agg")
-	}
-	c = &Call{Text: ast.Printable(n.String())}
-	c.Args = make([]*eval.Expr, len(n.Args))
-	for i, arg := range n.Args {
-		if c.Args[i], err = binder.Bind(arg, scope); err != nil {
+func Bind(binder *eval.Binder, written ast.Call, scope *eval.Scope) (c *Call, err error) {
+	args := make([]*eval.Expr, len(written.Args))
+	for i, arg := range written.Args {
+		if args[i], err = binder.Bind(arg, scope); err != nil {
 			return nil, err
 		}
 	}
-	if err := functions[n.Op](c, n.Op); err != nil {
+	return resolve(written, args)
+}
+
+// Of returns the call of a function, such as "count" or "min", on expressions that are bound.
+func Of(op string, args ...*eval.Expr) (*Call, error) {
+	written := ast.Call{Op: op}
+	for _, arg := range args {
+		written.Args = append(written.Args, &ast.Node{Op: ast.Column, Text: arg.String()})
+	}
+	return resolve(written, slices.Clone(args))
+}
+
+func resolve(written ast.Call, args []*eval.Expr) (*Call, error) {
+	if written.Op == "" {
+		return nil, errors.New("an aggregate is the zero Agg")
+	}
+	c := &Call{Text: ast.Printable(written.String()), Args: args}
+	err := functions[written.Op](c, written.Op)
+	if err == nil && written.Distinct {
+		err = bindDistinct(c)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Text, err)
 	}
 	return c, nil

@@ -1,6 +1,9 @@
 package aggregate
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -38,5 +41,26 @@ func (count) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {
 		dst.Of(id)[0] += src.Of(from[i])[0]
 	}
+	return nil
+}
+
+func (count) Repeat(s Column, from int, times []int64) error {
+	for i, factor := range times {
+		if err := repeatRows(&s.Of(int32(from + i))[0], factor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errTooManyRows = fmt.Errorf("%w: a group has more than %d rows", batch.ErrOverflow, int64(math.MaxInt64))
+
+// repeatRows multiplies a number of rows.
+func repeatRows(rows *uint64, factor int64) error {
+	product, fits := kernels.Product(int64(*rows), factor).Int64()
+	if !fits {
+		return errTooManyRows
+	}
+	*rows = uint64(product)
 	return nil
 }

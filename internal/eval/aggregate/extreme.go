@@ -193,3 +193,7 @@ func (textExtreme) finish(out *batch.Vector, s Column, from, n int) error {
 	}
 	return err
 }
+
+func (wordExtreme) Repeat(Column, int, []int64) error { return nil }
+func (wideExtreme) Repeat(Column, int, []int64) error { return nil }
+func (textExtreme) Repeat(Column, int, []int64) error { return nil }

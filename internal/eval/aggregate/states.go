@@ -29,6 +29,8 @@ type States struct {
 	arena  *batch.Arena
 	words  []uint64 // the first row is for Skip
 	heap   []byte   // what does not fit in words, such as text
+	sets   []*set   // for each state that is of distinct values
+	work   scratch
 }
 
 // NewStates returns the states of no groups.
@@ -50,17 +52,38 @@ func (s *States) Grow(groups int) error {
 }
 
 // Bytes returns the size of the states.
-func (s *States) Bytes() int { return 8*len(s.words) + len(s.heap) }
+func (s *States) Bytes() int {
+	size := 8*len(s.words) + len(s.heap)
+	for _, set := range s.sets {
+		size += set.bytes()
+	}
+	return size
+}
+
+// Reset drops the groups. It keeps the memory of their words.
+func (s *States) Reset() {
+	s.words, s.heap = s.words[:0], s.heap[:0]
+	s.freeSets()
+}
+
+func (s *States) freeSets() {
+	for _, set := range s.sets {
+		set.free(s.arena)
+	}
+	s.sets = nil
+}
 
 // Free frees the states.
 func (s *States) Free() {
 	batch.Free(s.arena, &s.words)
 	batch.Free(s.arena, &s.heap)
+	s.freeSets()
+	s.work.free(s.arena)
 }
 
 // Column returns one state of every group. It is valid until the states grow.
 func (s *States) Column(state int) Column {
-	return Column{kernels.States{Words: s.words[s.layout.offsets[state]:], Stride: len(s.layout.empty)}, s}
+	return Column{kernels.States{Words: s.words[s.layout.offsets[state]:], Stride: len(s.layout.empty)}, s, state}
 }
 
 // Touch brings the states of some groups into the cache.
@@ -73,7 +96,8 @@ func (s *States) Touch(ids []int32) {
 // A Column is one state of every group.
 type Column struct {
 	kernels.States
-	all *States
+	all    *States
+	number int // in the layout
 }
 
 // from returns the column that starts at a later word of the state.

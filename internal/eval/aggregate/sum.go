@@ -87,6 +87,18 @@ func (a floatSum) Merge(dst Column, ids []int32, src Column, from []int32) error
 	return nil
 }
 
+func (a floatSum) Repeat(s Column, from int, times []int64) error {
+	for i, factor := range times {
+		state := s.Of(int32(from + i))
+		if state[0] = math.Float64bits(math.Float64frombits(state[0]) * float64(factor)); a.counted {
+			if err := repeatRows(&state[1], factor); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (a floatSum) finish(out *batch.Vector, s Column, from, n int) error {
 	results := batch.Make[float64](out, batch.Float64, n)
 	for i := range results {
@@ -114,8 +126,7 @@ func addLimb(limbs []uint64, v int64) {
 	}
 }
 
-func (a exactSum) addWide(state []uint64, v kernels.Int128) {
-	limbs := state[1:][:a.limbs]
+func addWide(limbs []uint64, v kernels.Int128) {
 	addLimb(limbs, int64(v.Lo))
 	addLimb(limbs[1:], v.Hi)
 	addLimb(limbs[1:], int64(v.Lo>>63))
@@ -129,7 +140,7 @@ func (a exactSum) Add(s Column, ids []int32, args []*batch.Vector) error {
 		for i, v := range args[0].Int128s() {
 			state := s.Of(ids[i])
 			state[0]++
-			a.addWide(state, v)
+			addWide(state[1:][:a.limbs], v)
 		}
 		return nil
 	}
@@ -148,7 +159,7 @@ func (a exactSum) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, 
 	values, narrow := args[0].Int64s()
 	if narrow {
 		state[0] += marked(rows, n)
-		a.addWide(state, kernels.Sum(values, rows))
+		addWide(state[1:][:a.limbs], kernels.Sum(values, rows))
 	}
 	return narrow
 }
@@ -159,6 +170,29 @@ func (a exactSum) Merge(dst Column, ids []int32, src Column, from []int32) error
 		state[0] += other[0]
 		for limb := 1; limb < len(state); limb++ {
 			addLimb(state[limb:], int64(other[limb]))
+		}
+	}
+	return nil
+}
+
+// Repeat cannot outgrow the limbs, since they hold the sum of as many rows as the count does.
+func (a exactSum) Repeat(s Column, from int, times []int64) error {
+	for i, factor := range times {
+		if factor == 1 {
+			continue
+		}
+		state := s.Of(int32(from + i))[:1+a.limbs]
+		if err := repeatRows(&state[0], factor); err != nil {
+			return err
+		}
+		for limb := a.limbs; limb > 0; limb-- {
+			product := kernels.Product(int64(state[limb]), factor)
+			if low, fits := product.Int64(); fits {
+				state[limb] = uint64(low)
+				continue
+			}
+			state[limb] = 0
+			addWide(state[limb:], product)
 		}
 	}
 	return nil
