@@ -41,6 +41,28 @@ type FilterProfile struct {
 	Tested   int64  `json:"tested"`
 	Rejected int64  `json:"rejected"`
 	Skipped  int64  `json:"skipped,omitempty"` // rows that passed untested, while it was found useless
+	Pruned   Pruned `json:"pruned,omitzero"`
+}
+
+// Pruned is the parts of a source that a test ruled out by their statistics, so that they were never read.
+// A part that several tests rule out counts for the first.
+type Pruned struct {
+	Files     int64 `json:"files,omitempty"`
+	RowGroups int64 `json:"rowGroups,omitempty"`
+	Pages     int64 `json:"pages,omitempty"`
+	Rows      int64 `json:"rows"` // in all of them
+}
+
+func (p Pruned) describe() string {
+	var parts []string
+	for i, n := range []int64{p.Files, p.RowGroups, p.Pages} {
+		if part := count(n) + []string{" file", " row group", " page"}[i]; n == 1 {
+			parts = append(parts, part)
+		} else if n > 1 {
+			parts = append(parts, part+"s")
+		}
+	}
+	return fmt.Sprintf("pruned %s rows in %s", count(p.Rows), strings.Join(parts, " and "))
 }
 
 // String returns the totals, and the tree of operators with their figures.
@@ -110,6 +132,9 @@ func (f FilterProfile) describe(figures bool) string {
 	text += "  ["
 	if f.Form != "" {
 		text += f.Form + ", "
+	}
+	if f.Pruned != (Pruned{}) {
+		text += f.Pruned.describe() + ", "
 	}
 	text += fmt.Sprintf("rejected %s of %s", count(f.Rejected), count(f.Tested))
 	if f.Skipped > 0 {

@@ -34,6 +34,14 @@ func (*CutOff) Empty() bool { return false }
 // Form implements [scan.Filter].
 func (*CutOff) Form() string { return "cut-off" }
 
+// Bound returns the first key, if there is one yet, for pruning. Rows that tie with it may still count.
+func (c *CutOff) Bound() (key *batch.Vector, order batch.Direction, ties bool) {
+	if worst := c.keys.Load(); worst != nil {
+		key = (*worst)[0]
+	}
+	return key, c.order[0], c.keepsTies || len(c.order) > 1
+}
+
 // NewMarker implements [scan.Filter].
 func (c *CutOff) NewMarker(arena *batch.Arena, load scan.KeyLoader) scan.Marker {
 	return c.newMarker(arena, 1, load)

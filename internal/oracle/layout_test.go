@@ -19,8 +19,9 @@ import (
 // A layout puts tables into Arrow form, in one of the many ways that mean the same.
 type layout struct {
 	generator
-	mem  memory.Allocator
-	held []interface{ Release() }
+	mem   memory.Allocator
+	held  []interface{ Release() }
+	zoned bool // every further source has statistics
 }
 
 func hold[T interface{ Release() }](l *layout, object T) T {
@@ -37,6 +38,10 @@ func (l *layout) release() {
 func (l *layout) source(t *table) scan.Source {
 	cuts := []int{0, len(t.rows)}
 	for range pick(l.Rand, 0, 1, 5, min(len(t.rows)/3, 150)) {
+		cuts = append(cuts, l.IntN(len(t.rows)+1))
+	}
+	zoned := l.zoned || l.oneIn(8) && len(t.rows) <= 700
+	for i := 0; zoned && i < min(len(t.rows)/4, 20); i++ {
 		cuts = append(cuts, l.IntN(len(t.rows)+1))
 	}
 	slices.Sort(cuts)
@@ -72,6 +77,9 @@ func (l *layout) source(t *table) scan.Source {
 		batches = append(batches, hold(l, array.NewRecordBatch(schema, columns, int64(cuts[j+1]-cuts[j]))))
 	}
 	sorted := scan.SortedBy(t.sortedBy...)
+	if zoned {
+		return l.withZones(t, scan.Batches(schema, batches, sorted), batches, cuts)
+	}
 	switch l.IntN(6) {
 	case 0:
 		for i := range chunks {

@@ -12,6 +12,7 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/prune"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -164,6 +165,7 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 	s.scan = &scan.Scan{
 		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Arena: s.meter.Arena,
 		Direction: direction, Sorted: checked, Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
+		Pruner: n.pruner(r, s),
 		NewSieve: func() *scan.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
 			tests := n.conditions.tests(&compiler, s)
@@ -175,6 +177,17 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 		},
 	}
 	return r.From(colops.Scan{Scan: s.scan}, s.meter), nil
+}
+
+func (n *scanNode) pruner(r *Run, s *state) scan.Pruner {
+	if len(s.tests) == 0 || !r.Uses(colops.Pruning) {
+		return nil
+	}
+	p := &prune.Pruner{Conditions: n.conditions, Positions: n.positions, Params: r.Params, Arena: s.meter.Arena, Rows: n.info.Rows}
+	for i, f := range n.filters {
+		p.Filters = append(p.Filters, prune.Filter{Filter: s.filters[i], Keys: f.keys, Loader: f.loader})
+	}
+	return p
 }
 
 func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
@@ -193,6 +206,14 @@ func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
 		}
 		o.Filters = append(o.Filters, profile)
 	}
-	s.addCounts(o.Filters)
+	if s.addCounts(o.Filters); s == nil || s.scan == nil {
+		return o
+	}
+	if p, ok := s.scan.Pruner.(*prune.Pruner); ok {
+		for i := range o.Filters {
+			zones, rows := p.Skipped(i)
+			o.Filters[i].Pruned = colops.Pruned{Files: zones[scan.Files], RowGroups: zones[scan.RowGroups], Pages: zones[scan.Pages], Rows: rows}
+		}
+	}
 	return o
 }

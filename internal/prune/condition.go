@@ -1,0 +1,67 @@
+package prune
+
+import (
+	"sync"
+
+	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/kernels"
+	"github.com/volley-arrow/volley/scan"
+)
+
+// condition returns the test of whether a condition may be true, or else of whether it may be false.
+func (p *Pruner) condition(e *eval.Expr, truth bool) test {
+	op, args := e.Parts()
+	switch op {
+	case "not":
+		return p.condition(args[0], !truth)
+	case "and", "or":
+		tests := make([]test, len(args))
+		for i, arg := range args {
+			tests[i] = p.condition(arg, truth)
+		}
+		if (op == "and") == truth {
+			return all(tests...)
+		}
+		return either(tests...)
+	}
+	byValues := p.byValues([]*eval.Expr{e}, func(c *eval.Compiler) scan.Marker {
+		if truth {
+			return c.Compile(e)
+		}
+		return c.Compile(e.Negated())
+	})
+	return all(append(p.byBounds(e, truth), byValues)...)
+}
+
+// byBounds returns the tests that a leaf's operation allows.
+func (p *Pruner) byBounds(e *eval.Expr, truth bool) []test {
+	op, args := e.Parts()
+	if wanted, ok := outcomes[op]; ok {
+		if !truth {
+			wanted ^= anyOutcome
+		}
+		tests := []test{func(v *view, open kernels.Mask) {
+			a, b := v.spanOf(args[0]), v.spanOf(args[1])
+			keepIf(open, func(zone int) bool { return mayCompare(a, b, zone, wanted) })
+		}}
+		for i, arg := range args {
+			if wanted == equal && arg.Constant() {
+				tests = append(tests, p.among(args[1-i], sync.OnceValue(func() *points { return p.constant(arg) })))
+			}
+		}
+		return tests
+	}
+	if op == "is null" || op == "is not null" {
+		return []test{isNull(args[0], (op == "is null") == truth)}
+	}
+	return nil
+}
+
+func isNull(e *eval.Expr, truth bool) test {
+	return func(v *view, open kernels.Mask) {
+		s := v.spanOf(e)
+		keepIf(open, func(zone int) bool {
+			return truth && s.null.Has(zone) || !truth && (s.ordinary.Has(zone) || s.nan.Has(zone))
+		})
+	}
+}
