@@ -62,5 +62,16 @@ type routines struct {
 	scatterSum      routine
 	scatterMax      routine
 	touch           routine
+	keepLengths     routine
+	keepWord        routine
+	advance         routine
+	overlaps        routine
+	search          routine
+	orBytes         routine
+	flipCase        routine
+	blend32         routine
+	blendOne32      routine
+	blend64         routine
+	blendOne64      routine
 	floatI64        routine
 }

@@ -62,6 +62,17 @@ var routinesAVX2 = routines{
 	scatterSum:      scatterSumAVX2,
 	scatterMax:      scatterMaxAVX2,
 	touch:           touchAVX2,
+	keepLengths:     keepLengthsAVX2,
+	keepWord:        keepWordAVX2,
+	advance:         advanceAVX2,
+	overlaps:        overlapsAVX2,
+	search:          searchAVX2,
+	orBytes:         orBytesAVX2,
+	flipCase:        flipCaseAVX2,
+	blend32:         blend32AVX2,
+	blendOne32:      blendOne32AVX2,
+	blend64:         blend64AVX2,
+	blendOne64:      blendOne64AVX2,
 }
 
 var routinesAVX512 = routines{
@@ -123,4 +134,15 @@ var routinesAVX512 = routines{
 	scatterSum:      scatterSumAVX512,
 	scatterMax:      scatterMaxAVX512,
 	touch:           touchAVX512,
+	keepLengths:     keepLengthsAVX512,
+	keepWord:        keepWordAVX512,
+	advance:         advanceAVX512,
+	overlaps:        overlapsAVX512,
+	search:          searchAVX512,
+	orBytes:         orBytesAVX512,
+	flipCase:        flipCaseAVX512,
+	blend32:         blend32AVX512,
+	blendOne32:      blendOne32AVX512,
+	blend64:         blend64AVX512,
+	blendOne64:      blendOne64AVX512,
 }

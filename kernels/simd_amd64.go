@@ -284,6 +284,61 @@ func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //go:noescape
 func touchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// keepLengthsAVX2 is the AVX2 form of [Texts.KeepLengths].
+//
+//go:noescape
+func keepLengthsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// keepWordAVX2 is the AVX2 form of Texts.keepWord.
+//
+//go:noescape
+func keepWordAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// advanceAVX2 is the AVX2 form of [Texts.Advance].
+//
+//go:noescape
+func advanceAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// overlapsAVX2 is the AVX2 form of [Texts.Span].
+//
+//go:noescape
+func overlapsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// searchAVX2 is the AVX2 form of search.next.
+//
+//go:noescape
+func searchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// orBytesAVX2 is the AVX2 form of [IsASCII].
+//
+//go:noescape
+func orBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// flipCaseAVX2 is the AVX2 form of [FlipCase].
+//
+//go:noescape
+func flipCaseAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend32AVX2 is the AVX2 form of [Blend].
+//
+//go:noescape
+func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne32AVX2 is the AVX2 form of [BlendOne].
+//
+//go:noescape
+func blendOne32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend64AVX2 is the AVX2 form of [Blend].
+//
+//go:noescape
+func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne64AVX2 is the AVX2 form of [BlendOne].
+//
+//go:noescape
+func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
 //go:noescape
@@ -568,3 +623,58 @@ func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //
 //go:noescape
 func touchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// keepLengthsAVX512 is the AVX512 form of [Texts.KeepLengths].
+//
+//go:noescape
+func keepLengthsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// keepWordAVX512 is the AVX512 form of Texts.keepWord.
+//
+//go:noescape
+func keepWordAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// advanceAVX512 is the AVX512 form of [Texts.Advance].
+//
+//go:noescape
+func advanceAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// overlapsAVX512 is the AVX512 form of [Texts.Span].
+//
+//go:noescape
+func overlapsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// searchAVX512 is the AVX512 form of search.next.
+//
+//go:noescape
+func searchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// orBytesAVX512 is the AVX512 form of [IsASCII].
+//
+//go:noescape
+func orBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// flipCaseAVX512 is the AVX512 form of [FlipCase].
+//
+//go:noescape
+func flipCaseAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend32AVX512 is the AVX512 form of [Blend].
+//
+//go:noescape
+func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne32AVX512 is the AVX512 form of [BlendOne].
+//
+//go:noescape
+func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend64AVX512 is the AVX512 form of [Blend].
+//
+//go:noescape
+func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne64AVX512 is the AVX512 form of [BlendOne].
+//
+//go:noescape
+func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)

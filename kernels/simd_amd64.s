@@ -4278,6 +4278,1172 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func keepLengthsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·keepLengthsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         y+48(FP), BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+32(FP), BX
+
+loop1:
+	PREFETCHT0 2048(CX)
+	VMOVUPS    (DX), Y2
+	VPSUBD     (CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, SI
+	VMOVUPS    32(DX), Y2
+	VPSUBD     32(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVUPS    64(DX), Y2
+	VPSUBD     64(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    96(DX), Y2
+	VPSUBD     96(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVUPS    128(DX), Y2
+	VPSUBD     128(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    160(DX), Y2
+	VPSUBD     160(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVUPS    192(DX), Y2
+	VPSUBD     192(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVUPS    224(DX), Y2
+	VPSUBD     224(CX), Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMAXUD    Y2, Y1, Y2
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	ANDQ       SI, (AX)
+	ADDQ       $0x00000008, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func keepWordAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·keepWordAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         c+24(FP), DI
+	MOVQ         $0x0000000000000000, R8
+	VPBROADCASTD (DI), Y0
+	VPBROADCASTD 8(DI), Y1
+	ADDQ         16(DI), DX
+	MOVQ         n+32(FP), DI
+
+loop1:
+	CMPQ         (AX), $0x00
+	JE           next
+	MOVQ         $0x0000000000000000, R9
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Y2
+	VMOVUPS      (CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      32(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      64(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      96(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      128(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      160(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      192(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VMOVUPS      224(CX), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VPMAXUD      Y2, Y1, Y2
+	VPCMPEQD     Y1, Y2, Y2
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, $0x000000ff
+	JNE          stop
+	MOVQ         $0x0000000000000000, R9
+	MOVL         252(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         248(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         244(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         240(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         236(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         232(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         228(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         224(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         220(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         216(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         212(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         208(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         204(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         200(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         196(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         192(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         188(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         184(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         180(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         176(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         172(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         168(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         164(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         160(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         156(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         152(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         148(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         144(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         140(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         136(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         132(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         128(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         124(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         120(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         116(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         112(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         108(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         104(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         100(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         96(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         92(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         88(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         84(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         80(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         76(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         72(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         68(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         64(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         60(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         56(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         52(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         48(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         44(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         40(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         36(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         32(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         28(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         24(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         20(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         16(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         12(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         8(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         4(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         (CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	ANDQ         R9, (AX)
+
+next:
+	ADDQ $0x40, R8
+	ADDQ $0x00000008, AX
+	ADDQ $0x00000100, CX
+	SUBQ $0x00000040, DI
+	JG   loop1
+
+stop:
+	MOVQ R8, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func advanceAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
+	VPSUBD  Y1, Y2, Y2
+	VPMINUD Y0, Y2, Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000008, BX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func overlapsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·overlapsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (AX), Y1
+	VPMAXUD (CX), Y1, Y2
+	VXORPS  Y1, Y2, Y1
+	VORPS   Y1, Y0, Y0
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	JG      loop1
+	VPERMQ  $0x4e, Y0, Y1
+	VORPS   Y0, Y1, Y0
+	VPSHUFD $0x4e, Y0, Y1
+	VORPS   Y0, Y1, Y0
+	VMOVQ   X0, AX
+	MOVQ    AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func searchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·searchAVX2(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         x+40(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	SHRQ         $0x01, DX
+	MOVQ         $0x0000000000000000, SI
+	MOVQ         x+40(FP), DI
+	MOVQ         y+48(FP), R8
+	VPBROADCASTB (CX)(SI*1), Y0
+	ADDQ         AX, SI
+	VPBROADCASTB (CX)(DX*1), Y1
+	ADDQ         AX, DX
+	VPBROADCASTB (CX)(DI*1), Y2
+	ADDQ         AX, DI
+	VPBROADCASTB (CX)(R8*1), Y3
+	ADDQ         AX, R8
+	MOVQ         n+32(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	SUBQ         $0x40, AX
+
+loop:
+	PREFETCHT0 2048(SI)(BX*1)
+	VXORPS     (SI)(BX*1), Y0, Y5
+	VXORPS     (DX)(BX*1), Y1, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     (DI)(BX*1), Y2, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     (R8)(BX*1), Y3, Y6
+	VORPS      Y6, Y5, Y5
+	VPCMPEQB   Y4, Y5, Y5
+	VPMOVMSKB  Y5, CX
+	VXORPS     32(SI)(BX*1), Y0, Y5
+	VXORPS     32(DX)(BX*1), Y1, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     32(DI)(BX*1), Y2, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     32(R8)(BX*1), Y3, Y6
+	VORPS      Y6, Y5, Y5
+	VPCMPEQB   Y4, Y5, Y5
+	VPMOVMSKB  Y5, R9
+	SHLQ       $0x20, R9
+	ORQ        R9, CX
+	TESTQ      CX, CX
+	JNE        stop
+	CMPQ       BX, AX
+	JE         stop
+	ADDQ       $0x40, BX
+	JMP        loop
+
+stop:
+	MOVQ BX, r+56(FP)
+	MOVQ CX, s+64(FP)
+	VZEROUPPER
+	RET
+
+// func orBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·orBytesAVX2(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+32(FP), CX
+
+loop1:
+	PREFETCHT0 2048(AX)
+	VORPS      (AX), Y0, Y0
+	VORPS      32(AX), Y0, Y0
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000040, CX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y1
+	VORPS      Y0, Y1, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VORPS      Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func flipCaseAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         $0x000000000000001a, DX
+	VMOVQ        DX, X1
+	VPBROADCASTB X1, Y1
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Y2
+	MOVQ         $0x0000000000000020, DX
+	VMOVQ        DX, X3
+	VPBROADCASTB X3, Y3
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y4
+	VPSUBB   Y0, Y4, Y5
+	VPSUBUSB Y5, Y1, Y5
+	VPMINUB  Y2, Y5, Y5
+	VPSLLW   $0x05, Y5, Y5
+	VANDPS   Y3, Y5, Y5
+	VXORPS   Y4, Y5, Y4
+	VMOVUPS  Y4, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000020, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·blend32AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Y0
+	MOVQ         $0x18191a1b1c1d1e1f, BX
+	VMOVQ        BX, X0
+	VPMOVZXBD    X0, Y0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ         (DX), SI
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 32(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      64(CX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      96(CX), Y1
+	VMOVUPS      96(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 96(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      128(CX), Y1
+	VMOVUPS      128(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 128(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      160(CX), Y1
+	VMOVUPS      160(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 160(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      192(CX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 192(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      224(CX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 224(AX)
+	SHRQ         $0x08, SI
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, BX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func blendOne32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·blendOne32AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Y0
+	MOVQ         $0x18191a1b1c1d1e1f, BX
+	VMOVQ        BX, X1
+	VPMOVZXBD    X1, Y1
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ         (DX), SI
+	VMOVUPS      (AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      32(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 32(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      64(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      96(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 96(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      128(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 128(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      160(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 160(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      192(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 192(AX)
+	SHRQ         $0x08, SI
+	VMOVUPS      224(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 224(AX)
+	SHRQ         $0x08, SI
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, BX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·blend64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Y0
+	MOVQ         $0x1c1c1d1d1e1e1f1f, BX
+	VMOVQ        BX, X0
+	VPMOVZXBD    X0, Y0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ         (DX), SI
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 32(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      64(CX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      96(CX), Y1
+	VMOVUPS      96(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 96(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      128(CX), Y1
+	VMOVUPS      128(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 128(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      160(CX), Y1
+	VMOVUPS      160(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 160(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      192(CX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 192(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      224(CX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 224(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      256(CX), Y1
+	VMOVUPS      256(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 256(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      288(CX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 288(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      320(CX), Y1
+	VMOVUPS      320(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 320(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      352(CX), Y1
+	VMOVUPS      352(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 352(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      384(CX), Y1
+	VMOVUPS      384(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 384(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      416(CX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 416(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      448(CX), Y1
+	VMOVUPS      448(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 448(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      480(CX), Y1
+	VMOVUPS      480(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y0, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMOVUPS      Y2, 480(AX)
+	SHRQ         $0x04, SI
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000200, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, BX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·blendOne64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Y0
+	MOVQ         $0x1c1c1d1d1e1e1f1f, BX
+	VMOVQ        BX, X1
+	VPMOVZXBD    X1, Y1
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ         (DX), SI
+	VMOVUPS      (AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      32(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 32(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      64(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 64(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      96(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 96(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      128(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 128(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      160(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 160(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      192(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 192(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      224(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 224(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      256(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 256(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      288(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 288(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      320(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 320(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      352(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 352(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      384(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 384(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      416(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 416(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      448(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 448(AX)
+	SHRQ         $0x04, SI
+	VMOVUPS      480(AX), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      Y1, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	VMOVUPS      Y2, 480(AX)
+	SHRQ         $0x04, SI
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000200, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, BX
+	JG           loop1
+	VZEROUPPER
+	RET
+
 // func inRange8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange8AVX512(SB), NOSPLIT, $0-72
@@ -7657,5 +8823,879 @@ loop1:
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000001, BX
 	JG         loop1
+	VZEROUPPER
+	RET
+
+// func keepLengthsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·keepLengthsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         y+48(FP), BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         n+32(FP), BX
+
+loop1:
+	PREFETCHT0 2048(CX)
+	VMOVUPS    (DX), Z2
+	VPSUBD     (CX), Z2, Z2
+	VPSUBD     Z0, Z2, Z2
+	VPMAXUD    Z2, Z1, Z2
+	VPCMPEQD   Z1, Z2, K1
+	KMOVQ      K1, SI
+	VMOVUPS    64(DX), Z2
+	VPSUBD     64(CX), Z2, Z2
+	VPSUBD     Z0, Z2, Z2
+	VPMAXUD    Z2, Z1, Z2
+	VPCMPEQD   Z1, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVUPS    128(DX), Z2
+	VPSUBD     128(CX), Z2, Z2
+	VPSUBD     Z0, Z2, Z2
+	VPMAXUD    Z2, Z1, Z2
+	VPCMPEQD   Z1, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVUPS    192(DX), Z2
+	VPSUBD     192(CX), Z2, Z2
+	VPSUBD     Z0, Z2, Z2
+	VPMAXUD    Z2, Z1, Z2
+	VPCMPEQD   Z1, Z2, K1
+	KMOVQ      K1, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	ANDQ       SI, (AX)
+	ADDQ       $0x00000008, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000040, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func keepWordAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·keepWordAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         c+24(FP), DI
+	MOVQ         $0x0000000000000000, R8
+	VPBROADCASTD (DI), Z0
+	VPBROADCASTD 8(DI), Z1
+	ADDQ         16(DI), DX
+	MOVQ         n+32(FP), DI
+
+loop1:
+	CMPQ         (AX), $0x00
+	JE           next
+	MOVQ         $0x0000000000000000, R9
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Z2
+	VMOVUPS      (CX), Z3
+	VPSUBD       Z0, Z3, Z3
+	VPMAXUD      Z3, Z2, Z2
+	VMOVUPS      64(CX), Z3
+	VPSUBD       Z0, Z3, Z3
+	VPMAXUD      Z3, Z2, Z2
+	VMOVUPS      128(CX), Z3
+	VPSUBD       Z0, Z3, Z3
+	VPMAXUD      Z3, Z2, Z2
+	VMOVUPS      192(CX), Z3
+	VPSUBD       Z0, Z3, Z3
+	VPMAXUD      Z3, Z2, Z2
+	VPMAXUD      Z2, Z1, Z2
+	VPCMPEQD     Z1, Z2, K1
+	KMOVQ        K1, R9
+	CMPQ         R9, $0x0000ffff
+	JNE          stop
+	MOVQ         $0x0000000000000000, R9
+	MOVL         252(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         248(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         244(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         240(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         236(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         232(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         228(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         224(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         220(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         216(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         212(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         208(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         204(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         200(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         196(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         192(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         188(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         184(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         180(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         176(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         172(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         168(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         164(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         160(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         156(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         152(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         148(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         144(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         140(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         136(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         132(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         128(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         124(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         120(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         116(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         112(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         108(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         104(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         100(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         96(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         92(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         88(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         84(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         80(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         76(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         72(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         68(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         64(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         60(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         56(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         52(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         48(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         44(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         40(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         36(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         32(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         28(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         24(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         20(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         16(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         12(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         8(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         4(CX), R10
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	MOVL         (CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
+	MOVQ         (DX)(R10*1), R10
+	XORQ         BX, R10
+	ANDQ         SI, R10
+	CMPQ         R10, $0x01
+	ADCQ         R9, R9
+	ANDQ         R9, (AX)
+
+next:
+	ADDQ $0x40, R8
+	ADDQ $0x00000008, AX
+	ADDQ $0x00000100, CX
+	SUBQ $0x00000040, DI
+	JG   loop1
+
+stop:
+	MOVQ R8, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func advanceAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·advanceAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
+	VPSUBD  Z1, Z2, Z2
+	VPMINUD Z0, Z2, Z2
+	VPADDD  Z1, Z2, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000010, BX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func overlapsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·overlapsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS    (AX), Z1
+	VPMAXUD    (CX), Z1, Z2
+	VXORPS     Z1, Z2, Z1
+	VORPS      Z1, Z0, Z0
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VSHUFI64X2 $0xb1, Z0, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func searchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·searchAVX512(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         x+40(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	SHRQ         $0x01, DX
+	MOVQ         $0x0000000000000000, SI
+	MOVQ         x+40(FP), DI
+	MOVQ         y+48(FP), R8
+	VPBROADCASTB (CX)(SI*1), Z0
+	ADDQ         AX, SI
+	VPBROADCASTB (CX)(DX*1), Z1
+	ADDQ         AX, DX
+	VPBROADCASTB (CX)(DI*1), Z2
+	ADDQ         AX, DI
+	VPBROADCASTB (CX)(R8*1), Z3
+	ADDQ         AX, R8
+	MOVQ         n+32(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Z4
+	SUBQ         $0x40, AX
+
+loop:
+	PREFETCHT0 2048(SI)(BX*1)
+	VXORPS     (SI)(BX*1), Z0, Z5
+	VXORPS     (DX)(BX*1), Z1, Z6
+	VORPS      Z6, Z5, Z5
+	VXORPS     (DI)(BX*1), Z2, Z6
+	VORPS      Z6, Z5, Z5
+	VXORPS     (R8)(BX*1), Z3, Z6
+	VORPS      Z6, Z5, Z5
+	VPCMPEQB   Z4, Z5, K1
+	KMOVQ      K1, CX
+	TESTQ      CX, CX
+	JNE        stop
+	CMPQ       BX, AX
+	JE         stop
+	ADDQ       $0x40, BX
+	JMP        loop
+
+stop:
+	MOVQ BX, r+56(FP)
+	MOVQ CX, s+64(FP)
+	VZEROUPPER
+	RET
+
+// func orBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·orBytesAVX512(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         n+32(FP), CX
+
+loop1:
+	PREFETCHT0 2048(AX)
+	VORPS      (AX), Z0, Z0
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000040, CX
+	JG         loop1
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VSHUFI64X2 $0xb1, Z0, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VORPS      Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func flipCaseAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTB X0, Z0
+	MOVQ         $0x000000000000001a, DX
+	VMOVQ        DX, X1
+	VPBROADCASTB X1, Z1
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Z2
+	MOVQ         $0x0000000000000020, DX
+	VMOVQ        DX, X3
+	VPBROADCASTB X3, Z3
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Z4
+	VPSUBB   Z0, Z4, Z5
+	VPSUBUSB Z5, Z1, Z5
+	VPMINUB  Z2, Z5, Z5
+	VPSLLW   $0x05, Z5, Z5
+	VANDPS   Z3, Z5, Z5
+	VXORPS   Z4, Z5, Z4
+	VMOVUPS  Z4, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	SUBQ     $0x00000040, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blend32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   64(CX), Z0
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   128(CX), Z0
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   192(CX), Z0
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x10, SI
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blendOne32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x10, SI
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blend64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   64(CX), Z0
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   128(CX), Z0
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   192(CX), Z0
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   256(CX), Z0
+	VMOVUPS   256(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 256(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   320(CX), Z0
+	VMOVUPS   320(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 320(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   384(CX), Z0
+	VMOVUPS   384(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 384(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   448(CX), Z0
+	VMOVUPS   448(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 448(AX)
+	SHRQ      $0x08, SI
+	ADDQ      $0x00000200, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blendOne64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   256(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 256(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   320(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 320(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   384(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 384(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   448(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 448(AX)
+	SHRQ      $0x08, SI
+	ADDQ      $0x00000200, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
 	VZEROUPPER
 	RET

@@ -22,6 +22,23 @@ type Node struct {
 	Type  arrow.DataType
 }
 
+// IsLiteral reports whether n, which may be nil, is a constant that was written out.
+func (n *Node) IsLiteral() bool {
+	return n != nil && (n.Op == Literal || n.Op == Date || n.Op == Decimal)
+}
+
+// A List is the Value of in: its constant members, each a Go value or the *Node of a literal.
+// They are no arguments, so that a long list costs little.
+type List []any
+
+// At returns a member.
+func (l List) At(i int) *Node {
+	if n, ok := l[i].(*Node); ok {
+		return n
+	}
+	return &Node{Op: Literal, Value: l[i]}
+}
+
 // Expr, Agg and SortKey are the underlying types of those in package expr. Their fields
 // are unexported, so only a conversion to these types reaches them.
 type (

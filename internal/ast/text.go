@@ -2,9 +2,12 @@ package ast
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // maxText is where the text of an expression is cut, however large the expression.
@@ -14,6 +17,7 @@ const maxText = 1000
 var precedence = map[string]int{
 	"or": 1, "and": 2, "not": 3,
 	"=": 4, "<>": 4, "<": 4, "<=": 4, ">": 4, ">=": 4, "between": 4, "is null": 4, "is not null": 4,
+	"in": 4, "like": 4, "ilike": 4, "is distinct from": 4, "is not distinct from": 4,
 	"+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6,
 }
 
@@ -66,6 +70,22 @@ func (p *printer) print(n *Node, within, depth int) {
 	case n.Op == "not":
 		p.WriteString("not ")
 		list(n.Args, "", own, own)
+	case n.Op == "in":
+		list(n.Args[:1], "", own+1, 0)
+		p.WriteString(" in (")
+		p.members(n, depth+1)
+		p.WriteString(")")
+	case n.Op == "case":
+		p.WriteString("case")
+		for i, arg := range n.Args {
+			word := [2]string{" when ", " then "}[i%2]
+			if i%2 == 0 && i == len(n.Args)-1 {
+				word = " else "
+			}
+			p.WriteString(word)
+			p.print(arg, 0, depth+1)
+		}
+		p.WriteString(" end")
 	case n.Op == "between":
 		list(n.Args[:1], "", own+1, 0)
 		p.WriteString(" between ")
@@ -77,11 +97,14 @@ func (p *printer) print(n *Node, within, depth int) {
 		list(n.Args, " "+n.Op+" ", own+1, own+1)
 	case infix:
 		list(n.Args, " "+n.Op+" ", own, own+1)
-	case len(n.Args) == 0:
+	case len(n.Args) == 0 && n.Op == "count":
 		p.WriteString(n.Op + "(*)")
 	default:
 		p.WriteString(n.Op + "(")
 		list(n.Args, ", ", 0, 0)
+		if set, ok := n.Value.(fmt.Stringer); ok {
+			p.WriteString(", " + set.String())
+		}
 		if n.Type != nil {
 			p.WriteString(" as " + n.Type.String())
 		}
@@ -89,8 +112,36 @@ func (p *printer) print(n *Node, within, depth int) {
 	}
 }
 
+// members writes the list of in: the constants, and then the further arguments.
+func (p *printer) members(n *Node, depth int) {
+	constants, _ := n.Value.(List)
+	for i := 0; i < len(constants)+len(n.Args)-1 && p.Len() <= maxText; i++ {
+		if i > 0 {
+			p.WriteString(", ")
+		}
+		if i < len(constants) {
+			p.print(constants.At(i), 0, depth)
+		} else {
+			p.print(n.Args[1+i-len(constants)], 0, depth)
+		}
+	}
+}
+
 func literal(value any) string {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		return "NULL"
+	} else if v.Kind() == reflect.Pointer && v.Elem().Kind() != reflect.Pointer && v.Elem().Kind() != reflect.Interface {
+		value = v.Elem().Interface()
+	}
 	switch v := value.(type) {
+	case arrow.Date32:
+		return "date '" + v.FormattedString() + "'"
+	case arrow.Date64:
+		return "date '" + v.FormattedString() + "'"
+	case time.Duration:
+		return "interval '" + v.String() + "'"
+	case arrow.MonthDayNanoInterval:
+		return "interval '" + interval(v) + "'"
 	case nil:
 		return "NULL"
 	case string:
@@ -101,6 +152,20 @@ func literal(value any) string {
 		return "timestamp '" + v.Format(time.RFC3339Nano) + "'"
 	}
 	return fmt.Sprint(value)
+}
+
+func interval(v arrow.MonthDayNanoInterval) string {
+	var parts []string
+	if v.Months != 0 {
+		parts = append(parts, fmt.Sprint(v.Months, " months"))
+	}
+	if v.Days != 0 {
+		parts = append(parts, fmt.Sprint(v.Days, " days"))
+	}
+	if v.Nanoseconds != 0 || parts == nil {
+		parts = append(parts, time.Duration(v.Nanoseconds).String())
+	}
+	return strings.Join(parts, " ")
 }
 
 // Printable escapes what a terminal would act on or cannot show: control characters and bytes that are not UTF-8.

@@ -71,7 +71,7 @@ func floatRemainders(dst, a, b []float64) {
 // operand gives a literal its type beside another operand. Beside a decimal it keeps
 // its own digits, so that a product has no more of them than it needs.
 func operand(e *Expr, beside arrow.DataType) *Expr {
-	if e.op == ast.Literal && !e.value.null && isDecimal(beside) {
+	if e.adapts() && !e.value.null && isDecimal(beside) {
 		if value, ok := e.value.asDecimal(); ok {
 			return literal(value, e.leaf)
 		}
@@ -87,10 +87,10 @@ func operand(e *Expr, beside arrow.DataType) *Expr {
 
 func bindArithmetic(op string, args []*Expr) (*Expr, error) {
 	a, b := args[0], args[1]
-	if a.op != ast.Literal || b.op != ast.Literal || !IsFloat(a.Type) || !arrow.IsInteger(b.Type.ID()) { // 1.0 + 2 is a float
+	if !a.adapts() || !b.adapts() || !IsFloat(a.Type) || !arrow.IsInteger(b.Type.ID()) { // 1.0 + 2 is a float
 		a = operand(a, b.Type)
 	}
-	if a.op != ast.Literal || b.op != ast.Literal || !IsFloat(b.Type) || !arrow.IsInteger(a.Type.ID()) {
+	if !a.adapts() || !b.adapts() || !IsFloat(b.Type) || !arrow.IsInteger(a.Type.ID()) {
 		b = operand(b, a.Type)
 	}
 	if !isNumber(a.Type) || !isNumber(b.Type) {
@@ -157,22 +157,27 @@ func floatKernel(k operator, refuseZero bool) kernel {
 
 // anyZero reports whether a divisor is zero in a row that counts.
 func (c *call) anyZero(divisor *batch.Vector) bool {
-	zeros := kernels.Mask(batch.Scratch(c.arena, &c.masks, kernels.MaskWords(c.n)))
-	switch divisor.Kind {
+	zeros := markZeros(c.mask(), divisor)
+	zeros.And(c.valid)
+	return zeros.Count() > 0
+}
+
+// markZeros marks the numbers that are zero, and returns the mask.
+func markZeros(zeros kernels.Mask, v *batch.Vector) kernels.Mask {
+	switch v.Kind {
 	case batch.Int128:
 		clear(zeros)
-		for i, value := range divisor.Int128s() {
+		for i, value := range v.Int128s() {
 			if value == (kernels.Int128{}) {
 				zeros.Set(i)
 			}
 		}
 	case batch.Uint64:
-		kernels.InRange(zeros, batch.Values[uint64](divisor), 0, 0, nil)
+		kernels.InRange(zeros, batch.Values[uint64](v), 0, 0, nil)
 	default:
-		batch.InRange(zeros, divisor, 0, 0)
+		batch.InRange(zeros, v, 0, 0)
 	}
-	zeros.And(c.valid)
-	return zeros.Count() > 0
+	return zeros
 }
 
 // An excess says what becomes of a result that its type does not hold.
@@ -210,9 +215,9 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 			}
 		}
 
-		wideA, wideB, wide := c.inputs[0].Int128s(), c.inputs[1].Int128s(), batch.Make[kernels.Int128](c.out, batch.Int128, c.n)
+		wideA, wideB, wide := c.inputs[0].Int128s(), c.inputs[1].Int128s(), c.wide()
 		for i := range wide {
-			if wide[i] = (kernels.Int128{}); c.valid != nil && !c.valid.Has(i) {
+			if wide[i] = (kernels.Int128{}); !c.counts(i) {
 				continue
 			}
 			result, fits := k.wide(wideA[i], wideB[i])
@@ -227,12 +232,7 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 			}
 			wide[i] = result
 		}
-		if kind == batch.Int128 {
-			c.out.Narrow()
-			return nil
-		}
-		kernels.Narrow(out, wide, nil)
-		c.out.SetIntegers(kind, out)
+		c.settleWide(kind)
 		return nil
 	}
 }

@@ -19,16 +19,6 @@ const (
 	MaxNodes = 1 << 20 // in one plan
 )
 
-// A binding checks the types of a function's arguments and picks its kernel.
-type binding func(op string, args []*Expr) (*Expr, error)
-
-var functions = map[string]binding{
-	"=": bindComparison, "<>": bindComparison, "<": bindComparison, "<=": bindComparison, ">": bindComparison, ">=": bindComparison,
-	"between": bindBetween,
-	"and":     bindConnective, "or": bindConnective, "not": bindNot, "is null": bindIsNull, "is not null": bindIsNull,
-	"+": bindArithmetic, "-": bindArithmetic, "*": bindArithmetic, "/": bindArithmetic, "//": bindArithmetic, "%": bindArithmetic,
-}
-
 // A Binder resolves the expressions of one plan.
 type Binder struct {
 	Params map[string]arrow.DataType // those that it has met
@@ -83,14 +73,19 @@ func (b *Binder) bind(n *ast.Node, scope *Scope, depth int) (*Expr, error) {
 			return nil, err
 		}
 	}
-	e, err := functions[n.Op](n.Op, args)
+	var e *Expr
+	if form, ok := forms[n.Op]; ok {
+		e, err = form(n, args)
+	} else {
+		e, err = functions[n.Op](n.Op, args)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ast.Printable(n.String()), err)
 	}
 	if e.Size > MaxNodes {
 		return nil, fmt.Errorf("an expression has more than %d nodes", MaxNodes)
 	}
-	return e, nil
+	return fold(e), nil
 }
 
 // operands returns a node's arguments, with a chain of and, or of or, laid flat.
@@ -124,7 +119,7 @@ func (b *Binder) param(n *ast.Node) (*Expr, error) {
 		b.Params = map[string]arrow.DataType{}
 	}
 	b.Params[n.Text] = n.Type
-	return (&Expr{Type: n.Type, op: ast.Param, detail: n.Text, leaf: n}).seal(), nil
+	return (&Expr{Type: n.Type, op: ast.Param, detail: n.Text, leaf: n, deferred: true}).seal(), nil
 }
 
 // A Scope is the columns that an expression can name.

@@ -22,16 +22,16 @@ func bindComparison(op string, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	slow := batch.KindOf(a.Type) == batch.Bytes || IsFloat(a.Type) && !a.constant && !b.constant
-	return (&Expr{Type: boolType, op: op, args: []*Expr{a, b}, kernel: comparisons[op].run, slow: slow}).seal(), nil
+	return (&Expr{Type: boolType, op: op, args: []*Expr{a, b}, kernel: comparisons[op].run, slow: slow, scalars: true}).seal(), nil
 }
 
 func (k comparison) run(c *call) error {
-	k.mark(c.out.MakeBits(c.n), c.inputs[0], c.inputs[1])
+	k.mark(c, c.out.MakeBits(c.n), c.inputs[0], c.inputs[1])
 	return nil
 }
 
-func (k comparison) mark(out kernels.Mask, a, b *batch.Vector) {
-	if a.Const && !b.Const {
+func (k comparison) mark(c *call, out kernels.Mask, a, b *batch.Vector) {
+	if a.Const && !b.Const || a.Len < b.Len {
 		a, b, k.swap = b, a, !k.swap
 	}
 	switch {
@@ -39,6 +39,14 @@ func (k comparison) mark(out kernels.Mask, a, b *batch.Vector) {
 		lo, hi := k.bounds(b.WordAt(0))
 		batch.InRange(out, a, lo, hi)
 		k.invert = k.invert && k.equal
+	case b.Const && a.Kind == batch.Bytes && k.equal:
+		out.Fill(a.Len)
+		c.texts(a).KeepEqual(out, b.At(0))
+	case b.Const && a.Kind == batch.Bytes: // a > b is not a <= b
+		c.texts(a).Less(out, b.At(0), k.swap)
+		k.invert = k.invert != k.swap
+	case b.Const:
+		k.markWide(out, a.Int128s(), b.Int128s()[0])
 	case k.equal:
 		batch.Equal(out, a, b)
 	case k.swap:
@@ -48,6 +56,21 @@ func (k comparison) mark(out kernels.Mask, a, b *batch.Vector) {
 	}
 	if k.invert {
 		out.Not(a.Len)
+	}
+}
+
+func (k comparison) markWide(out kernels.Mask, values []kernels.Int128, constant kernels.Int128) {
+	order := -1
+	if k.equal {
+		order = 0
+	} else if k.swap {
+		order = 1
+	}
+	clear(out)
+	for i, value := range values {
+		if value.Compare(constant) == order {
+			out.Set(i)
+		}
 	}
 }
 
@@ -89,7 +112,7 @@ func FuseRanges(conditions []*Expr) []*Expr {
 func bothBounds(a, b *Expr) *Expr {
 	first, second := comparisons[a.op], comparisons[b.op]
 	text := &ast.Node{Op: "and", Args: []*ast.Node{a.syntax(), b.syntax()}}
-	e := &Expr{Type: boolType, op: "range", detail: a.op + " " + b.op, leaf: text, slow: a.slow, args: []*Expr{a.args[0], a.args[1], b.args[1]}}
+	e := &Expr{Type: boolType, op: "range", detail: a.op + " " + b.op, leaf: text, slow: a.slow, scalars: true, args: []*Expr{a.args[0], a.args[1], b.args[1]}}
 	e.kernel = func(c *call) error {
 		v, x, y, out := c.inputs[0], c.inputs[1], c.inputs[2], c.out.MakeBits(c.n)
 		if oneWord(v, x) && oneWord(v, y) {
@@ -98,8 +121,8 @@ func bothBounds(a, b *Expr) *Expr {
 			batch.InRange(out, v, max(loX, loY), min(hiX, hiY))
 			return nil
 		}
-		first.mark(out, v, x)
-		second.mark(batch.Scratch(c.arena, &c.masks, len(out)), v, y)
+		first.mark(c, out, v, x)
+		second.mark(c, batch.Scratch(c.arena, &c.masks, len(out)), v, y)
 		out.And(c.masks)
 		return nil
 	}

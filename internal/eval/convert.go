@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -18,21 +19,29 @@ func adapt(e *Expr, t arrow.DataType) *Expr {
 	if e.Type.ID() == arrow.NULL {
 		return nullOf(t, e)
 	}
-	if e.op != ast.Literal {
+	if !e.adapts() {
 		return e
 	}
-	value, ok := e.value.as(t)
+	return literal(e.value.beside(t), e.leaf)
+}
+
+// adapts reports whether e is a literal as the user wrote it.
+func (e *Expr) adapts() bool { return e.op == ast.Literal && !e.typed }
+
+// beside returns s in the type t, or else in one that compares with it exactly, or else as it is.
+func (s scalar) beside(t arrow.DataType) scalar {
+	value, ok := s.as(t)
 	switch {
 	case ok:
 	case isDecimal(t):
-		value, ok = e.value.asDecimal()
-	case familyOf(e.Type) == text && (familyOf(t) == instant || familyOf(t) == timeOfDay):
-		value, ok = parseTime(e.value.text, t)
+		value, ok = s.asDecimal()
+	case familyOf(s.typ) == text && (familyOf(t) == instant || familyOf(t) == timeOfDay):
+		value, ok = parseTime(s.text, t)
 	}
 	if !ok {
-		return e
+		return s
 	}
-	return literal(value, e.leaf)
+	return value
 }
 
 // nullOf gives a type to e, which has the type null.
@@ -47,7 +56,7 @@ func asBool(e *Expr) (*Expr, error) {
 
 // Comparable returns two expressions that compare, and hash, as a and b do. They cannot fail where those do not.
 func Comparable(a, b *Expr) (*Expr, *Expr, error) {
-	if a = adapt(a, b.Type); a.op != ast.Literal || !batch.SameType(a.Type, b.Type) {
+	if a = adapt(a, b.Type); !a.adapts() || !batch.SameType(a.Type, b.Type) {
 		b = adapt(b, a.Type)
 	}
 	left, right := familyOf(a.Type), familyOf(b.Type)
@@ -108,13 +117,58 @@ func Widen(e *Expr, t arrow.DataType) *Expr {
 	case f == float:
 		return toFloat64(e)
 	case f == text:
-		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: func(c *call) error {
-			c.out.Alias(c.inputs[0])
-			return nil
-		}}).seal()
+		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: passOn}).seal()
 	}
-	up, _ := ratio(e.Type, t)
-	return rescale(e, t, up, checked)
+	widened := scaled(e.Type, t, halfAway, errRange)
+	widened.Type, widened.detail, widened.args = t, fmt.Sprint("widen", t), []*Expr{e}
+	return fold(widened.seal())
+}
+
+// passOn is the kernel of a conversion that changes no value.
+func passOn(c *call) error {
+	c.out.Alias(c.inputs[0])
+	return nil
+}
+
+// unify converts expressions to one type. Literals take that of the others, where that loses nothing.
+func unify(args []*Expr) ([]*Expr, error) {
+	// The firmest types lead: of what is no literal, else of decimals and times.
+	firmness := func(e *Expr) int {
+		switch f := familyOf(e.Type); {
+		case !e.adapts() && f != null:
+			return 2
+		case isDecimal(e.Type) || f == instant:
+			return 1
+		}
+		return 0
+	}
+	var t arrow.DataType = arrow.Null
+	unified := slices.Clone(args)
+	for firm := 2; firm >= 0; firm-- {
+		lead := t
+		for i, e := range args {
+			if firmness(e) != firm {
+				continue
+			}
+			if lead.ID() != arrow.NULL {
+				unified[i] = adapt(e, lead)
+			}
+			own := unified[i].Type
+			if own.ID() != arrow.NULL && t.ID() != arrow.NULL && !batch.SameType(own, t) && !related(own, t) {
+				return nil, fmt.Errorf("%s and %s have no common type", t, own)
+			}
+			t = Common(t, own)
+		}
+	}
+	for i, e := range unified {
+		unified[i] = Widen(e, t)
+	}
+	return unified, nil
+}
+
+// related reports whether two different types can be compared.
+func related(a, b arrow.DataType) bool {
+	return isNumber(a) && isNumber(b) || familyOf(a) == familyOf(b) && familyOf(a) != other
 }
 
 // Common returns a type for the values of two that can be compared.
@@ -170,21 +224,30 @@ func toFloat64(e *Expr) *Expr {
 	}
 	scale := Scale(e.Type)
 	return (&Expr{Type: float64Type, detail: "float", args: []*Expr{e}, kernel: func(c *call) error {
-		v, out := c.inputs[0], batch.Make[float64](c.out, batch.Float64, c.n)
-		if v.Kind == batch.Int128 {
-			for i, value := range v.Int128s() {
-				out[i] = value.Float64()
-			}
-		} else {
-			batch.Convert(out, v)
-		}
-		if scale != 0 {
-			for i, f := range out {
-				out[i] = Unscale(f, scale)
-			}
-		}
+		floatsOf(batch.Make[float64](c.out, batch.Float64, c.n), c.inputs[0], scale)
 		return nil
 	}}).seal()
+}
+
+// floatsOf sets dst to the numbers of a flat vector, which have the given scale.
+func floatsOf(dst []float64, v *batch.Vector, scale int) {
+	if v.Kind == batch.Int128 {
+		for i, value := range v.Int128s() {
+			dst[i] = value.Float64()
+		}
+	} else {
+		batch.Convert(dst, v)
+	}
+	switch power := math.Pow10(scale); {
+	case scale > 0:
+		for i, f := range dst {
+			dst[i] = f / power
+		}
+	case scale < 0:
+		for i, f := range dst {
+			dst[i] = Unscale(f, scale)
+		}
+	}
 }
 
 // Unscale returns the value of a decimal's digits.

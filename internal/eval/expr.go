@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/zeebo/xxh3"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
@@ -33,11 +34,21 @@ type Expr struct {
 	op     string // as in package ast; "" for a conversion that the text does not show
 	detail string // what else tells it from another node with these arguments
 	args   []*Expr
-	leaf   *ast.Node
+	leaf   *ast.Node // the whole text, if the arguments do not show it
+	form   *ast.Node // holds the Type and the Value that the text shows beside the arguments
 	column int
 	value  scalar
-	kernel kernel
 
+	members *batch.Vector // of in, without NULLs
+
+	// An operation has one of these.
+	kernel    kernel
+	newKernel func() kernel // if it keeps something between batches
+	steer     steer
+
+	scalars   bool // the kernel takes a constant as a vector of one row
+	typed     bool // a literal that was folded, and so keeps its type
+	deferred  bool // it is not folded, since it has a parameter or fails
 	seesNulls bool // the kernel decides what is NULL
 	slow      bool // this operation costs more than a few instructions for a row
 	costly    bool // it, or one below it, does
@@ -47,6 +58,9 @@ type Expr struct {
 
 // A kernel computes c.out from c.inputs. It may fail only for a row that c.valid marks.
 type kernel func(c *call) error
+
+// A steer computes n.out by evaluating n.args itself, so that a later one may see only some rows.
+type steer func(n *Node, b *batch.Batch) error
 
 // seal derives what follows from the arguments, and returns e.
 func (e *Expr) seal() *Expr {
@@ -58,7 +72,7 @@ func (e *Expr) seal() *Expr {
 		e.Size += arg.Size
 		e.CanFail = e.CanFail || arg.CanFail
 		e.costly = e.costly || arg.costly && !arg.constant
-		e.constant = e.constant && arg.constant
+		e.constant, e.deferred = e.constant && arg.constant, e.deferred || arg.deferred
 		id := arg.id.Bytes()
 		identity = append(identity, id[:]...)
 	}
@@ -99,10 +113,28 @@ func (e *Expr) Constant() bool { return e.constant }
 // Selectivity guesses the share of rows for which a condition is true.
 func (e *Expr) Selectivity() float64 {
 	switch e.op {
-	case "=", "is null":
+	case "=", "is null", "is not distinct from", "is_nan":
 		return 0.05
-	case "<>", "is not null", "not":
+	case "<>", "is not null", "is distinct from", "is_finite":
 		return 0.9
+	case "like", "ilike", "starts_with", "ends_with", "contains", "regexp_matches", "in_bitmap", "maybe_in":
+		return 0.1
+	case "in":
+		return min(0.05*float64(e.members.Len), 0.4)
+	case "not":
+		return 1 - e.args[0].Selectivity()
+	case "or":
+		rejected := 1.0
+		for _, arg := range e.args {
+			rejected *= 1 - arg.Selectivity()
+		}
+		return 1 - rejected
+	case "and":
+		least := 0.4 // its operands are seldom independent
+		for _, arg := range e.args {
+			least = min(least, arg.Selectivity())
+		}
+		return least
 	}
 	return 0.4
 }
@@ -148,6 +180,9 @@ func (e *Expr) syntax() *ast.Node {
 		return e.args[0].syntax()
 	}
 	node := &ast.Node{Op: e.op}
+	if e.form != nil {
+		node.Type, node.Value = e.form.Type, e.form.Value
+	}
 	for _, arg := range e.args {
 		node.Args = append(node.Args, arg.syntax())
 	}

@@ -34,39 +34,24 @@ func bindConnective(op string, args []*Expr) (e *Expr, err error) {
 			return nil, err
 		}
 	}
-	return (&Expr{Type: boolType, op: op, args: args}).seal(), nil
+	return (&Expr{Type: boolType, op: op, args: args, steer: connect}).seal(), nil
 }
 
 // connect computes and, or or. A row is decided by the first operand that is false, or true.
 // An operand that can fail, or is costly, sees only the rows that are still open.
-func (n *Node) connect(b *batch.Batch) error {
+func connect(n *Node, b *batch.Batch) error {
 	decisive, words := n.expr.op == "or", kernels.MaskWords(b.Len)
 	masks := kernels.Mask(batch.Scratch(n.arena, &n.masks, 3*words))
 	open, known, marks := masks[:words], masks[words:2*words], masks[2*words:]
 	open.Fill(b.Len)
 	known.Fill(b.Len) // no operand was NULL
 	for _, arg := range n.args {
-		count := open.Count()
-		if count == 0 {
+		if open.Count() == 0 {
 			break
 		}
-		rows := b
-		if arg.guard != nil && count < b.Len && (arg.expr.CanFail || 2*count < b.Len) {
-			rows = arg.guarded(b, open)
-		}
-		v, err := arg.Eval(rows)
+		v, err := n.test(arg, b, open)
 		if err != nil {
 			return err
-		}
-		if v = v.Flat(); rows != b {
-			for i, row := range kernels.Select(batch.Scratch(n.arena, &n.rows, b.Len), open, b.Len) {
-				if v.IsNull(i) {
-					known.Unset(int(row))
-				} else if v.Bits().Has(i) == decisive {
-					open.Unset(int(row))
-				}
-			}
-			continue
 		}
 		if copy(marks, v.Bits()); !decisive {
 			marks.Not(b.Len)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -82,6 +83,8 @@ func goScalar(value any) (scalar, error) {
 		return scalar{typ: boolType, integer: powersOfTen[0]}, nil
 	case v.Kind() == reflect.Bool:
 		return scalar{typ: boolType}, nil
+	case v.Kind() == reflect.String && !utf8.ValidString(v.String()):
+		return scalar{typ: arrow.BinaryTypes.Binary, text: v.String()}, nil
 	case v.Kind() == reflect.String:
 		return scalar{typ: arrow.BinaryTypes.String, text: v.String()}, nil
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
@@ -144,11 +147,11 @@ func (s scalar) as(t arrow.DataType) (scalar, bool) {
 	converted := s
 	converted.typ = t
 	switch {
-	case s.null || from == boolean && to == boolean:
+	case s.null || s.typ == t || from == boolean && to == boolean:
 		return converted, true
 	case from == text && to == text:
 		fixed, ok := t.(*arrow.FixedSizeBinaryType)
-		return converted, !ok || fixed.ByteWidth == len(s.text)
+		return converted, (!ok || fixed.ByteWidth == len(s.text)) && (!isString(t) || utf8.ValidString(s.text))
 	case from == text && (to == instant || to == timeOfDay):
 		parsed, ok := parseTime(s.text, t)
 		if !ok {
@@ -178,8 +181,8 @@ func (s scalar) as(t arrow.DataType) (scalar, bool) {
 		return s, false
 	}
 	up, down := ratio(s.typ, t)
-	scaled, fits := s.integer.Mul(up)
-	quotient, remainder := scaled.QuoRem(down)
+	product, fits := s.integer.Mul(up)
+	quotient, remainder := product.QuoRem(down)
 	lo, hi := Limits(t)
 	converted.integer = quotient
 	return converted, fits && remainder == kernels.Int128{} && within(quotient, lo, hi)
@@ -188,46 +191,73 @@ func (s scalar) as(t arrow.DataType) (scalar, bool) {
 // parseTime reads text as a time of t's family. Without an offset, it is in t's zone.
 func parseTime(text string, t arrow.DataType) (scalar, bool) {
 	if familyOf(t) == timeOfDay {
-		nanos, err := arrow.Time64FromString(text, arrow.Nanosecond)
-		return scalar{typ: arrow.FixedWidthTypes.Time64ns, integer: kernels.Wide(nanos)}, err == nil
+		nanos, ok := parseTimeOfDay([]byte(text))
+		return scalar{typ: arrow.FixedWidthTypes.Time64ns, integer: kernels.Wide(nanos)}, ok
 	}
-	zone := time.UTC
-	if timestamp, ok := t.(*arrow.TimestampType); ok {
-		var err error
-		if zone, err = timestamp.GetZone(); err != nil {
-			return scalar{}, false
-		}
+	k, err := newClock(t)
+	m, ok := parseMoment([]byte(text))
+	if err != nil || !ok {
+		return scalar{}, false
 	}
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04", time.DateTime + "Z07:00", time.DateTime + "Z07"} {
-		if parsed, err := time.ParseInLocation(layout, strings.Replace(text, "T", " ", 1), zone); err == nil {
-			value, err := timeScalar(parsed)
-			return value, err == nil
-		}
+	value, err := timeScalar(time.Unix(m.unix(&k), m.nanos%second))
+	return value, err == nil
+}
+
+// scalarAt returns a row of a flat vector.
+func scalarAt(v *batch.Vector, row int, t arrow.DataType) scalar {
+	s := scalar{typ: t, null: v.IsNull(row)}
+	switch {
+	case s.null:
+	case v.Kind == batch.Bytes:
+		s.text = string(v.At(row))
+	case v.Kind.IsFloat():
+		s.float = v.Float64s()[row]
+	default:
+		s.integer = v.Int128s()[row]
 	}
-	return scalar{}, false
+	return s
 }
 
 // store sets v to the one value.
 func (s scalar) store(v *batch.Vector) {
-	kind := batch.KindOf(s.typ)
-	switch {
-	case s.null:
+	if kind := batch.KindOf(s.typ); s.null {
 		v.MakeNulls(kind, 1)
-	case kind == batch.Bytes:
-		v.MakeRanges(1, []byte(s.text))
-		v.Starts[0], v.Ends[0] = 0, uint32(len(s.text))
-	case kind == batch.Bool:
-		v.MakeBits(1)[0] = s.integer.Lo
-	case kind == batch.Float32:
-		batch.Make[float32](v, kind, 1)[0] = float32(s.float)
-	case kind == batch.Float64:
-		batch.Make[float64](v, kind, 1)[0] = s.float
-	case kind == batch.Int128:
-		batch.Make[kernels.Int128](v, kind, 1)[0] = s.integer
+	} else {
+		storeAll(v, kind, []scalar{s})
+	}
+}
+
+// storeAll sets v to values of one type, none of them NULL.
+func storeAll(v *batch.Vector, kind batch.Kind, values []scalar) {
+	switch n := len(values); kind {
+	case batch.Bytes:
+		v.MakeRanges(n, nil)
+		for i, s := range values {
+			v.Starts[i], v.Data = uint32(len(v.Data)), append(v.Data, s.text...)
+			v.Ends[i] = uint32(len(v.Data))
+		}
+	case batch.Bool:
+		clear(v.MakeBits(n))
+		for i, s := range values {
+			v.Bits()[i>>6] |= s.integer.Lo << (i & 63)
+		}
+	case batch.Float32:
+		storeEach(batch.Make[float32](v, kind, n), values, func(s scalar) float32 { return float32(s.float) })
+	case batch.Float64:
+		storeEach(batch.Make[float64](v, kind, n), values, func(s scalar) float64 { return s.float })
+	case batch.Int128:
+		storeEach(batch.Make[kernels.Int128](v, kind, n), values, func(s scalar) kernels.Int128 { return s.integer })
 		v.Narrow()
 	default:
-		v.SetIntegers(kind, []int64{int64(s.integer.Lo)})
+		v.SetIntegers(kind, storeEach(make([]int64, n), values, func(s scalar) int64 { return int64(s.integer.Lo) }))
 	}
+}
+
+func storeEach[T kernels.Value](dst []T, values []scalar, part func(scalar) T) []T {
+	for i, s := range values {
+		dst[i] = part(s)
+	}
+	return dst
 }
 
 // Params holds the values of one run's parameters.

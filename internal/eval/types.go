@@ -31,6 +31,8 @@ var (
 	int64Type   = arrow.PrimitiveTypes.Int64
 	uint64Type  = arrow.PrimitiveTypes.Uint64
 	float64Type = arrow.PrimitiveTypes.Float64
+	stringType  = arrow.BinaryTypes.String
+	binaryType  = arrow.BinaryTypes.Binary
 )
 
 func familyOf(t arrow.DataType) family {
@@ -92,7 +94,7 @@ func precision(t arrow.DataType) int {
 	if t.ID() == arrow.UINT64 {
 		return 20
 	}
-	return map[int]int{8: 3, 16: 5, 32: 10, 64: 19}[bitWidth(t)]
+	return [...]int{1: 3, 2: 5, 4: 10, 8: 19}[bitWidth(t)/8]
 }
 
 // tick returns the time that a step of one stands for in a temporal type.
@@ -124,6 +126,9 @@ func Limits(t arrow.DataType) (lo, hi kernels.Int128) {
 		return hi.Neg(), hi
 	case isUnsigned(t):
 		return lo, kernels.Wide(^uint64(0) >> (64 - bitWidth(t)))
+	}
+	if familyOf(t) == timeOfDay {
+		return lo, kernels.Wide(day/int64(tick(t)) - 1)
 	}
 	least := int64(-1) << (bitWidth(t) - 1)
 	return kernels.Wide(least), kernels.Wide(^least)

@@ -1,0 +1,75 @@
+package eval
+
+import (
+	"fmt"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A call is what a kernel works on.
+type call struct {
+	out    *batch.Vector
+	inputs []*batch.Vector // flat, unless the kernel sees NULLs
+	n      int
+	valid  kernels.Mask // the rows in which no argument is NULL; nil for all
+
+	fault    error // of the first row that was rejected
+	faultRow int
+	anyNull  bool
+	lenient  bool // a row that is rejected becomes NULL
+
+	arena               *batch.Arena
+	masks, joint, given []uint64
+	integers, more      []int64
+	strings             kernels.Texts
+	vector              *batch.Vector
+}
+
+// counts reports whether no argument is NULL in a row.
+func (c *call) counts(row int) bool { return c.valid == nil || c.valid.Has(row) }
+
+// null makes a row's result NULL.
+func (c *call) null(row int) {
+	if !c.anyNull {
+		kernels.Mask(batch.Scratch(c.arena, &c.given, kernels.MaskWords(c.n))).Fill(c.n)
+		c.anyNull = true
+	}
+	kernels.Mask(c.given).Unset(row)
+}
+
+// reject fails the call if the row counts. The error will show the row's first argument.
+func (c *call) reject(row int, cause error) {
+	if c.lenient {
+		c.null(row)
+	} else if c.fault == nil && c.counts(row) {
+		c.fault, c.faultRow = cause, row
+	}
+}
+
+// errRange is the cause for rejecting a row whose result is outside its type.
+var errRange = fmt.Errorf("%w: the result is out of range", batch.ErrOverflow)
+
+// texts returns the strings of a flat vector. They are valid until the next call.
+func (c *call) texts(v *batch.Vector) *kernels.Texts {
+	c.strings = v.Texts()
+	return &c.strings
+}
+
+// spare returns a vector for the kernel's own use.
+func (c *call) spare() *batch.Vector {
+	if c.vector == nil {
+		c.vector = batch.NewVector(c.arena)
+	}
+	return c.vector
+}
+
+// mask returns a dirty mask for the kernel's own use.
+func (c *call) mask() kernels.Mask { return batch.Scratch(c.arena, &c.masks, kernels.MaskWords(c.n)) }
+
+// counting marks the rows that count in a mask, and returns it.
+func (c *call) counting(mask kernels.Mask) kernels.Mask {
+	mask.Fill(c.n)
+	mask.And(c.valid)
+	return mask
+}

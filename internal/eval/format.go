@@ -1,0 +1,163 @@
+package eval
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A formatter appends the text of a row of a flat vector, which a cast reads back as the same value.
+type formatter func(dst []byte, v *batch.Vector, row int) []byte
+
+// formatterOf returns one worker's formatter of a type, or nil, and the most bytes that it appends.
+func formatterOf(t arrow.DataType) (format formatter, most int) {
+	const room = 64
+	switch familyOf(t) {
+	case boolean:
+		return func(dst []byte, v *batch.Vector, row int) []byte { return strconv.AppendBool(dst, v.Bits().Has(row)) }, room
+	case exact:
+		scale := Scale(t)
+		return func(dst []byte, v *batch.Vector, row int) []byte { return appendScaled(dst, v, row, scale) }, room + max(scale, -scale)
+	case float:
+		return appendFloat, room
+	case instant:
+		k, _ := newClock(t) // a zone that is unknown was refused, except for an error's text
+		timestamp, _ := t.(*arrow.TimestampType)
+		return func(dst []byte, v *batch.Vector, row int) []byte {
+			return k.appendInstant(dst, v.WordAt(row), timestamp)
+		}, room
+	case timeOfDay:
+		tick := int64(tick(t))
+		return func(dst []byte, v *batch.Vector, row int) []byte {
+			_, nanos := carry(0, v.WordAt(row)*tick)
+			return appendTimeOfDay(dst, nanos)
+		}, room
+	case duration:
+		unit := t.(*arrow.DurationType).Unit
+		return func(dst []byte, v *batch.Vector, row int) []byte {
+			if nanos, fits := kernels.Product(v.WordAt(row), int64(unit.Multiplier())).Int64(); fits {
+				return append(dst, time.Duration(nanos).String()...)
+			}
+			return append(strconv.AppendInt(dst, v.WordAt(row), 10), unit.String()...)
+		}, room
+	}
+	return nil, 0
+}
+
+// show returns a value as an error shows it.
+func show(v *batch.Vector, row int, t arrow.DataType) string {
+	const most = 100
+	if v = v.Flat(); v.Const {
+		row = 0
+	}
+	if format, _ := formatterOf(t); format != nil {
+		return string(format(nil, v, row))
+	}
+	if familyOf(t) != text {
+		return "of " + t.String()
+	}
+	value, more := v.At(row), ""
+	if len(value) > most {
+		value, more = value[:most], "…"
+	}
+	return (&ast.Node{Op: ast.Literal, Value: string(value) + more}).String()
+}
+
+func appendScaled(dst []byte, v *batch.Vector, row, scale int) []byte {
+	start := len(dst)
+	switch v.Kind {
+	case batch.Int128:
+		dst = v.Int128s()[row].Big().Append(dst, 10)
+	case batch.Uint64:
+		dst = strconv.AppendUint(dst, batch.Values[uint64](v)[row], 10)
+	default:
+		dst = strconv.AppendInt(dst, v.WordAt(row), 10)
+	}
+	if dst[start] == '-' {
+		start++
+	}
+	switch {
+	case scale == 0:
+		return dst
+	case scale < 0 || len(dst)-start <= scale:
+		return append(dst[:start], ast.DecimalText(string(dst[start:]), scale)...)
+	}
+	point := len(dst) - scale
+	dst = append(dst[:point+1], dst[point:]...)
+	dst[point] = '.'
+	return dst
+}
+
+// appendFloat writes the shortest digits, with a point or an exponent.
+func appendFloat(dst []byte, v *batch.Vector, row int) []byte {
+	var f float64
+	if v.Kind == batch.Float32 {
+		f = float64(batch.Values[float32](v)[row])
+	} else {
+		f = batch.Values[float64](v)[row]
+	}
+	start, bits := len(dst), 8*v.Kind.Width()
+	switch size := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "nan"...)
+	case math.IsInf(f, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-inf"...)
+	case size != 0 && size < 1e-4 || size >= 1e16:
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	if dst = strconv.AppendFloat(dst, f, 'f', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}
+
+// appendInstant writes a date; for a timestamp also the time, and if it has a zone the offset.
+func (k *clock) appendInstant(dst []byte, ticks int64, t *arrow.TimestampType) []byte {
+	days, nanos := k.split(ticks)
+	d := civil(days)
+	if d.year < 0 {
+		dst, d.year = append(dst, '-'), -d.year
+	}
+	if d.year > 9999 {
+		dst = strconv.AppendInt(dst, d.year/10000, 10)
+	}
+	dst = appendPair(appendPair(dst, d.year/100%100), d.year%100)
+	if dst = appendPair(append(appendPair(append(dst, '-'), d.month), '-'), d.day); t == nil {
+		return dst
+	}
+	if dst = appendTimeOfDay(append(dst, ' '), nanos); t.TimeZone == "" {
+		return dst
+	}
+	unix, _ := k.perSecond.Floor(ticks)
+	sign, offset := byte('+'), k.offset(unix)
+	if offset < 0 {
+		sign, offset = '-', -offset
+	}
+	dst = appendPair(append(dst, sign), offset/3600)
+	for unit := int64(60); unit > 0 && offset%(60*unit) != 0; unit /= 60 {
+		dst = appendPair(append(dst, ':'), offset/unit%60)
+	}
+	return dst
+}
+
+func appendTimeOfDay(dst []byte, nanos int64) []byte {
+	dst = appendPair(append(appendPair(dst, nanos/hour), ':'), nanos/minute%60)
+	if dst = appendPair(append(dst, ':'), nanos/second%60); nanos%second == 0 {
+		return dst
+	}
+	point := len(dst)
+	dst = strconv.AppendInt(dst, second+nanos%second, 10)
+	dst[point] = '.'
+	return bytes.TrimRight(dst, "0")
+}
+
+func appendPair(dst []byte, n int64) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }

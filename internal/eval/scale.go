@@ -1,0 +1,131 @@
+package eval
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// A rounding says where a quotient goes that is not whole.
+type rounding uint8
+
+const (
+	halfAway rounding = iota // to the nearest, and from zero in a tie
+	downward
+	upward
+	toZero
+)
+
+// A scaling divides integers, rounds, multiplies, and checks the result against a type.
+type scaling struct {
+	down, up kernels.Int128
+	mode     rounding
+	kind     batch.Kind
+	lo, hi   kernels.Int128
+	cause    error
+}
+
+var one = kernels.Wide(int8(1))
+
+// scaled returns the unsealed conversion between two types of a family that is held in integers.
+func scaled(from, to arrow.DataType, mode rounding, cause error) *Expr {
+	up, down := ratio(from, to)
+	return newScaling(to, down, up, mode, cause).from(from)
+}
+
+func newScaling(to arrow.DataType, down, up kernels.Int128, mode rounding, cause error) scaling {
+	if down == kernels.MaxInt128 && mode == halfAway { // it stands for more than twice any value
+		mode = toZero
+	}
+	lo, hi := Limits(to)
+	return scaling{down, up, mode, batch.KindOf(to), lo, hi, cause}
+}
+
+// from returns the unsealed operation on a type, which can fail only if a limit of that type does.
+func (s scaling) from(t arrow.DataType) *Expr {
+	lo, hi := Limits(t)
+	_, least := s.wide(lo)
+	_, greatest := s.wide(hi)
+	e := &Expr{kernel: s.run, CanFail: !least || !greatest, slow: s.down != one}
+	if !e.CanFail && s.down == one && s.up == one && s.kind == batch.KindOf(t) {
+		e.kernel = passOn
+	}
+	return e
+}
+
+func (s scaling) wide(v kernels.Int128) (result kernels.Int128, fits bool) {
+	if s.down != one {
+		quotient, remainder := v.QuoRem(s.down)
+		step := one
+		if v.Hi < 0 {
+			step, remainder = one.Neg(), remainder.Neg()
+		}
+		rest, _ := s.down.Sub(remainder)
+		outward := s.mode == upward && v.Hi >= 0 || s.mode == downward && v.Hi < 0
+		if v = quotient; outward && remainder != (kernels.Int128{}) || s.mode == halfAway && remainder.Compare(rest) >= 0 {
+			v, _ = v.Add(step)
+		}
+	}
+	v, fits = v.Mul(s.up)
+	return v, fits && within(v, s.lo, s.hi)
+}
+
+func (s scaling) run(c *call) error {
+	if s.narrow(c) {
+		return nil
+	}
+	values, out := c.inputs[0].Int128s(), c.wide()
+	for i, v := range values {
+		var fits bool
+		if out[i], fits = s.wide(v); !fits {
+			c.reject(i, s.cause)
+		}
+	}
+	c.settleWide(s.kind)
+	return nil
+}
+
+// wide returns room for results in 128 bits, which settleWide then gives their kind.
+func (c *call) wide() []kernels.Int128 { return batch.Make[kernels.Int128](c.out, batch.Int128, c.n) }
+
+func (c *call) settleWide(kind batch.Kind) {
+	if kind == batch.Int128 {
+		c.out.Narrow()
+		return
+	}
+	kernels.Narrow(batch.Scratch(c.arena, &c.integers, c.n), c.out.Int128s(), nil)
+	c.out.SetIntegers(kind, c.integers)
+}
+
+// narrow computes in 64 bits, if the least and the greatest value show that no row fails.
+func (s scaling) narrow(c *call) bool {
+	values, ok := c.inputs[0].Int64s()
+	down, downFits := s.down.Int64()
+	up, upFits := s.up.Int64()
+	if !ok || !downFits || !upFits {
+		return false
+	}
+	lo, hi := kernels.MinMax(values, nil)
+	for _, limit := range [2]int64{lo, hi} {
+		result, fits := s.wide(kernels.Wide(limit))
+		if _, narrow := result.Int64(); !fits || !narrow || limit == math.MinInt64 {
+			return false
+		}
+	}
+	if down != 1 || up != 1 {
+		out := batch.Scratch(c.arena, &c.integers, c.n)[:len(values)]
+		// The quotient is one above its floor if the remainder is above a threshold, which may depend on the sign.
+		thresholds := [...][2]int64{halfAway: {(down - 1) / 2, down / 2}, downward: {down, down}, upward: {0, 0}, toZero: {down, 0}}[s.mode]
+		divisor := kernels.NewDivisor(down)
+		for i, v := range values {
+			quotient, remainder := divisor.Floor(v)
+			out[i] = (quotient - (thresholds[uint64(v)>>63]-remainder)>>63) * up
+		}
+		values = out
+	}
+	c.out.SetIntegers(s.kind, values)
+	return true
+}

@@ -1,0 +1,99 @@
+package kernels
+
+import (
+	"bytes"
+	"math/bits"
+)
+
+// nearBytes is how much text can be searched in the time that it takes to start on one more string.
+const nearBytes = 256
+
+// Find marks in dst the strings, among those that rows marks, that contain a needle which is not empty.
+// For each it sets after to the offset past the first occurrence. after may be t.Starts.
+//
+// Strings that lie near each other and in order are searched as one, and the hits then assigned to rows.
+func (t *Texts) Find(dst, rows Mask, after []uint32, needle []byte) {
+	clear(dst)
+	s := search{data: t.Data, needle: needle, simd: active.Load().search, block: -64}
+	from, to, ordered := t.Span()
+	if !ordered || (to-from)/nearBytes >= rows.Count() {
+		for row := range rows.Marked() {
+			if end := s.next(int(t.Starts[row]), int(t.Ends[row])); end >= 0 {
+				dst.Set(row)
+				after[row] = uint32(end)
+			}
+		}
+		return
+	}
+	for row, ends := 0, t.Ends; row < len(ends); {
+		end := s.next(int(t.Starts[row]), to)
+		if end < 0 {
+			return
+		}
+		if row = firstAtLeast(ends, row, uint32(end)); int(t.Starts[row]) > end-len(needle) {
+			continue // it starts before the row does
+		}
+		if rows.Has(row) {
+			dst.Set(row)
+			after[row] = uint32(end)
+		}
+		row++
+	}
+}
+
+// firstAtLeast returns the first index, from the given one on, at which ascending values reach a bound. There must be one.
+func firstAtLeast(values []uint32, i int, bound uint32) int {
+	for i+16 <= len(values) && values[i+15] < bound {
+		i += 16
+	}
+	if i+16 <= len(values) {
+		for step := 8; step > 0; step >>= 1 { // without a branch
+			i += step & int((int64(values[i+step-1])-int64(bound))>>63)
+		}
+	}
+	for values[i] < bound {
+		i++
+	}
+	return i
+}
+
+// A search finds a needle at the places where four of its bytes agree, 64 places at a time.
+type search struct {
+	data, needle []byte
+	simd         routine
+	block        int    // the first of the places that were tried last
+	marks        uint64 // those of them that agree
+}
+
+// next returns the offset past the first occurrence within data[from:to], or -1.
+func (s *search) next(from, to int) int {
+	size := len(s.needle)
+	// Text that agrees often but in vain is left to bytes.Index, which takes linear time.
+	for start, wasted := from, 0; from+size <= to && wasted <= 4*(from-start+size); {
+		if uint(from-s.block) >= 64 {
+			n := min(to-size-from+64, len(s.data)-size+1-from) &^ 63
+			if s.simd == nil || n == 0 {
+				break
+			}
+			offset, marks := s.simd(nil, &s.data[from], &s.needle[0], nil, n, uint64(2*size/3), uint64(size-1))
+			from += int(offset)
+			s.block, s.marks = from, marks
+		}
+		marks := s.marks >> (from - s.block)
+		if marks == 0 {
+			from = s.block + 64
+			continue
+		}
+		from += bits.TrailingZeros64(marks)
+		if end := from + size; end <= to && (size <= 4 || string(s.data[from:end]) == string(s.needle)) {
+			return end
+		}
+		from, wasted = from+1, wasted+size
+	}
+	if from+size <= to {
+		if at := bytes.Index(s.data[from:to], s.needle); at >= 0 {
+			return from + at + size
+		}
+	}
+	return -1
+}
