@@ -127,7 +127,7 @@ func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) {
 
 func (c *recordCursor) Close() {
 	for _, importer := range c.importers {
-		importer.Close()
+		importer.Free()
 	}
 }
 

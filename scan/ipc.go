@@ -14,28 +14,39 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ipcfile"
+	"github.com/volley-arrow/volley/internal/storage"
 )
 
-// IPC is a source of an Arrow IPC file, in the file format (Feather v2) or the stream format,
-// compressed or not. It reads the schema now. Each run maps the file anew, and decompresses
+// IPC is a source of Arrow IPC files, in the file format (Feather v2) or the stream format, compressed
+// or not. The path is a file, a folder or a glob, whose files make one table as in [Dataset].
+// It lists them and reads their schemas now. Each run maps a file anew, and decompresses
 // and validates only the columns that it uses. Damage is [batch.ErrCorrupt].
 //
 // Output batches may point into the mapping, which lives until the last of them is released.
 // The file may be replaced or removed meanwhile, but not cut or written in place.
 func IPC(ctx context.Context, path string, opts ...Option) (Source, error) {
-	if err := ctx.Err(); err != nil {
+	entries, err := storage.List(ctx, nil, path)
+	if err != nil {
 		return nil, err
 	}
+	files := make([]File, len(entries))
+	for i, entry := range entries {
+		files[i] = File{Name: entry.Path, Folders: entry.Folders, Open: func(context.Context) (Source, error) { return describeIPC(entry.Path) }}
+	}
+	return Dataset(ctx, path, files, opts...)
+}
+
+func describeIPC(path string) (Source, error) {
 	f, err := openIPC(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
 	defer f.Close()
 	noNulls := f.file.NoNulls()
 	return &ipcSource{Info{
-		Name: path, Schema: f.file.Schema(), Rows: f.start(len(f.ends)),
+		Schema: f.file.Schema(), Rows: f.start(len(f.ends)),
 		Reversible: true, NoNulls: func(field int, _ bool) bool { return noNulls[field] },
-	}.With(opts...), path}, nil
+	}, path}, nil
 }
 
 type ipcSource struct {

@@ -1,7 +1,7 @@
 // Package scan brings rows into a query.
 //
 // A [Source] is a table that can be read in parallel: Arrow batches in memory ([Batches], [Table]),
-// a stream of them ([Reader], [Stream]), or an Arrow IPC file ([IPC]).
+// a stream of them ([Reader], [Stream]), Arrow IPC files ([IPC]), or files of any format ([Dataset]).
 //
 // One driver, the [Scan], serves every source, and materializes late:
 //
@@ -10,7 +10,7 @@
 //	          the plan's filters    the keys of joins further up ([JoinFilter])
 //
 // A source therefore hands over no batches. It says how many rows come next, and is then asked
-// for single columns of some of them.
+// for single columns of some of them. One that has statistics can first ask a [Pruner] what to skip.
 package scan
 
 import (
@@ -45,6 +45,8 @@ type Info struct {
 	// NoNulls, if not nil, reports whether a field is known to hold no NULL, without I/O.
 	// With atEnds, the field is sorted, so that any would be in the first or the last row.
 	NoNulls func(field int, atEnds bool) bool
+
+	partitionTypes map[string]arrow.DataType
 }
 
 // UnknownRows is the length of a stream.

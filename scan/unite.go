@@ -1,0 +1,131 @@
+package scan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/eval"
+)
+
+// A unitedField is one column of several files.
+type unitedField struct {
+	arrow.Field
+	files int
+	types []typeIn // each once
+}
+
+type typeIn struct {
+	arrow.DataType
+	file string
+}
+
+// unite returns the schema of the table, and tells each part where its columns belong.
+func (s *fileSource) unite(parts []*part) (*arrow.Schema, error) {
+	var united []*unitedField
+	places := map[string][]int{} // a name that a file repeats has several
+	for i, p := range parts {
+		repeats := map[string]int{}
+		p.fields = slices.Repeat([]int{absent}, len(united))
+		for own, field := range p.info.Schema.Fields() {
+			if repeats[field.Name] == len(places[field.Name]) {
+				places[field.Name] = append(places[field.Name], len(united))
+				united, p.fields = append(united, &unitedField{Field: field}), append(p.fields, absent)
+			}
+			place := places[field.Name][repeats[field.Name]]
+			if repeats[field.Name]++; batch.ValueType(field.Type).ID() != arrow.NULL {
+				p.fields[place] = own
+			}
+			if err := united[place].add(field, p.Name); err != nil {
+				return nil, err
+			}
+		}
+		if i > 0 && slices.Equal(p.fields, parts[i-1].fields) {
+			p.fields = parts[i-1].fields
+		}
+	}
+	fields := make([]arrow.Field, len(united))
+	for i, u := range united {
+		fields[i] = u.Field
+		fields[i].Nullable = u.Nullable || u.files < len(parts)
+	}
+	fields, err := s.addPartitions(fields, parts)
+	metadata := parts[0].info.Schema.Metadata()
+	return arrow.NewSchema(fields, &metadata), err
+}
+
+func (u *unitedField) add(field arrow.Field, file string) error {
+	u.files, u.Nullable = u.files+1, u.Nullable || field.Nullable || field.Type.ID() == arrow.NULL
+	if slices.ContainsFunc(u.types, func(t typeIn) bool { return batch.SameType(t.DataType, field.Type) }) {
+		return nil
+	}
+	for _, other := range u.types {
+		if !widens(batch.ValueType(other.DataType), batch.ValueType(field.Type)) {
+			return fmt.Errorf("%w: column %q has the type %s in %s, and %s in %s", batch.ErrCorrupt, u.Name, other.DataType, other.file, field.Type, file)
+		}
+	}
+	if u.types = append(u.types, typeIn{field.Type, file}); len(u.types) > 1 {
+		u.Type = eval.Common(batch.ValueType(u.Type), batch.ValueType(field.Type))
+	}
+	return nil
+}
+
+// widens reports whether the values of two types mean the same in their common one.
+func widens(a, b arrow.DataType) bool {
+	if batch.SameType(a, b) || a.ID() == arrow.NULL || b.ID() == arrow.NULL {
+		return true
+	}
+	if _, _, err := eval.Comparable(refTo(a), refTo(b)); err != nil {
+		return false
+	}
+	fitsFloat := func(t arrow.DataType) bool {
+		return eval.IsFloat(t) || arrow.IsInteger(t.ID()) && batch.KindOf(t).Width() < 8
+	}
+	if eval.IsFloat(a) || eval.IsFloat(b) {
+		return fitsFloat(a) && fitsFloat(b)
+	}
+	x, aIs := a.(*arrow.TimestampType)
+	y, bIs := b.(*arrow.TimestampType)
+	return aIs == bIs && (!aIs || (x.TimeZone == "") == (y.TimeZone == ""))
+}
+
+func refTo(t arrow.DataType) *eval.Expr {
+	return eval.Ref(eval.Column{Field: arrow.Field{Name: "widening", Type: t}})
+}
+
+// A widener turns one file's values of a column into the table's type. It belongs to one goroutine.
+type widener struct {
+	from, to arrow.DataType
+	node     *eval.Node
+	narrow   batch.Vectors
+	batch    *batch.Batch
+}
+
+// needsWidening reports whether vectors of one type differ from those of a wider one.
+func needsWidening(from, to arrow.DataType) bool {
+	return batch.KindOf(batch.ValueType(to)) != batch.Bytes && !batch.SameType(batch.ValueType(from), batch.ValueType(to))
+}
+
+func newWidener(arena *batch.Arena, from, to arrow.DataType) *widener {
+	compiler := eval.Compiler{Arena: arena}
+	return &widener{from, to, compiler.Compile(eval.Widen(refTo(batch.ValueType(from)), to)), batch.NewVectors(arena, 1), batch.New(arena, 1)}
+}
+
+// widen converts a vector in place.
+func (w *widener) widen(v *batch.Vector) error {
+	w.narrow[0].Alias(v)
+	w.batch.Reset(&w.narrow, v.Len)
+	wide, err := w.node.Eval(w.batch)
+	if err != nil {
+		return err
+	}
+	wide = wide.Flat()
+	valid := wide.Valid // it may be v's own, which Make leaves as it is
+	copy(batch.Make[uint8](v, wide.Kind, wide.Len*wide.Kind.Width()), wide.Data)
+	if v.Len = w.batch.Len; valid != nil {
+		copy(v.MakeValid(), valid)
+	}
+	return nil
+}
