@@ -13,7 +13,16 @@ type JoinKind = join.Kind
 // The kinds of join.
 const (
 	Inner = join.Inner // the pairs of rows that match
-	Left  = join.Left  // those, and each left row that is in none, with NULLs; its right side is always built
+	Left  = join.Left  // those, and each left row that is in none, with NULLs
+	Right = join.Right // the pairs, and each right row that is in none
+	Full  = join.Full  // the pairs, and the rows of both sides that are in none
+	Cross = join.Cross // every pair, or with Where those that meet it; it has no keys
+
+	// These give only the left columns, and each left row at most once.
+	Semi  = join.Semi  // the rows that have a match: SQL's EXISTS
+	Anti  = join.Anti  // the rows that have none: NOT EXISTS
+	In    = join.In    // SQL's IN, on one key; it differs from Semi only with [Mark]
+	NotIn = join.NotIn // SQL's NOT IN, on one key: like Anti, but without the rows that a NULL on either side might have matched
 )
 
 // A JoinOption says how rows match, or which side is built.
@@ -44,13 +53,19 @@ func Using(names ...string) JoinOption {
 	return JoinOption{func(j *plan.Join) { j.Using = append(j.Using, names...) }}
 }
 
-// Where is a further condition on a pair of rows, over the columns of both sides.
+// Where is a further condition on a pair of rows, over the columns of both sides. An equality in it
+// between the sides serves as a key. A join without any key tests every pair.
 func Where(condition expr.Expr) JoinOption {
 	return JoinOption{func(j *plan.Join) { j.Where = append(j.Where, ast.Expr(condition).Node()) }}
 }
 
 // NullsEqual lets a NULL key match a NULL key. Otherwise it matches nothing.
 func NullsEqual() JoinOption { return JoinOption{func(j *plan.Join) { j.NullsEqual = true }} }
+
+// Mark has a Semi, Anti, In or NotIn join keep every left row, and add a boolean column of that name
+// which is true for the rows that it would have kept. It is never NULL for Semi and Anti, and
+// follows SQL for In and NotIn. Use it for a test of existence under an Or or a When.
+func Mark(name string) JoinOption { return JoinOption{func(j *plan.Join) { j.Mark = &name }} }
 
 // BuildLeft builds the left side.
 func BuildLeft() JoinOption { return JoinOption{func(j *plan.Join) { j.Build[plan.Left] = true }} }

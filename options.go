@@ -96,7 +96,7 @@ const (
 	ZeroCopy         = colops.ZeroCopy         // give unfiltered columns out as slices of the input
 	ReadInOrder      = colops.ReadInOrder      // replace a sort by a read in order, a reversed read or a merge
 	SortLimit        = colops.SortLimit        // turn a sort under a limit into a TopN
-	LimitPushdown    = colops.LimitPushdown    // move a limit below projections and left joins
+	LimitPushdown    = colops.LimitPushdown    // move a limit below projections and outer joins
 	CutOffs          = colops.CutOffs          // reject the rows that cannot be among a TopN's best, also in the scan
 	LazyInputs       = colops.LazyInputs       // open a merge's input only when its first key is reached
 	GroupJoin        = colops.GroupJoin        // aggregate by a join's keys in the join's own table

@@ -70,9 +70,10 @@ func (p *Pipeline) Then(op Operator, m *Meter) *Pipeline {
 	return p
 }
 
-// Into runs the pipeline into a sink, and then frees the memory of the source and the operators.
+// Into runs the pipeline into a sink, and then frees the memory of the source and the operators,
+// but for those that share the sink's meter.
 func (p *Pipeline) Into(sink Sink, m *Meter) error {
-	defer p.close()
+	defer p.closeExcept(m)
 	workers, err := p.open()
 	if err != nil {
 		return err
@@ -88,10 +89,14 @@ func (p *Pipeline) open() (workers int, err error) {
 	return workers, err
 }
 
-func (p *Pipeline) close() {
+func (p *Pipeline) close() { p.closeExcept(nil) }
+
+func (p *Pipeline) closeExcept(kept *Meter) {
 	p.source.Close()
 	for _, m := range p.meters {
-		m.Arena.Close()
+		if m != kept {
+			m.Arena.Close()
+		}
 	}
 }
 
@@ -104,7 +109,7 @@ type morselStage interface {
 // start returns a worker's reader, and the first of its stages, the last of which is given.
 func (p *Pipeline) start(w *Worker, stage Stage, to *Meter) (Reader, Stage, error) {
 	for i, from := range slices.Backward(p.meters) {
-		if p.query.Profiled {
+		if p.query.Profiled && from != to {
 			stage = &metered{stage, w, from, to}
 		}
 		if to = from; i > 0 {

@@ -57,9 +57,10 @@ func (q *queue[T]) at(number int) *morsel[T] {
 	return &q.morsels[number-q.first]
 }
 
-func (q *queue[T]) signal() {
+// notify sends to a channel, unless that would wait.
+func notify(c chan struct{}) {
 	select {
-	case q.arrived <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -81,7 +82,7 @@ func (q *queue[T]) change(f func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	f()
-	q.signal()
+	notify(q.arrived)
 }
 
 // poll returns the next item, if it is there.
@@ -152,7 +153,7 @@ func (l *lane[T]) deliver(next T) error {
 	m := l.at(l.morsel)
 	m.items, l.weight = append(m.items, next), l.weight+next.weight()
 	if l.morsel == l.first {
-		l.signal()
+		notify(l.arrived)
 	}
 	if !l.full() {
 		l.mu.Unlock()

@@ -16,18 +16,24 @@ type Union struct {
 	meter   *Meter
 	inputs  []Input // that have not been opened
 	current *branch
+
+	// For a sequence.
+	least   int           // workers
+	running atomic.Int32  // morsels
+	idle    chan struct{} // is sent to, without waiting, when the last of those ends
 }
 
 // A branch is an open input, which is closed when the union and every worker have left it.
 type branch struct {
 	*Pipeline
+	union   *Union
 	columns []int
 	users   atomic.Int32
 }
 
 func (b *branch) leave() {
 	if b != nil && b.users.Add(-1) == 0 {
-		b.close()
+		b.closeExcept(b.union.meter)
 	}
 }
 
@@ -36,8 +42,24 @@ func (q *Query) NewUnion(m *Meter, inputs []Input) *Union {
 	return &Union{query: q, meter: m, inputs: inputs}
 }
 
+// NewSequence returns a union of pipelines with so many columns, each of which is opened only once the
+// one before has ended. It takes as many workers as the first can keep busy, but at least so many.
+func (q *Query) NewSequence(m *Meter, columns, workers int, pipelines ...*Pipeline) *Union {
+	u := &Union{query: q, meter: m, least: workers, idle: make(chan struct{}, 1)}
+	for _, p := range pipelines {
+		u.inputs = append(u.inputs, Input{Columns: FirstColumns(columns), Open: func(*Query) (*Pipeline, error) { return p, nil }})
+	}
+	return u
+}
+
 // Open implements [Source].
-func (*Union) Open(_ context.Context, workers int) (int, error) { return workers, nil }
+func (u *Union) Open(ctx context.Context, workers int) (int, error) {
+	if u.idle == nil {
+		return workers, nil
+	}
+	useful, err := u.openNext(ctx)
+	return min(max(useful, u.least), workers), err
+}
 
 // NewReader implements [Source].
 func (u *Union) NewReader(w *Worker, next Stage) (Reader, error) {
@@ -50,16 +72,22 @@ func (u *Union) Close() {
 	u.current = nil
 }
 
-func (u *Union) openNext() error {
+func (u *Union) openNext(ctx context.Context) (workers int, err error) {
+	for u.idle != nil && u.running.Load() > 0 {
+		select {
+		case <-u.idle:
+		case <-ctx.Done():
+			return 0, u.query.Err()
+		}
+	}
 	input := u.inputs[0]
 	pipeline, err := input.Open(u.query)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	u.inputs, u.current = u.inputs[1:], &branch{Pipeline: pipeline, columns: input.Columns}
+	u.inputs, u.current = u.inputs[1:], &branch{Pipeline: pipeline, union: u, columns: input.Columns}
 	u.current.users.Add(1)
-	_, err = pipeline.open()
-	return err
+	return pipeline.open()
 }
 
 type unionReader struct {
@@ -77,7 +105,7 @@ func (r *unionReader) Claim(ctx context.Context) (ok bool, err error) {
 	for u := r.union; u.current != nil || len(u.inputs) > 0; u.Close() {
 		if u.current == nil {
 			r.Close()
-			if err := u.openNext(); err != nil {
+			if _, err := u.openNext(ctx); err != nil {
 				return false, err
 			}
 		}
@@ -91,6 +119,7 @@ func (r *unionReader) Claim(ctx context.Context) (ok bool, err error) {
 			r.branch.users.Add(1)
 		}
 		if ok, err = r.reader.Claim(ctx); ok || err != nil {
+			u.running.Add(1)
 			return ok, err
 		}
 	}
@@ -103,7 +132,13 @@ func (r *unionReader) Run() error {
 	if err := r.reader.Run(); err != nil {
 		return err
 	}
-	return r.first.Flush()
+	if err := r.first.Flush(); err != nil {
+		return err
+	}
+	if r.union.running.Add(-1) == 0 {
+		notify(r.union.idle)
+	}
+	return nil
 }
 
 func (r *unionReader) Close() {

@@ -5,27 +5,29 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/volley-arrow/volley/scan"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/kernels"
+	"github.com/volley-arrow/volley/scan"
 )
 
-// Hash is a hash join. It is the sink of the build side, and then an operator on the probe side.
+// Hash is a hash join of any kind. It is the sink of the build side, then an operator on the
+// probe side, and last, if build rows come out by themselves, the source of those.
 //
-//	build: 1a 2b 2c ─▶ table ─┐
-//	                          ├─▶ 2xb 2xc 1za
-//	probe: 2x 3y 1z ──────────┘
+//	build: 1a 2b 2c 4d ─▶ table ─┐
+//	                             ├─▶ 2xb 2xc 3y- 1za, and then 4-d
+//	probe: 2x 3y 1z ─────────────┘
+//
+// Without keys, every row has the same one, and the join is a nested loop.
 //
 // Output: no longer than a batch, whatever the fan-out. It is two lists of row numbers, and a
 // column is gathered only if it is used, for the rows that are still selected by then.
-// Order: that of the probe side, unless a left join has further conditions.
-// Memory: a copy of the build side's keys and output columns, and the table.
+// Order: that of the probe side, unless build rows come out by themselves or there are conditions.
+// Memory: a copy of the build side's keys and output columns, the table, and a bit for each row and worker.
 type Hash struct {
 	Spec
-	// NewSieve, if not nil, gives a worker's further conditions on the output of a left join.
+	// NewSieve, if not nil, gives a worker's further conditions on a pair of rows.
 	NewSieve func() *scan.Sieve
 
 	query *colops.Query
@@ -36,46 +38,58 @@ type Hash struct {
 	probed []int // the probe side's columns that are used
 	slots  []int // for each output column of the build side, its place among the stored
 
+	pairsByKey, restByKey bool
+	nulls                 nulls
+
 	mu     sync.Mutex
 	stores []*batch.Store
+	marks  []*marks
 }
-
-// A Kind says which rows a join gives.
-type Kind uint8
-
-// The kinds. Package volley exports and describes them. A left join probes with its left side.
-const (
-	Inner Kind = iota
-	Left
-)
-
-func (k Kind) String() string { return [...]string{"inner", "left"}[k] }
 
 // A Spec describes a join by the positions of columns in its inputs.
 type Spec struct {
 	BuildKeys, ProbeKeys []int
 	Output               []Column
-	NullsEqual           bool
-	Kind                 Kind
+
+	Pairs        bool // the pairs of rows that match come out
+	Build, Probe Lone
+	NullsEqual   bool
+	NullsUnknown bool // as in SQL's IN: a row is not unmatched if a NULL key might have matched it
+	Negated      bool // a mark is true for the unmatched rows
 }
 
-// A Column is a column of one input.
+// A Column is a column of the output.
 type Column struct {
-	Build    bool
-	Position int
+	From     Origin
+	Position int // in the side that it is from
 	Kind     batch.Kind
 }
+
+// An Origin is where a column comes from.
+type Origin uint8
+
+// The origins.
+const (
+	Probe Origin = iota
+	Build
+	Mark  // whether the row has a match
+	KeyID // see [Hash.ByKey]
+)
 
 // New returns a join whose build side has yet to run.
 func New(q *colops.Query, m *colops.Meter, spec Spec) *Hash {
 	h := &Hash{Spec: spec, query: q, meter: m, stored: slices.Clone(spec.BuildKeys), slots: make([]int, len(spec.Output))}
+	if len(h.stored) == 0 {
+		h.stored = []int{-1}
+	}
 	for _, position := range spec.ProbeKeys {
 		place(&h.probed, position)
 	}
 	for i, c := range spec.Output {
-		if c.Build {
+		switch c.From {
+		case Build:
 			h.slots[i] = place(&h.stored, c.Position)
-		} else {
+		case Probe:
 			place(&h.probed, c.Position)
 		}
 	}
@@ -91,54 +105,61 @@ func place(list *[]int, position int) int {
 	return len(*list) - 1
 }
 
-// Build runs the build side, and returns its table.
-func (h *Hash) Build(side *colops.Pipeline) (*hashtable.Table, error) {
-	if err := side.Into(buildSink{h}, h.meter); err != nil {
+// Table returns the table of the build side, once that has run.
+func (h *Hash) Table() *hashtable.Table { return h.table }
+
+// ByKey has the join give a matched probe row once, with the id of its key in place of that key's
+// build rows. With rest, it also gives each key once in place of the build rows that come out by
+// themselves. The column [KeyID] is NULL in all other rows, and in every row of their batches.
+//
+// Beside an id, the build side's columns and the conditions need a table whose keys are unique.
+func (h *Hash) ByKey(rest bool) {
+	if h.pairsByKey, h.restByKey = true, rest; h.Probe == Matched {
+		h.Pairs, h.Probe = true, None
+	}
+}
+
+// Join returns the pipeline of the join's rows, given that of the probe side.
+func (h *Hash) Join(probe *colops.Pipeline) *colops.Pipeline {
+	if probe.Then(h, h.meter); h.Build == None {
+		return probe
+	}
+	r := &rest{Hash: h}
+	return h.query.From(h.query.NewSequence(h.meter, len(h.Output), r.workers(), probe, h.query.From(r, h.meter)), h.meter)
+}
+
+// LoadBuild sets dst to some rows of an output column that is from the build side.
+func (h *Hash) LoadBuild(dst *batch.Vector, column int, rows []int32) error {
+	return h.table.Keys().Load(dst, h.slots[column], 0, h.table.Len(), batch.Selection{Rows: rows})
+}
+
+// A keyLoader loads one worker's keys.
+type keyLoader struct {
+	positions []int
+	keys      []*batch.Vector
+	arena     *batch.Arena
+	mask      []uint64
+}
+
+func (h *Hash) newKeyLoader(positions []int) keyLoader {
+	return keyLoader{positions: positions, keys: batch.NewVectors(h.meter.Arena, max(len(positions), 1)), arena: h.meter.Arena}
+}
+
+// load sets l.keys, and returns the rows in which none is NULL, or nil for all.
+func (l *keyLoader) load(b *batch.Batch) (valid kernels.Mask, err error) {
+	if len(l.positions) == 0 {
+		clear(batch.Make[int8](l.keys[0], batch.Int8, b.Len))
+		return nil, nil
+	}
+	if err := b.Columns(l.keys, l.positions); err != nil {
 		return nil, err
 	}
-	run := h.query.Runner(h.meter)
-	rows, err := batch.Concat(h.stores, run)
-	if err == nil {
-		h.table, err = hashtable.Build(h.query.TableConfig(h.meter, len(h.BuildKeys)), rows, run)
-	}
-	return h.table, err
-}
-
-type buildSink struct{ *Hash }
-
-func (h buildSink) Start() colops.Stage {
-	s := &buildStage{Hash: h.Hash, store: batch.NewStore(h.meter.Arena, len(h.stored)), vectors: make([]*batch.Vector, len(h.stored))}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.stores = append(h.stores, s.store)
-	return s
-}
-
-type buildStage struct {
-	*Hash
-	store   *batch.Store
-	vectors []*batch.Vector
-	mask    []uint64
-}
-
-func (s *buildStage) Push(b *batch.Batch) error {
-	if !s.NullsEqual {
-		keys, mask := s.vectors[:len(s.BuildKeys)], kernels.Mask(batch.Scratch(s.meter.Arena, &s.mask, kernels.MaskWords(b.Len)))
-		if err := b.Columns(keys, s.BuildKeys); err != nil {
-			return err
+	for _, key := range l.keys {
+		if key.Valid != nil && valid == nil {
+			valid = batch.Scratch(l.arena, &l.mask, len(key.Valid))
+			valid.Fill(b.Len)
 		}
-		mask.Fill(b.Len)
-		for _, key := range keys {
-			mask.And(key.Valid)
-		}
-		if b.Keep(mask); b.Len == 0 {
-			return nil
-		}
+		valid.And(key.Valid)
 	}
-	if err := b.Columns(s.vectors, s.stored); err != nil {
-		return err
-	}
-	return s.store.Append(s.vectors, b.Len, batch.Selection{})
+	return valid, nil
 }
-
-func (*buildStage) Flush() error { return nil }

@@ -12,159 +12,173 @@ import (
 
 // Start implements [colops.Operator], for the probe side.
 func (h *Hash) Start(next colops.Stage) colops.Stage {
-	arena := h.meter.Arena
-	s := &probeStage{
-		Hash: h, Stage: next, arena: arena, cursor: hashtable.NewCursor(arena),
-		keys: make([]*batch.Vector, len(h.ProbeKeys)), out: batch.New(arena, len(h.Output)),
-	}
+	s := &probeStage{output: h.newOutput(next), loader: h.newKeyLoader(h.ProbeKeys), cursor: hashtable.NewCursor(h.meter.Arena)}
 	if h.NewSieve != nil {
 		s.sieve = h.NewSieve()
 	}
-	return h.query.Coalesce(arena, h.probed, s)
+	return h.query.Coalesce(h.meter.Arena, h.probed, s)
 }
 
 type probeStage struct {
-	*Hash
-	colops.Stage
-	arena  *batch.Arena
+	output
+	loader keyLoader
 	cursor *hashtable.Cursor
 	sieve  *scan.Sieve
-	keys   []*batch.Vector
+	own    *marks
 
-	in, out      *batch.Batch
-	probe, build batch.Selection // the rows of out; a build row may be absent
-	paired       kernels.Mask    // the rows of in that have passed the sieve with some build row
-
-	ids, matches, probeRows, buildRows, composed, clamped []int32
-	mask, present                                         []uint64
+	ids, picked, probeRows, buildRows []int32
+	matched, doubted                  []uint64
 }
-
-// absent is the list of build rows for a probe row that has none.
-var absent = []int32{hashtable.Absent}
 
 func (s *probeStage) Push(b *batch.Batch) error {
-	ids := batch.Scratch(s.arena, &s.ids, b.Len)
-	if err := b.Columns(s.keys, s.ProbeKeys); err != nil {
+	ids, valid, err := s.find(b)
+	if err == nil && s.Build != None && s.own == nil {
+		s.own, err = s.newMarks()
+	}
+	if err != nil {
 		return err
 	}
-	if err := s.cursor.Find(s.table, ids, s.keys); err != nil {
+	matched := kernels.Mask(batch.Scratch(s.arena, &s.matched, kernels.MaskWords(b.Len)))
+	if s.sieve != nil {
+		err = s.testPairs(b, ids, matched, s.own.matchedRows())
+	} else if kernels.InRange(matched, ids, 0, math.MaxInt32, nil); s.own != nil {
+		s.own.markIDs(ids)
+	}
+	var doubted kernels.Mask
+	if err == nil && s.NullsUnknown {
+		doubted, err = s.doubt(b, ids, valid)
+	}
+	switch {
+	case err != nil:
 		return err
-	}
-	if s.in = b; s.sieve != nil {
-		return s.pairWithConditions(ids)
-	}
-	if s.Kind == Inner {
-		matched := kernels.Mask(batch.Scratch(s.arena, &s.mask, kernels.MaskWords(b.Len)))
-		kernels.InRange(matched, ids, 0, math.MaxInt32, nil)
-		if b.Keep(matched); b.Len == 0 {
-			return nil
+	case !s.Pairs || s.sieve != nil:
+		return s.emitLone(b, matched, doubted)
+	case s.Probe == Unmatched && !s.pairsByKey: // in the order of the probe side
+		return s.emitPairs(b, ids, true)
+	case s.Probe == Unmatched:
+		if err := s.emitLone(b, matched, nil); err != nil {
+			return err
 		}
-		if b.Len < len(ids) {
-			ids = kernels.Compress(batch.Scratch(s.arena, &s.matches, len(ids)), ids, matched, nil)
-		}
+		matched.Not(b.Len)
 	}
-	if s.table.Unique() {
-		return s.emit(nil, ids)
+	if b.Keep(matched); b.Len < len(ids) {
+		ids = kernels.Compress(batch.Scratch(s.arena, &s.picked, len(ids)), ids, matched, nil)
 	}
-	return s.expand(ids, absent, s.emit)
+	return s.emitPairs(b, ids, false)
 }
 
-// pairWithConditions emits the pairs that pass the sieve, and then the probe rows that are in none.
-func (s *probeStage) pairWithConditions(ids []int32) error {
-	n := len(ids)
-	s.paired = batch.Scratch(s.arena, &s.mask, kernels.MaskWords(n))
-	clear(s.paired)
-	err := s.expand(ids, nil, func(probe, build []int32) error {
-		s.setRows(probe, build)
+// find returns the id of each row's key, and the rows in which no key is NULL, or nil for all.
+func (s *probeStage) find(b *batch.Batch) (ids []int32, valid kernels.Mask, err error) {
+	if valid, err = s.loader.load(b); err != nil {
+		return nil, nil, err
+	}
+	ids = batch.Scratch(s.arena, &s.ids, b.Len)
+	if err = s.cursor.Find(s.table, ids, s.loader.keys); !s.NullsEqual {
+		for row := range valid.Unmarked(b.Len) {
+			ids[row] = hashtable.Absent
+		}
+	}
+	return ids, valid, err
+}
+
+// emitLone emits the probe rows that come out by themselves. If those are the unmatched ones, matched then marks them.
+func (s *probeStage) emitLone(b *batch.Batch, matched, doubted kernels.Mask) error {
+	if s.Probe == None {
+		return nil
+	}
+	switch chosen := s.choose(s.Probe, matched, doubted, b.Len); {
+	case chosen == nil:
+	case s.Pairs:
+		rows := kernels.Select(batch.Scratch(s.arena, &s.picked, b.Len), chosen, b.Len)
+		return s.emit(joined{in: b, probe: rows}, len(rows))
+	default:
+		b.Keep(chosen)
+	}
+	return s.emit(joined{in: b}, b.Len)
+}
+
+// emitPairs pairs each row with the build rows of its key. With padded, some have none.
+func (s *probeStage) emitPairs(b *batch.Batch, ids []int32, padded bool) error {
+	if s.table.Unique() || s.pairsByKey {
+		return s.emit(joined{in: b, build: ids, padded: padded, byKey: s.pairsByKey}, len(ids))
+	}
+	return s.expand(ids, padded, nil, func(probe, build []int32) error {
+		return s.emit(joined{in: b, probe: probe, build: build, padded: padded}, len(probe))
+	})
+}
+
+// testPairs marks the probe rows, and unless built is nil the build rows, that are in a pair which
+// passes the conditions. If pairs come out, it emits them.
+func (s *probeStage) testPairs(b *batch.Batch, ids []int32, probed, built kernels.Mask) error {
+	var settled kernels.Mask
+	if clear(probed); !s.Pairs && built == nil {
+		settled = probed
+	}
+	return s.expand(ids, false, settled, func(probe, build []int32) error {
+		s.set(joined{in: b, probe: probe, build: build, byKey: s.pairsByKey}, len(probe))
 		if err := s.sieve.Sift(s.out); err != nil || s.out.Len == 0 {
 			return err
 		}
-		for i := range s.out.Len {
-			s.paired.Set(int(probe[s.out.Selection().Row(i)]))
+		for i, passed := 0, s.out.Selection(); i < s.out.Len; i++ {
+			if probed.Set(int(probe[passed.Row(i)])); built != nil {
+				built.Set(int(build[passed.Row(i)]))
+			}
 		}
-		return s.Stage.Push(s.out)
+		if !s.Pairs {
+			return nil
+		}
+		return s.next.Push(s.out)
 	})
-	s.paired.Not(n)
-	alone := kernels.Select(batch.Scratch(s.arena, &s.matches, n), s.paired, n)
-	if err != nil || len(alone) == 0 {
-		return err
-	}
-	kernels.Fill(ids, hashtable.Absent)
-	return s.emit(alone, ids[:len(alone)])
 }
 
-// expand pairs each probe row with every build row of its key, or with unmatched if it has none.
-func (s *probeStage) expand(ids, unmatched []int32, emit func(probe, build []int32) error) error {
-	limit, n := s.query.BatchRows, 0
+// expand lists each probe row beside every build row of its id, and with padded beside an absent
+// one if it has none. It visits a batch of pairs at a time, and leaves a row once that is settled.
+func (s *probeStage) expand(ids []int32, padded bool, settled kernels.Mask, visit func(probe, build []int32) error) error {
+	const long = 16
+	limit, n, unique := s.query.BatchRows, 0, s.table.Unique()
 	probe, build := batch.Scratch(s.arena, &s.probeRows, limit), batch.Scratch(s.arena, &s.buildRows, limit)
 	for row, id := range ids {
 		matches := ids[row : row+1]
-		if id == hashtable.Absent {
-			matches = unmatched
-		} else if !s.table.Unique() {
+		switch {
+		case id >= 0 && !unique:
 			matches = s.table.Rows(id)
+		case id == hashtable.Absent && !padded:
+			continue
+		case id == everyRow:
+			matches = s.nulls.everyRow
 		}
-		for _, match := range matches {
-			probe[n], build[n] = int32(row), match
-			if n++; n < limit {
-				continue
+		for len(matches) > 0 {
+			some := matches[:min(len(matches), limit-n)]
+			if matches = matches[len(some):]; len(some) >= long {
+				kernels.Fill(probe[n:][:copy(build[n:], some)], int32(row))
+			} else {
+				for i, match := range some {
+					probe[n+i], build[n+i] = int32(row), match
+				}
 			}
-			if err := emit(probe, build); err != nil {
+			if n += len(some); n < limit {
+				break
+			}
+			if err := visit(probe, build); err != nil {
 				return err
 			}
 			if err := s.query.Err(); err != nil {
 				return err
 			}
-			n = 0
+			if n = 0; settled != nil && settled.Has(row) {
+				break
+			}
 		}
 	}
 	if n == 0 {
 		return nil
 	}
-	return emit(probe[:n], build[:n])
-}
-
-func (s *probeStage) setRows(probe, build []int32) {
-	s.probe.Rows, s.build.Rows = probe, build
-	s.out.Reset(s, len(build))
-}
-
-func (s *probeStage) emit(probe, build []int32) error {
-	s.setRows(probe, build)
-	return s.Stage.Push(s.out)
-}
-
-func (s *probeStage) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	c := s.Output[column]
-	if !c.Build {
-		return s.in.Load(dst, c.Position, s.probe.Then(sel, s.arena, &s.composed))
-	}
-	rows := s.build.Then(sel, s.arena, &s.composed).Rows
-	if s.Kind == Inner {
-		return s.table.Keys().Load(dst, s.slots[column], 0, s.table.Len(), batch.Selection{Rows: rows})
-	}
-	if s.table.Len() == 0 {
-		dst.MakeNulls(c.Kind, len(rows))
-		return nil
-	}
-	clamped := batch.Scratch(s.arena, &s.clamped, len(rows))
-	for i, row := range rows {
-		clamped[i] = max(row, 0)
-	}
-	if err := s.table.Keys().Load(dst, s.slots[column], 0, s.table.Len(), batch.Selection{Rows: clamped}); err != nil {
-		return err
-	}
-	present := kernels.Mask(batch.Scratch(s.arena, &s.present, kernels.MaskWords(len(rows))))
-	kernels.InRange(present, rows, 0, math.MaxInt32, nil)
-	present.And(dst.Valid)
-	copy(dst.MakeValid(), present)
-	dst.SettleValid()
-	return nil
+	return visit(probe[:n], build[:n])
 }
 
 func (s *probeStage) Flush() error {
 	if s.sieve != nil {
 		s.sieve.Report()
 	}
-	return s.Stage.Flush()
+	return s.next.Flush()
 }

@@ -52,7 +52,7 @@ func saturatedSum(a, b int64) int64 { return min(a, unlimited-b) + b }
 func (n *limitNode) end() int64 { return saturatedSum(n.skip, n.count) }
 
 // pushLimits returns a node in which each limit is below the projections that it was above, is
-// repeated below a left join, and turns a sort that it meets into a TopN.
+// repeated below an outer join, and turns a sort that it meets into a TopN.
 func pushLimits(n node, without colops.Shortcut) node {
 	if l, ok := n.(*limitNode); ok {
 		switch input := l.inputs[0].(type) {
@@ -61,8 +61,10 @@ func pushLimits(n node, without colops.Shortcut) node {
 				input.inputs[0], n = limited(input.inputs[0], l.skip, l.count), input
 			}
 		case *joinNode:
-			if input.kind == join.Left && l.count != unlimited && without&colops.LimitPushdown == 0 {
-				input.inputs[Left] = limited(input.inputs[Left], 0, l.end()) // each of its rows gives at least one
+			for side, lone := range input.lone() { // each row of such a side gives at least one, and the other's give none alone
+				if (lone == join.All || lone == join.Unmatched && input.kind.Pairs()) && input.filterable(side) && l.count != unlimited && without&colops.LimitPushdown == 0 {
+					input.inputs[side] = limited(input.inputs[side], 0, l.end())
+				}
 			}
 		case *sortNode:
 			if input.top == nil && input.sorted == 0 && l.count != unlimited && without&colops.SortLimit == 0 {

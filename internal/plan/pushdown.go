@@ -50,11 +50,17 @@ func pushFilters(n node, pending conditions) node {
 			return moved
 		})
 	case *joinNode:
-		sides := []columnSet{idsOf(inputs[Left].common().columns), nil}
+		sides := []columnSet{idsOf(inputs[Left].common().columns), idsOf(inputs[Right].common().columns)}
+		place(func(side int, e *eval.Expr) *eval.Expr {
+			if !n.filterable(side) {
+				return nil
+			}
+			return within(sides[side], e)
+		})
 		if n.kind == join.Inner {
-			sides[Right] = idsOf(inputs[Right].common().columns)
+			kept = slices.DeleteFunc(kept, n.takeAsKey)
 		}
-		place(func(side int, e *eval.Expr) *eval.Expr { return within(sides[side], e) })
+		kept, n.residual = narrow(kept, sides, pushed, n.filterable), narrow(n.residual, sides, pushed, n.onlyMatches)
 	case *aggregateNode:
 		keys := exact(n.keys)
 		place(func(_ int, e *eval.Expr) *eval.Expr { return within(keys, e) })
@@ -78,4 +84,37 @@ func pushFilters(n node, pending conditions) node {
 		inputs[i] = pushFilters(input, pushed[i])
 	}
 	return filtered(n, kept)
+}
+
+// narrow pushes to each side of a join that allows it what some conditions imply for that side
+// alone, and returns the conditions that must still be tested.
+func narrow(all conditions, sides []columnSet, pushed []conditions, allows func(side int) bool) conditions {
+	return slices.DeleteFunc(all, func(e *eval.Expr) (moved bool) {
+		for side, columns := range sides {
+			if part := implied(e, columns); part != nil && allows(side) {
+				pushed[side], moved = append(pushed[side], part), moved || part == e
+			}
+		}
+		return moved
+	})
+}
+
+// implied returns a condition on only some columns that holds wherever e does and cannot fail, or nil.
+// Of (a and x) or (b and y), it is a or b.
+func implied(e *eval.Expr, columns columnSet) *eval.Expr {
+	if !e.CanFail && columns.covers(e) {
+		return e
+	}
+	choices := e.Disjuncts()
+	if len(choices) == 1 {
+		return nil
+	}
+	for i, choice := range choices {
+		parts := slices.DeleteFunc(choice.Conjuncts(), func(part *eval.Expr) bool { return part.CanFail || !columns.covers(part) })
+		if len(parts) == 0 {
+			return nil
+		}
+		choices[i] = eval.Connect("and", parts)
+	}
+	return eval.Connect("or", choices)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
@@ -83,8 +82,8 @@ func offerOrder(n node, wanted []wantedKey, limited bool) offer {
 		// A join keeps the order of the side that it probes. With a limit, that is worth building the other.
 		build, probe := n.sides()
 		for _, side := range []int{probe, build} {
-			if len(n.residual) > 0 || side == build && (!limited || n.kind != join.Inner || n.asked[side]) {
-				break
+			if len(n.residual) > 0 || !n.filterable(side) || side == build && (!limited || n.asked[side]) {
+				continue
 			}
 			if o := offerOrder(n.inputs[side], n.keysOn(side, wanted), limited); o.keys > 0 {
 				return offer{o.keys, func() node {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/scan"
 
 	"github.com/volley-arrow/volley/batch"
@@ -63,8 +62,8 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 			if without&colops.RuntimeFilters != 0 {
 				return
 			}
-			if n.kind != join.Inner {
-				n.notes = append(n.notes, "no runtime filter: every probe row is kept")
+			if !n.onlyMatches(probe) || n.nullsUnknown() {
+				n.notes = append(n.notes, "no runtime filter: probe rows without a match count too")
 				return
 			}
 			if n.stopsEarly && hasMerge(n.inputs[probe]) {
@@ -159,7 +158,8 @@ func traceToScans(n node, value *eval.Expr, found func(*scanNode, *eval.Expr)) {
 
 // onSide rewrites a value in the columns of one side, with its keys for those of the other. It returns nil if it cannot.
 func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
-	if n.kind != join.Inner && side == Right {
+	symmetric := n.onlyMatches(Left) && n.onlyMatches(Right)
+	if !n.filterable(side) && !symmetric {
 		return nil
 	}
 	columns := n.inputs[side].common().columns
@@ -168,7 +168,7 @@ func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
 		if i := slices.IndexFunc(columns, is); i >= 0 {
 			return eval.Ref(columns[i])
 		}
-		if i := slices.IndexFunc(n.keys[1-side], is); i >= 0 && n.kind == join.Inner {
+		if i := slices.IndexFunc(n.keys[1-side], is); i >= 0 && symmetric {
 			if key := n.keys[side][i]; batch.SameType(key.Type, n.keys[1-side][i].Type) && !eval.IsFloat(key.Type) {
 				return eval.Ref(key)
 			}
