@@ -50,6 +50,11 @@ func (p Plan) Drop(names ...string) Plan {
 	return Plan{plan.Drop{Input: p.step, Names: slices.Clone(names)}}
 }
 
+// Shared returns a plan that is computed once in a run, however often the returned value is used.
+// Its rows are held, in their order, until its last use ends. Only the columns that some use needs
+// are computed, but no condition, limit or runtime filter of a use moves into it.
+func (p Plan) Shared() Plan { return Plan{&plan.Shared{Input: p.step}} }
+
 func columnOf(column any) ast.Expr {
 	if name, ok := column.(string); ok {
 		return ast.Expr(expr.Col(name))

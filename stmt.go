@@ -102,10 +102,9 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		defer func() { err = cmp.Or(err, o.Spill.Close()) }()
 	}
 
-	q := colops.NewQuery(ctx, o.Settings)
-	e.admit(q)
-	defer e.dismiss(q)
-	run := p.NewRun(q)
+	run := p.NewRun(ctx, o.Settings)
+	e.admit(run.Query)
+	defer e.dismiss(run.Query)
 	if o.Profiled {
 		defer func() {
 			*o.profile = run.Profile()

@@ -24,6 +24,7 @@ type Feed struct {
 	Ordered bool
 	Order   []batch.Direction // of its first columns, which is checked within each block
 	Copied  int               // so many first columns are copied even if they are in Arrow arrays
+	Eager   bool              // it starts with all its workers
 	Vital   bool              // its error fails the query at once, not when it is reached
 
 	Enough int64 // if not zero, no more rows than these are wanted
@@ -44,6 +45,9 @@ const soloMorsels = 4
 // Start starts the input.
 func (f *Feed) Start(q *Query) {
 	f.parent, f.query, f.queue = q, q.child(), newQueue[*Block](f.Ordered, 0, int64(f.MaxBytes), f.Arrived)
+	if f.Eager {
+		f.queue.limit = f.queue.most
+	}
 	if f.query.BatchRows = f.BatchRows; f.Vital {
 		f.query.failed = func(err error) { q.Fail(f.named(err)) }
 	}
@@ -59,13 +63,20 @@ func (f *Feed) Start(q *Query) {
 		if err != nil {
 			return err
 		}
-		morsels := 0
+		solo := soloMorsels
+		help := func() {
+			for range min(workers, f.Workers) - 1 {
+				f.helped.Store(true)
+				f.queue.add(f.query, work)
+			}
+		}
+		if f.Eager {
+			help()
+			return work(l)
+		}
 		l.ended = func() {
-			if morsels++; morsels == soloMorsels {
-				for range min(workers, f.Workers) - 1 {
-					f.helped.Store(true)
-					f.queue.add(f.query, work)
-				}
+			if solo--; solo == 0 {
+				help()
 			}
 		}
 		return work(l)

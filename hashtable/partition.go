@@ -30,6 +30,11 @@ func (p *Partitioner) Cut(keys []*batch.Vector) {
 	p.starts = sortByPartition(rows, hashes, 64-partitionBits)
 }
 
+// CutRanges partitions the rows of a batch of ids by id>>shift, which must be below [Partitions].
+func (p *Partitioner) CutRanges(ids []int32, shift int) {
+	p.starts = sortByPartition(batch.Scratch(p.arena, &p.rows, len(ids)), batch.View[uint32](ids), shift)
+}
+
 // Rows returns, in ascending order, the rows of the last batch that are in a partition.
 func (p *Partitioner) Rows(partition int) []int32 {
 	return p.rows[p.starts[partition]:p.starts[partition+1]]
@@ -37,8 +42,8 @@ func (p *Partitioner) Rows(partition int) []int32 {
 
 // sortByPartition lists the rows in the order of code>>shift, and returns where each partition starts.
 // Both passes read four codes before they store, for the reason that the scatter kernels do.
-func sortByPartition(rows []int32, codes []uint64, shift int) (starts [Partitions + 1]int32) {
-	of := func(code uint64) uint64 { return code >> (shift & 63) % Partitions }
+func sortByPartition[T uint32 | uint64](rows []int32, codes []T, shift int) (starts [Partitions + 1]int32) {
+	of := func(code T) uint64 { return uint64(code) >> (shift & 63) % Partitions }
 	counts, whole := (*[Partitions]int32)(starts[1:]), len(codes)&^3
 	for i := 0; i < whole; i += 4 {
 		four := codes[i : i+4]

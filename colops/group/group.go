@@ -2,11 +2,14 @@
 package group
 
 import (
+	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
@@ -29,6 +32,9 @@ type Hash struct {
 	query *colops.Query
 	meter *colops.Meter
 	seed  uint64
+
+	// If numbers is not 0, the one key is an int32 id below that, and a partition is a range of them, by id>>shift.
+	numbers, shift int
 
 	mu     sync.Mutex
 	locals []*groups
@@ -67,6 +73,21 @@ func (s *Spec) Add(call *aggregate.Call, positions []int) {
 	s.calls, s.states = append(s.calls, call), append(s.states, state)
 }
 
+// finish sets the first vectors to the aggregates of n groups, in each of which every row counts so many times, or once for nil.
+func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n int, times []int64) error {
+	for i := 0; i < len(s.args) && times != nil; i++ {
+		if err := s.layout.Accumulators[i].Repeat(states.Column(i), from, times); err != nil {
+			return err
+		}
+	}
+	for i, call := range s.calls {
+		if err := call.Finish(vectors[i], states.Column(s.states[i]), from, n); err != nil {
+			return fmt.Errorf("aggregate %s: %w", call.Text, err)
+		}
+	}
+	return nil
+}
+
 type partition struct {
 	sync.Mutex
 	*groups
@@ -76,12 +97,25 @@ type partition struct {
 
 // Run consumes the input, and returns the source of the keys and the aggregates.
 func Run(q *colops.Query, m *colops.Meter, spec *Spec, input *colops.Pipeline) (*Result, error) {
-	h := &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64()}
+	h := newHash(q, m, spec)
 	if err := input.Into(h, m); err != nil {
 		return nil, err
 	}
+	return h.result()
+}
+
+func newHash(q *colops.Query, m *colops.Meter, spec *Spec) *Hash {
+	return &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64()}
+}
+
+// numbered says that the one key is an id, below a count.
+func (h *Hash) numbered(ids int) {
+	h.numbers, h.shift = ids, bits.Len(uint(max(ids-1, 0)/hashtable.Partitions))
+}
+
+func (h *Hash) result() (*Result, error) {
 	parts, err := h.combine()
-	return &Result{Hash: h, parts: parts}, err
+	return &Result{Hash: h, parts: slices.DeleteFunc(parts, (*groups).untouched)}, err
 }
 
 // Start implements [colops.Sink].
@@ -96,7 +130,11 @@ func (h *Hash) partitions() *[hashtable.Partitions]partition {
 	if h.shared == nil {
 		h.shared = new([hashtable.Partitions]partition)
 		for i := range h.shared {
-			h.shared[i].groups = h.newGroups(true)
+			if first := i << h.shift; h.numbers > 0 {
+				h.shared[i].groups = h.newRange(first, min(max(h.numbers-first, 0), 1<<h.shift), true)
+			} else {
+				h.shared[i].groups = h.newGroups(true)
+			}
 		}
 	}
 	return h.shared
@@ -115,7 +153,7 @@ func (h *Hash) combine() ([]*groups, error) {
 	for _, g := range h.locals[min(len(h.locals), 1):] {
 		others += g.len()
 	}
-	if h.shared == nil && (others <= serialMerge || h.keys == 0) {
+	if h.shared == nil && (others <= serialMerge || h.locals[0].table == nil && others <= 8*serialMerge) {
 		s := h.newStage()
 		return h.locals[:1], run(1, func(int) error {
 			for _, g := range h.locals[1:] {

@@ -8,15 +8,16 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// groups is a table of keys and their states. Without keys there is no table, and one group.
+// groups is keys and their states. Keys that are a range of ids need no table, and neither does the one group of no keys.
 type groups struct {
-	table  *hashtable.Table
-	states *aggregate.States
-	cold   bool // it leaves the cache between uses
+	table        *hashtable.Table
+	first, count int // without a table
+	states       *aggregate.States
+	cold         bool // it leaves the cache between uses
 }
 
 func (h *Hash) newGroups(cold bool) *groups {
-	g := &groups{cold: cold, states: aggregate.NewStates(h.meter.Arena, &h.layout)}
+	g := h.newRange(0, 1, cold)
 	if h.keys > 0 {
 		config := h.query.TableConfig(h.meter, h.keys)
 		config.Cold = cold
@@ -25,11 +26,32 @@ func (h *Hash) newGroups(cold bool) *groups {
 	return g
 }
 
+func (h *Hash) newRange(first, count int, cold bool) *groups {
+	return &groups{first: first, count: count, cold: cold, states: aggregate.NewStates(h.meter.Arena, &h.layout)}
+}
+
 func (g *groups) len() int {
 	if g.table == nil {
-		return 1
+		return g.count
 	}
 	return g.table.Len()
+}
+
+// untouched reports whether the groups are a shared range that no row has reached.
+func (g *groups) untouched() bool { return g.table == nil && g.cold && g.states.Bytes() == 0 }
+
+// loadKeys sets vectors to the keys of the selected groups, among the n that start at from.
+func (g *groups) loadKeys(keys []*batch.Vector, from, n int, sel batch.Selection) error {
+	if g.table != nil {
+		return g.table.Keys().LoadFirst(keys, from, n, sel)
+	}
+	for _, key := range keys {
+		ids := batch.Make[int32](key, batch.Int32, sel.Count(n))
+		for i := range ids {
+			ids[i] = int32(g.first + from + sel.Row(i))
+		}
+	}
+	return nil
 }
 
 func (g *groups) free() {
@@ -51,10 +73,17 @@ type updater struct {
 
 // find sets u.ids to the groups of n rows, adding those that are new.
 func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
-	if ids := batch.Scratch(u.arena, &u.ids, n); g.table == nil {
+	switch ids := batch.Scratch(u.arena, &u.ids, n); {
+	case g.table != nil:
+		if err := u.cursor.Insert(g.table, ids, keys); err != nil {
+			return err
+		}
+	case len(keys) == 0:
 		clear(ids)
-	} else if err := u.cursor.Insert(g.table, ids, keys); err != nil {
-		return err
+	default:
+		for i, id := range keys[0].Codes()[:len(ids)] {
+			ids[i] = id - int32(g.first)
+		}
 	}
 	if err := g.states.Grow(g.len()); err != nil {
 		return err
@@ -144,21 +173,19 @@ func (u *updater) without(valid kernels.Mask) []int32 {
 	return ids
 }
 
-// load returns the first columns of some of a store's rows. They are valid until the next call.
-func (u *updater) load(store *batch.Store, columns, from, n int, sel batch.Selection) ([]*batch.Vector, error) {
+// vectorsFor returns vectors to load so many columns into, which are valid until the next call.
+func (u *updater) vectorsFor(columns int) []*batch.Vector {
 	if u.loaded == nil {
 		u.loaded = batch.NewVectors(u.arena, len(u.inputs))
 	}
-	return u.loaded[:columns], store.LoadFirst(u.loaded[:columns], from, n, sel)
+	return u.loaded[:columns]
 }
 
 // merge adds the listed groups of src to dst.
-func (u *updater) merge(dst, src *groups, from []int32) (err error) {
-	var keys []*batch.Vector
-	if src.table != nil {
-		if keys, err = u.load(src.table.Keys(), u.keys, 0, src.len(), batch.Selection{Rows: from}); err != nil {
-			return err
-		}
+func (u *updater) merge(dst, src *groups, from []int32) error {
+	keys := u.vectorsFor(u.keys)
+	if err := src.loadKeys(keys, 0, src.len(), batch.Selection{Rows: from}); err != nil {
+		return err
 	}
 	if err := u.find(dst, keys, len(from)); err != nil {
 		return err

@@ -2,7 +2,6 @@ package group
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
@@ -29,9 +28,12 @@ func (r *Result) Groups() int {
 // Partitioned reports whether the groups were too many for the workers' own tables.
 func (r *Result) Partitioned() bool { return r.shared != nil }
 
+// Workers returns how many workers the groups can keep busy.
+func (r *Result) Workers() int { return 1 + r.Groups()/r.morselRows() }
+
 // Open implements [colops.Source].
 func (r *Result) Open(_ context.Context, workers int) (int, error) {
-	return min(workers, 1+r.Groups()/r.morselRows()), nil
+	return min(workers, r.Workers()), nil
 }
 
 // NewReader implements [colops.Source].
@@ -71,15 +73,11 @@ func (r *reader) next() (*batch.Batch, error) {
 	if n == 0 {
 		return nil, nil
 	}
-	if h.keys > 0 {
-		if err := r.groups.table.Keys().LoadFirst(r.vectors[:h.keys], r.from, n, batch.Selection{}); err != nil {
-			return nil, err
-		}
+	if err := r.groups.loadKeys(r.vectors[:h.keys], r.from, n, batch.Selection{}); err != nil {
+		return nil, err
 	}
-	for i, call := range h.calls {
-		if err := call.Finish(r.vectors[h.keys+i], r.groups.states.Column(h.states[i]), r.from, n); err != nil {
-			return nil, fmt.Errorf("aggregate %s: %w", call.Text, err)
-		}
+	if err := h.finish(r.vectors[h.keys:], r.groups.states, r.from, n, nil); err != nil {
+		return nil, err
 	}
 	r.from += n
 	r.out.Reset(&r.vectors, n)

@@ -11,6 +11,8 @@ const (
 	// A worker's own table holds up to so many batches of groups. An array, which is smaller
 	// for each group and is not hashed, holds more.
 	localBatches, localArrayBatches = 64, 512
+	// A worker has states for all ids if they are up to so many batches, once more than one in sparseIDs has rows.
+	localRangeBatches, sparseIDs = 128, 32
 	// A full table is replaced by a new one if it had at least this many rows for each group.
 	goodReduction = 4
 	// queuedPerGroup is how many rows all workers together queue for each group of a partition.
@@ -58,18 +60,26 @@ func (s *stage) Push(b *batch.Batch) error {
 	if s.rows += b.Len; !s.localIsFull() {
 		return nil
 	}
-	if s.rows < goodReduction*s.local.len() {
+	full := s.local
+	if s.local = nil; s.numbers > 0 && s.numbers <= localRangeBatches*s.query.BatchRows {
+		s.local = s.newRange(0, s.numbers, false)
+		return s.mergeAll(s.local, full)
+	}
+	if s.rows < goodReduction*full.len() {
 		for range hashtable.Partitions {
 			s.queues = append(s.queues, queue{batch.NewStore(s.arena, len(s.inputs)), s.query.BatchRows})
 		}
 	}
-	full := s.local
-	s.local = nil
 	return s.share(full)
 }
 
 func (s *stage) localIsFull() bool {
-	if s.local.table != nil && s.local.table.IsArray() {
+	switch {
+	case s.local.table == nil:
+		return false
+	case s.numbers > 0:
+		return s.local.len() > min(s.numbers/sparseIDs, localBatches*s.query.BatchRows)
+	case s.local.table.IsArray():
 		return s.local.len() > localArrayBatches*s.query.BatchRows
 	}
 	return s.local.len() > localBatches*s.query.BatchRows
@@ -82,12 +92,12 @@ func (s *stage) share(g *groups) error {
 		s.shared, s.partitioner = s.partitions(), hashtable.NewPartitioner(s.arena, s.seed)
 	}
 	for first, step := 0, shareBatches*s.query.BatchRows; first < g.len(); first += step {
-		keys, err := s.load(g.table.Keys(), s.keys, first, min(step, g.len()-first), batch.Selection{})
-		if err != nil {
+		keys := s.vectorsFor(s.keys)
+		if err := g.loadKeys(keys, first, min(step, g.len()-first), batch.Selection{}); err != nil {
 			return err
 		}
-		s.partitioner.Cut(keys)
-		err = s.eachPartition(func(i int, p *partition) error {
+		s.cut(keys)
+		err := s.eachPartition(func(i int, p *partition) error {
 			from := s.partitioner.Rows(i)
 			for j := range from {
 				from[j] += int32(first)
@@ -102,6 +112,14 @@ func (s *stage) share(g *groups) error {
 		}
 	}
 	return nil
+}
+
+func (s *stage) cut(keys []*batch.Vector) {
+	if s.numbers > 0 {
+		s.partitioner.CutRanges(keys[0].Codes(), s.shift)
+	} else {
+		s.partitioner.Cut(keys)
+	}
 }
 
 // eachPartition visits each partition under its lock, from a random one on so that workers seldom meet.
@@ -130,7 +148,7 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 
 // enqueue adds the batch's rows to the queues, and drains those that are long enough.
 func (s *stage) enqueue(n int) error {
-	s.partitioner.Cut(s.vectors[:s.keys])
+	s.cut(s.vectors[:s.keys])
 	maxBytes := s.queueBytes()
 	for i, queue := range s.queues {
 		rows := s.partitioner.Rows(i)
@@ -170,8 +188,8 @@ func (s *stage) drain(i int, p *partition) error {
 	queue := s.queues[i]
 	for from := 0; from < queue.Len(); from += batch.DefaultRows {
 		n := min(batch.DefaultRows, queue.Len()-from)
-		inputs, err := s.load(queue.Store, len(s.inputs), from, n, batch.Selection{})
-		if err != nil {
+		inputs := s.vectorsFor(len(s.inputs))
+		if err := queue.LoadFirst(inputs, from, n, batch.Selection{}); err != nil {
 			return err
 		}
 		if err := s.add(p.groups, inputs, n); err != nil {

@@ -11,6 +11,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -19,7 +20,7 @@ import (
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
-// The limits on plans. A step that is used twice counts twice.
+// The limits on plans. A step that is used twice counts twice, unless it is shared.
 const (
 	MaxSteps   = 100_000
 	MaxDepth   = 5_000
@@ -68,45 +69,66 @@ type Plan struct {
 
 	root    node
 	ordered bool
+	shared  []*sharedNode
 }
 
 // New binds and rewrites a plan. Its errors are [batch.ErrInvalidPlan].
 func New(step Step, without colops.Shortcut) (*Plan, error) {
-	b := &binder{without: without}
+	b := &binder{without: without, shared: map[*Shared]*sharedNode{}}
 	result, err := b.bind(step)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", batch.ErrInvalidPlan, err)
 	}
 	output := result.scope.Columns()
-	root := result.node
-	if without&colops.FilterPushdown == 0 {
+	p := &Plan{Schema: schemaOf(output), Params: b.Params, shared: b.sharedInOrder}
+	p.root = b.finish(b.rewrite(result.node), output, &p.Demand)
+	p.ordered = p.root.ordered()
+	for _, n := range slices.Backward(p.shared) { // each after all its uses
+		if n.columns = distinct(n.fields); b.uses(colops.ColumnPruning) {
+			n.columns = n.needed.only(n.columns)
+		}
+		n.inputs[0] = b.finish(n.inputs[0], n.columns, &p.Demand)
+	}
+	return p, nil
+}
+
+func (b *binder) uses(shortcut colops.Shortcut) bool { return b.without&shortcut == 0 }
+
+// rewrite applies the rewrites that do not depend on which columns are wanted.
+func (b *binder) rewrite(root node) node {
+	if b.uses(colops.FilterPushdown) {
 		root = pushFilters(root, nil)
 	}
-	if without&colops.ReadInOrder == 0 {
+	if b.uses(colops.ReadInOrder) {
 		root = readInOrder(root, false)
 	}
-	root = pushLimits(root, without)
-	if refresh(root); without&colops.ColumnPruning == 0 {
+	root = pushLimits(root, b.without)
+	refresh(root)
+	return root
+}
+
+// finish applies the other rewrites, and returns a node that can be opened and starts with the given columns.
+func (b *binder) finish(root node, output []eval.Column, demand *colops.Demand) node {
+	if b.uses(colops.ColumnPruning) {
 		root = pruneColumns(root, idsOf(output))
 	}
 	root = arrange(root, output)
-	wireRuntimeFilters(root, without)
-	var demand colops.Demand
+	if wireRuntimeFilters(root, b.without); b.uses(colops.GroupJoin) {
+		root = b.fuseGroupJoins(root)
+	}
 	walk(root, func(n node) {
 		if c, ok := n.(interface{ compile() }); ok {
 			c.compile()
+		}
+		if shared := sharedBy(n); shared != nil {
+			shared.use(n.(*scanNode))
 		}
 		switch demand.Width = max(demand.Width, len(n.common().columns)); n.(type) {
 		case *sortNode, *mergeNode:
 			demand.Holders++
 		}
 	})
-
-	fields := make([]arrow.Field, len(output))
-	for i, c := range output {
-		fields[i] = c.Field
-	}
-	return &Plan{Schema: arrow.NewSchema(fields, nil), Params: b.Params, Demand: demand, root: root, ordered: root.ordered()}, nil
+	return root
 }
 
 // walk visits each node before its inputs.
@@ -123,7 +145,10 @@ func (p *Plan) Explain() string { return (*Run)(nil).tree(p.root).Outline() }
 // A binder holds what the steps of one plan share.
 type binder struct {
 	eval.Binder
-	without                           colops.Shortcut
+	without       colops.Shortcut
+	shared        map[*Shared]*sharedNode
+	sharedInOrder []*sharedNode // each after those that it uses
+
 	lastColumn, steps, depth, columns int
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -22,7 +23,12 @@ type Run struct {
 	plan   *Plan
 	output *colops.Meter
 	states *sync.Map // by node; the inputs of a merge are opened concurrently
+
+	holdings map[*sharedNode]*holding
 }
+
+// runKey finds the run in a context that a source is given.
+type runKey struct{}
 
 // A state is what a run knows of one node.
 type state struct {
@@ -34,19 +40,36 @@ type state struct {
 	filters []scan.Filter
 
 	table     *hashtable.Table
+	filtered  *state   // of a group-join, for the conditions above its join
 	published sync.Map // a join's filters, by the text of their columns, for all the scans that use one
 
 	cutOff *order.CutOff
 	merge  *order.Merge
 }
 
-// NewRun returns a run of the plan as a query, which the caller closes.
-func (p *Plan) NewRun(q *colops.Query) *Run {
-	return &Run{Query: q, plan: p, output: q.NewMeter("output"), states: new(sync.Map)}
+// NewRun returns a run of the plan, whose query the caller closes.
+func (p *Plan) NewRun(ctx context.Context, settings colops.Settings) *Run {
+	r := &Run{plan: p, states: new(sync.Map)}
+	if len(p.shared) > 0 {
+		ctx, r.holdings = context.WithValue(ctx, runKey{}, r), map[*sharedNode]*holding{}
+	}
+	for _, n := range p.shared {
+		r.holdings[n] = &holding{}
+	}
+	r.Query = colops.NewQuery(ctx, settings)
+	r.output = r.NewMeter("output")
+	return r
 }
 
 // Emit computes the result, and calls yield with each batch until that returns false.
 func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) bool) error {
+	defer func() {
+		for _, h := range r.holdings {
+			if h.held != nil {
+				h.held.Close()
+			}
+		}
+	}()
 	var pipeline *colops.Pipeline
 	err := r.Err()
 	if err == nil {
@@ -102,12 +125,12 @@ func (r *Run) Profile() colops.Profile {
 	root := &colops.OperatorProfile{Name: "Output", Inputs: []*colops.OperatorProfile{r.tree(r.plan.root)}}
 	measure(root, r.output)
 	p := colops.Profile{PeakMemory: r.Budget.Peak(), Root: root}
-	walk(r.plan.root, func(n node) {
-		if s := r.stateOf(n); s != nil && s.scan != nil {
+	for n, value := range r.states.Range {
+		if s := value.(*state); s.scan != nil && sharedBy(n.(node)) == nil {
 			p.RowsScanned += s.scan.RowsScanned.Load()
 			p.BytesRead += s.scan.BytesRead.Load()
 		}
-	})
+	}
 	if r.Spill != nil {
 		p.SpilledBytes = r.Spill.Written()
 	}
@@ -122,6 +145,9 @@ func (r *Run) tree(n node) *colops.OperatorProfile {
 	}
 	for _, input := range n.common().inputs {
 		o.Inputs = append(o.Inputs, r.tree(input))
+	}
+	if shared := sharedBy(n); shared != nil && shared.uses[0] == n {
+		o.Inputs = append(o.Inputs, r.tree(shared))
 	}
 	return o
 }
