@@ -41,7 +41,7 @@ func (g *generator) relation(depth int) relation {
 		return input
 	}
 	// A step that fails or leaves no rows tests little, so most of those are tried again.
-	step, before := pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join, g.sort, g.sort, g.sort, g.limit, g.topN, g.topN), g.outlook
+	step, before := pick(g.Rand, g.filter, g.filter, g.with, g.choose, g.group, g.join, g.join, g.join, g.groupJoin, g.groupJoin, g.shared, g.sort, g.sort, g.sort, g.limit, g.topN, g.topN), g.outlook
 	for tries := 1; ; tries++ {
 		r := step(input)
 		if g.mustFail == before.mustFail && g.unknown == before.unknown && (len(r.rows) > 0 || len(input.rows) == 0) || tries == 5 || g.oneIn(8) {

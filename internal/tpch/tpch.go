@@ -1,5 +1,8 @@
 // Package tpch holds the TPC-H queries as plans, written with the public API alone, for the tests
 // and the benchmarks. They have the parameters of the specification's validation run.
+//
+// Joins run in the order written, so the order here is chosen by hand, as is the join that stands
+// for each subquery. The conditions are those of the specification.
 package tpch
 
 import (
@@ -11,10 +14,16 @@ import (
 type Tables func(name string) volley.Plan
 
 // Queries holds the plans by their numbers.
-var Queries = map[int]func(Tables) volley.Plan{1: q1, 5: q5, 6: q6}
+var Queries = map[int]func(Tables) volley.Plan{
+	1: q1, 2: q2, 3: q3, 4: q4, 5: q5, 6: q6, 7: q7, 8: q8, 9: q9, 10: q10, 11: q11,
+	12: q12, 13: q13, 14: q14, 15: q15, 16: q16, 17: q17, 18: q18, 19: q19, 20: q20, 21: q21, 22: q22,
+}
+
+const inner, semi = volley.Inner, volley.Semi
 
 var (
-	col     = expr.Col
+	col, on, asc, desc = expr.Col, volley.On, expr.Asc, expr.Desc
+
 	revenue = col("l_extendedprice").Mul(expr.Lit(1).Sub(col("l_discount")))
 )
 
@@ -23,31 +32,10 @@ func during(column, from, to string) expr.Expr {
 	return col(column).Ge(expr.Date(from)).And(col(column).Lt(expr.Date(to)))
 }
 
-func q1(t Tables) volley.Plan {
-	return t("lineitem").Filter(col("l_shipdate").Le(expr.Date("1998-09-02"))).
-		GroupBy("l_returnflag", "l_linestatus").
-		Agg(expr.Sum("l_quantity").As("sum_qty"),
-			expr.Sum("l_extendedprice").As("sum_base_price"),
-			expr.Sum(revenue).As("sum_disc_price"),
-			expr.Sum(revenue.Mul(expr.Lit(1).Add(col("l_tax")))).As("sum_charge"),
-			expr.Avg("l_quantity").As("avg_qty"),
-			expr.Avg("l_extendedprice").As("avg_price"),
-			expr.Avg("l_discount").As("avg_disc"),
-			expr.CountAll().As("count_order"))
+func (t Tables) nationsOf(region string) volley.Plan {
+	return t("nation").Join(t("region").Filter(col("r_name").Eq(region)), inner, on("n_regionkey", "r_regionkey"))
 }
 
-func q5(t Tables) volley.Plan {
-	nations := t("nation").Join(t("region").Filter(col("r_name").Eq("ASIA")), volley.Inner, volley.On("n_regionkey", "r_regionkey"))
-	customers := t("customer").Join(nations, volley.Inner, volley.On("c_nationkey", "n_nationkey"))
-	orders := t("orders").Filter(during("o_orderdate", "1994-01-01", "1995-01-01")).
-		Join(customers, volley.Inner, volley.On("o_custkey", "c_custkey"))
-	return t("lineitem").Join(orders, volley.Inner, volley.On("l_orderkey", "o_orderkey")).
-		Join(t("supplier"), volley.Inner, volley.On("l_suppkey", "s_suppkey"), volley.On("c_nationkey", "s_nationkey")).
-		GroupBy("n_name").Agg(expr.Sum(revenue).As("revenue"))
-}
-
-func q6(t Tables) volley.Plan {
-	return t("lineitem").
-		Filter(during("l_shipdate", "1994-01-01", "1995-01-01"), col("l_discount").Between(0.05, 0.07), col("l_quantity").Lt(24)).
-		Agg(expr.Sum(col("l_extendedprice").Mul(col("l_discount"))).As("revenue"))
+func (t Tables) suppliersOf(nation string) volley.Plan {
+	return t("supplier").Join(t("nation").Filter(col("n_name").Eq(nation)), inner, on("s_nationkey", "n_nationkey"))
 }
