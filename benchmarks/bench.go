@@ -28,7 +28,9 @@ type suite struct {
 	workloads []workload
 }
 
-var suites = map[string]func(scale float64) suite{"core": coreSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite}
+var suites = map[string]func(scale float64) suite{
+	"core": coreSuite, "joins": joinsSuite, "fused": fusedSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite,
+}
 
 // A workload is one query for both engines.
 type workload struct {

@@ -44,6 +44,12 @@ func coreSuite(scale float64) suite {
 				return b.from("sales").Filter(col("store_id").Lt(500), col("qty").Between(10, 20), col("price").Lt(50000)).Agg(expr.Sum(revenue))
 			},
 		}, {
+			name: "like", target: 3,
+			sql: "SELECT count(*) FROM sales WHERE note LIKE '%1234%'",
+			plan: func(b *bench) volley.Plan {
+				return b.from("sales").Filter(col("note").Like("%1234%")).Agg(expr.CountAll())
+			},
+		}, {
 			name: "star", target: 5,
 			sql: `SELECT store_id, sum(qty * price), max(note) FROM sales JOIN items USING (item_id) JOIN stores USING (store_id)
 				WHERE category = 7 AND region < 5 GROUP BY 1`,
@@ -61,6 +67,13 @@ func coreSuite(scale float64) suite {
 				return b.from("sales").Join(b.from("items"), volley.Inner, volley.Using("item_id")).Agg(expr.Sum(col("category").Mul(col("qty"))))
 			},
 		}, {
+			name: "groupjoin", target: 5, summary: "SELECT count(*), sum(n), sum(p) FROM (%s)",
+			sql: "SELECT i.item_id, count(s.item_id) n, sum(price) p FROM items i LEFT JOIN sales s USING (item_id) GROUP BY 1",
+			plan: func(b *bench) volley.Plan {
+				return b.from("items").Join(b.from("sales").Rename("item_id", "sold"), volley.Left, volley.On("item_id", "sold")).
+					GroupBy("item_id").Agg(expr.Count("sold"), expr.Sum("price"))
+			},
+		}, {
 			name: "agg100k", target: 2,
 			sql: "SELECT user_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM (%s)",
 			plan: func(b *bench) volley.Plan { return b.from("sales").GroupBy("user_id").Agg(expr.Sum("price")) },
@@ -68,6 +81,12 @@ func coreSuite(scale float64) suite {
 			name: "agg2m", target: 2,
 			sql: "SELECT item_id, sum(price) p FROM sales GROUP BY 1", summary: "SELECT count(*), sum(p) FROM (%s)",
 			plan: func(b *bench) volley.Plan { return b.from("sales").GroupBy("item_id").Agg(expr.Sum("price")) },
+		}, {
+			name: "aggstr", target: 2.5,
+			sql: "SELECT note[1:10] prefix, count(*) n FROM sales GROUP BY 1", summary: "SELECT count(*), sum(n) FROM (%s)",
+			plan: func(b *bench) volley.Plan {
+				return b.from("sales").GroupBy(col("note").Substr(1, 10)).Agg(expr.CountAll())
+			},
 		}, {
 			name: "small", target: 20, prepared: 1000,
 			sql: "SELECT g, sum(a) FROM tiny WHERE a > $1 GROUP BY g", args: []any{5}, opts: []volley.Option{volley.Bind("least", 5)},

@@ -34,6 +34,7 @@ var (
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
+	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
 	cpuProfile = flag.String("cpuprofile", "", "write a CPU profile of further runs of Volley to this file; needs a -run of one workload")
 )
 
@@ -46,6 +47,9 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	if *testData != "" {
+		return writeTestData(ctx, *testData)
+	}
 	wanted, err := regexp.Compile(*pattern)
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/testtable"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -66,24 +68,27 @@ func waysSuite(scale float64) suite {
 // cutInto copies a table into batches of another length.
 func cutInto(rows int64) input {
 	return func(_ *bench, t table) (func() (scan.Source, error), error) {
-		columns := make([]arrow.Array, t.schema.NumFields())
-		for i := range columns {
-			var parts []arrow.Array
-			for _, record := range t.batches {
-				parts = append(parts, record.Column(i))
-			}
-			var err error
-			if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
-				return nil, err
-			}
+		whole, err := concatenated(t)
+		if err != nil {
+			return nil, err
 		}
-		whole := array.NewRecordBatch(t.schema, columns, -1)
-		var batches []arrow.RecordBatch
-		for from := int64(0); from < whole.NumRows(); from += rows {
-			batches = append(batches, whole.NewSlice(from, min(from+rows, whole.NumRows())))
-		}
+		batches := testtable.Cut(whole, rows)
 		return func() (scan.Source, error) { return scan.Batches(t.schema, batches), nil }, nil
 	}
+}
+
+func concatenated(t table) (_ arrow.RecordBatch, err error) {
+	columns := make([]arrow.Array, t.schema.NumFields())
+	for i := range columns {
+		var parts []arrow.Array
+		for _, record := range t.batches {
+			parts = append(parts, record.Column(i))
+		}
+		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecordBatch(t.schema, columns, -1), nil
 }
 
 func asTable(_ *bench, t table) (func() (scan.Source, error), error) {
@@ -112,15 +117,7 @@ func asStream(_ *bench, t table) (func() (scan.Source, error), error) {
 func asFile(name string, opts ...ipc.Option) input {
 	return func(b *bench, t table) (func() (scan.Source, error), error) {
 		path := filepath.Join(b.folder, name+".arrow")
-		file, err := os.Create(path)
-		if err != nil {
-			return nil, err
-		}
-		w, err := ipc.NewFileWriter(file, append(opts, ipc.WithSchema(t.schema))...)
-		for i := 0; i < len(t.batches) && err == nil; i++ {
-			err = w.Write(t.batches[i])
-		}
-		if err := errors.Join(err, w.Close(), file.Sync(), file.Close()); err != nil {
+		if err := writeIPC(path, t, opts...); err != nil {
 			return nil, err
 		}
 		source, err := scan.IPC(context.Background(), path)
@@ -142,4 +139,16 @@ func uselessSuite(scale float64) suite {
 		}
 	}
 	return s
+}
+
+func writeIPC(path string, t table, opts ...ipc.Option) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	w, err := ipc.NewFileWriter(file, append(opts, ipc.WithSchema(t.schema))...)
+	for i := 0; i < len(t.batches) && err == nil; i++ {
+		err = w.Write(t.batches[i])
+	}
+	return errors.Join(err, w.Close(), file.Sync(), file.Close())
 }
