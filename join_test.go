@@ -15,7 +15,7 @@ func pairs(key, keys, value, values string) volley.Plan {
 	return from(tt.JSON(key, tt.Int64, keys), tt.JSON(value, tt.Int64, values))
 }
 
-func ints(name, values string) volley.Plan { return from(tt.JSON(name, tt.Int64, values)) }
+func listed(name, values string) volley.Plan { return from(tt.JSON(name, tt.Int64, values)) }
 
 // eitherSide calls check with each side built.
 func eitherSide(check func(side volley.JoinOption)) {
@@ -43,7 +43,7 @@ func TestEveryKindOfJoin(t *testing.T) {
 func TestNotIn(t *testing.T) {
 	eitherSide(func(side volley.JoinOption) {
 		notIn := func(left, right string) volley.Plan {
-			return ints("k", left).Join(ints("k", right), volley.NotIn, volley.Using("k"), side)
+			return listed("k", left).Join(listed("k", right), volley.NotIn, volley.Using("k"), side)
 		}
 		want(t, notIn("51, 52", "52, null"), "")
 		want(t, notIn("51, 52", "52, 53"), "51")
@@ -57,10 +57,10 @@ func TestNotIn(t *testing.T) {
 }
 
 func TestMarks(t *testing.T) {
-	left := ints("k", "1, 2, null")
+	left := listed("k", "1, 2, null")
 	eitherSide(func(side volley.JoinOption) {
 		marked := func(kind volley.JoinKind, right string) volley.Plan {
-			return left.Join(ints("k", right), kind, volley.Using("k"), volley.Mark("m"), side)
+			return left.Join(listed("k", right), kind, volley.Using("k"), volley.Mark("m"), side)
 		}
 		want(t, marked(volley.Semi, "1, 1, null"), "1 true; 2 false; NULL false")
 		want(t, marked(volley.Anti, "1, 1, null"), "1 false; 2 true; NULL true")
@@ -81,16 +81,16 @@ func TestAntiJoinOnTwoColumns(t *testing.T) {
 
 func TestFilterOnTheKeyOfARightJoin(t *testing.T) {
 	eitherSide(func(side volley.JoinOption) {
-		p := ints("a", "1").Join(ints("b", "1, 2, 3, 4, 5"), volley.Right, volley.On("a", "b"), side)
-		want(t, p.Join(ints("c", "5"), volley.Semi, volley.On("b", "c"), volley.BuildRight()), "NULL 5")
+		p := listed("a", "1").Join(listed("b", "1, 2, 3, 4, 5"), volley.Right, volley.On("a", "b"), side)
+		want(t, p.Join(listed("c", "5"), volley.Semi, volley.On("b", "c"), volley.BuildRight()), "NULL 5")
 	})
 }
 
 func TestJoinsWithoutKeys(t *testing.T) {
-	left, right := ints("a", "1, 2, 3"), ints("b", "2, 3")
+	left, right := listed("a", "1, 2, 3"), listed("b", "2, 3")
 	eitherSide(func(side volley.JoinOption) {
 		want(t, left.Join(right, volley.Cross, side), "1 2; 1 3; 2 2; 2 3; 3 2; 3 3")
-		want(t, left.Join(ints("b", ""), volley.Cross, side), "")
+		want(t, left.Join(listed("b", ""), volley.Cross, side), "")
 		want(t, left.Join(right, volley.Full, volley.Where(col("a").Gt(col("b"))), side), "3 2; 1 NULL; 2 NULL; NULL 3")
 		want(t, left.Join(right, volley.Anti, volley.Where(col("a").Lt(col("b"))), side), "3")
 	})

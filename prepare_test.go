@@ -143,6 +143,7 @@ func TestExplain(t *testing.T) {
 │  └─ Filter
 │     │  filter 10 // qty > 1
 │     └─ Join inner on item = item, building the left
+│        │  no group-join: the groups are not by all of its keys
 │        ├─ Scan items (item, size)
 │        │     filter kind = 7
 │        └─ Scan sales (item, qty)

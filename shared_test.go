@@ -40,13 +40,13 @@ func TestSharedKeepsItsOrder(t *testing.T) {
 }
 
 func TestSharedFailsEveryUse(t *testing.T) {
-	failing := ints("k", "1, 0").Select(expr.Lit(1).IntDiv(col("k")).As("q")).Shared()
+	failing := listed("k", "1, 0").Select(expr.Lit(1).IntDiv(col("k")).As("q")).Shared()
 	wantError(t, volley.Union(failing, failing), volley.ErrDivideByZero, "1 // k")
 }
 
 // Without sharing, this plan would have 2^60 steps.
 func TestNestedSharingDoesNotExplode(t *testing.T) {
-	p := ints("k", "1, 2")
+	p := listed("k", "1, 2")
 	for range 60 {
 		p = p.Shared()
 		p = p.Join(p, volley.Semi, volley.Using("k"))
