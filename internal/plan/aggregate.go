@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -20,14 +22,20 @@ type Aggregate struct {
 	Input Step
 	Keys  []ast.Expr
 	Aggs  []ast.Agg
+
+	FromStates, ToStates bool // its input, or its output, has the aggregates' stored states
 }
+
+// Distinct gives each row once.
+type Distinct struct{ Input Step }
 
 // An aggregateNode's columns are its keys, which are columns of its input, and then one for each call.
 type aggregateNode struct {
 	base
-	keys  []eval.Column
-	calls []aggregateCall
-	spec  *group.Spec
+	keys    []eval.Column
+	calls   []aggregateCall
+	without colops.Shortcut
+	spec    *group.Spec
 }
 
 type aggregateCall struct {
@@ -42,7 +50,7 @@ func (a Aggregate) bind(b *binder) (relation, error) {
 		return relation{}, err
 	}
 	if len(a.Keys)+len(a.Aggs) == 0 {
-		return relation{}, in("Agg", errors.New("it has neither keys nor aggregates"))
+		return relation{}, in(a.name(), errors.New("it has neither keys nor aggregates"))
 	}
 	keyed, keys, err := b.project(input, a.Keys)
 	if err != nil {
@@ -52,19 +60,18 @@ func (a Aggregate) bind(b *binder) (relation, error) {
 		return relation{}, in("GroupBy", err)
 	}
 
-	n, columns := &aggregateNode{keys: distinct(keys)}, slices.Clone(keys)
+	n, columns := &aggregateNode{keys: distinct(keys), without: b.without}, slices.Clone(keys)
 	var args []*eval.Expr
 	for _, agg := range a.Aggs {
-		call, err := aggregate.Bind(&b.Binder, agg.Call(), input.scope)
+		calls, fields, err := a.bindCalls(b, agg, input.scope)
 		if err != nil {
-			return relation{}, in("Agg", err)
+			return relation{}, in(a.name(), err)
 		}
-		result := b.newColumn(arrow.Field{Name: agg.Name(), Type: call.Type, Nullable: true})
-		if result.Name == "" {
-			result.Name = agg.Call().String()
+		for i, call := range calls {
+			result := b.newColumn(fields[i])
+			n.calls, columns = append(n.calls, aggregateCall{Call: call, result: result}), append(columns, result)
+			args = append(args, call.Args...)
 		}
-		n.calls, columns = append(n.calls, aggregateCall{Call: call, result: result}), append(columns, result)
-		args = append(args, call.Args...)
 	}
 	below, argColumns := b.extendColumns(keyed, slices.Concat(input.scope.Columns(), keys), args)
 	for i := range n.calls {
@@ -73,7 +80,45 @@ func (a Aggregate) bind(b *binder) (relation, error) {
 	}
 	n.inputs = []node{below}
 	n.setColumns()
-	return named("Agg", n, columns)
+	return named(a.name(), n, columns)
+}
+
+func (a Aggregate) name() string {
+	return map[[2]bool]string{
+		{false, false}: "Agg", {false, true}: "Partial", {true, true}: "Combine", {true, false}: "Final",
+	}[[2]bool{a.FromStates, a.ToStates}]
+}
+
+// bindCalls returns the columns that an aggregate gives, and the call for each.
+func (a Aggregate) bindCalls(b *binder, agg ast.Agg, scope *eval.Scope) (_ []*aggregate.Call, _ []arrow.Field, err error) {
+	name := cmp.Or(agg.Name(), agg.Call().String())
+	var call *aggregate.Call
+	if a.FromStates {
+		call, err = aggregate.BindStored(agg.Call(), name, scope)
+	} else {
+		call, err = aggregate.Bind(&b.Binder, agg.Call(), scope)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case a.ToStates:
+		return call.Stored(name)
+	}
+	return []*aggregate.Call{call}, []arrow.Field{{Name: name, Type: call.Type, Nullable: true}}, nil
+}
+
+func (d Distinct) bind(b *binder) (relation, error) {
+	input, err := b.bind(d.Input)
+	if err != nil {
+		return relation{}, err
+	}
+	columns := input.scope.Columns()
+	if err = checkKeys(columns); len(columns) == 0 {
+		err = errors.New("the input has no columns")
+	}
+	n := &aggregateNode{base: base{inputs: []node{input.node}}, keys: distinct(columns)}
+	n.setColumns()
+	return relation{n, input.scope}, in("Distinct", err)
 }
 
 func checkKeys(keys []eval.Column) error {
@@ -103,6 +148,9 @@ func (n *aggregateNode) estimate() (rows, kept float64) {
 func (*aggregateNode) ordered() bool { return false }
 
 func (n *aggregateNode) compile() {
+	if n.without&colops.DistinctAsGroups == 0 {
+		n.groupTwice()
+	}
 	n.spec = group.NewSpec(positionsIn(n.inputs[0], n.keys))
 	for _, call := range n.calls {
 		n.spec.Add(call.Call, positionsIn(n.inputs[0], call.args))
@@ -128,7 +176,7 @@ func (n *aggregateNode) open(r *Run) (*colops.Pipeline, error) {
 func (n *aggregateNode) describe(*Run) *colops.OperatorProfile {
 	detail := list(n.calls, func(c aggregateCall) string { return c.Text })
 	if len(n.keys) > 0 {
-		detail += " by " + list(n.keys, nameOf)
+		detail = strings.TrimPrefix(detail+" by "+list(n.keys, nameOf), " ")
 	}
 	return &colops.OperatorProfile{Name: "Aggregate", Detail: detail}
 }

@@ -1,10 +1,12 @@
 // Package aggregate holds the aggregate functions and their states.
 //
 // A state is a few words of fixed size. A group's states lie side by side in one row of
-// [States], so that they cost one cache miss. Aggregates that need the same state of the same
-// argument, such as its sum and its mean, share it.
+// [States], so that they cost one cache miss. What does not fit in words is in a heap that the
+// groups share. Aggregates that need the same state of the same argument, such as its sum and
+// its mean, share it.
 //
 // A function is a name in the table of functions, an [Accumulator] and a way to finish.
+// Distinct, Where, and the partial and final steps then work for it.
 package aggregate
 
 import (
@@ -34,6 +36,11 @@ type Accumulator interface {
 	// Repeat makes the state of the group from+i what it would be had each of its rows been added
 	// times[i] times, which is once or more. It may run concurrently on other groups.
 	Repeat(s Column, from int, times []int64) error
+
+	// write writes one state in the stored form.
+	write(w *writer, s Column, state []uint64)
+	// read adds stored states to their groups. It trusts nothing in them.
+	read(s Column, r *reader) error
 }
 
 // A Call is an aggregate with its types resolved.
@@ -42,13 +49,25 @@ type Call struct {
 	Type  arrow.DataType
 	Args  []*eval.Expr
 	State Accumulator
-	// Finish sets out to the results of n groups, starting at from.
+	// Finish sets out to the results of n groups, starting at from. It may run concurrently on other groups.
 	Finish func(out *batch.Vector, s Column, from, n int) error
+
+	written ast.Call
+	types   []arrow.DataType // of the arguments as written
+	stores  bool             // the result is the state
 }
 
 var functions = map[string]func(c *Call, op string) error{
-	"count": bindCount, "sum": bindSum, "avg": bindSum, "min": bindExtreme, "max": bindExtreme,
+	"count": bindCount, "sum": bindSum, "avg": bindSum,
+	"min": bindExtreme, "max": bindExtreme, "bool_and": bindBoolean, "bool_or": bindBoolean,
+	"any_value": bindAnyValue, "arg_min": bindArgExtreme, "arg_max": bindArgExtreme,
+	"var_samp": bindMoments, "var_pop": bindMoments, "stddev_samp": bindMoments, "stddev_pop": bindMoments,
+	"covar_samp": bindMoments, "covar_pop": bindMoments, "corr": bindMoments,
+	"median": bindQuantile, "quantile": bindQuantile, "quantile_disc": bindQuantile,
+	"approx_quantile": bindApproxQuantile, "approx_count_distinct": bindApproxCount,
 }
+
+var errZeroAgg = errors.New("an aggregate is the zero Agg")
 
 // Bind resolves an aggregate over the given columns.
 func Bind(binder *eval.Binder, written ast.Call, scope *eval.Scope) (c *Call, err error) {
@@ -58,7 +77,15 @@ func Bind(binder *eval.Binder, written ast.Call, scope *eval.Scope) (c *Call, er
 			return nil, err
 		}
 	}
-	return resolve(written, args)
+	if c, err = resolve(written, args); err != nil || len(written.Where) == 0 {
+		return c, err
+	}
+	condition, err := binder.Condition(written.Condition(), scope)
+	if err != nil {
+		return nil, err
+	}
+	c.restrict(condition)
+	return c, nil
 }
 
 // Of returns the call of a function, such as "count" or "min", on expressions that are bound.
@@ -72,9 +99,12 @@ func Of(op string, args ...*eval.Expr) (*Call, error) {
 
 func resolve(written ast.Call, args []*eval.Expr) (*Call, error) {
 	if written.Op == "" {
-		return nil, errors.New("an aggregate is the zero Agg")
+		return nil, errZeroAgg
 	}
-	c := &Call{Text: ast.Printable(written.String()), Args: args}
+	c := &Call{Text: ast.Printable(written.String()), Args: args, written: written}
+	for _, arg := range args {
+		c.types = append(c.types, arg.Type)
+	}
 	err := functions[written.Op](c, written.Op)
 	if err == nil && written.Distinct {
 		err = bindDistinct(c)
@@ -83,6 +113,31 @@ func resolve(written ast.Call, args []*eval.Expr) (*Call, error) {
 		return nil, fmt.Errorf("%s: %w", c.Text, err)
 	}
 	return c, nil
+}
+
+// restrict leaves out the rows for which a condition is not true, by making the last argument NULL
+// in them. No argument fails there.
+func (c *Call) restrict(condition *eval.Expr) {
+	if len(c.Args) == 0 {
+		c.Args = []*eval.Expr{condition}
+	}
+	for i, arg := range c.Args {
+		if arg.CanFail || i == len(c.Args)-1 {
+			c.Args[i] = eval.OnlyIf(condition, arg)
+		}
+	}
+}
+
+// asFloats converts the arguments, which must be numbers, to float64. That is the result's type too.
+func (c *Call) asFloats(op string) error {
+	c.Type = arrow.PrimitiveTypes.Float64
+	for i, arg := range c.Args {
+		if !eval.IsExact(arg.Type) && !eval.IsFloat(arg.Type) && arg.Type.ID() != arrow.NULL {
+			return fmt.Errorf("%s needs numbers, not %s", op, arg.Type)
+		}
+		c.Args[i] = eval.Widen(arg, c.Type)
+	}
+	return nil
 }
 
 // setValid makes NULL those of n groups, starting at from, for which a word of the state is empty.
@@ -97,9 +152,21 @@ func setValid(out *batch.Vector, s Column, from, word int, empty uint64) {
 	out.SettleValid()
 }
 
-func marked(rows kernels.Mask, n int) uint64 {
-	if rows == nil {
-		return uint64(n)
-	}
-	return uint64(rows.Count())
+// Parts that accumulators embed.
+type (
+	// scattered is an accumulator for which Add is as good as Fold.
+	scattered struct{}
+	// idempotent is an accumulator for which a row that comes again changes nothing.
+	idempotent struct{}
+)
+
+func (scattered) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }
+
+func (idempotent) Repeat(Column, int, []int64) error { return nil }
+
+func (idempotent) ignoresRepeats() {}
+
+func ignoresRepeats(a Accumulator) bool {
+	_, ok := a.(interface{ ignoresRepeats() })
+	return ok
 }

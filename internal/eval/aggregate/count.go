@@ -3,6 +3,7 @@ package aggregate
 import (
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -37,9 +38,22 @@ func (count) Fold(state []uint64, _ []*batch.Vector, rows kernels.Mask, n int) b
 	return true
 }
 
+func marked(rows kernels.Mask, n int) uint64 {
+	if rows == nil {
+		return uint64(n)
+	}
+	return uint64(rows.Count())
+}
+
+// errTooManyRows can only come of repeating rows, or of stored states.
+var errTooManyRows = fmt.Errorf("%w: a group has more than %d rows", batch.ErrOverflow, int64(math.MaxInt64))
+
 func (count) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {
-		dst.Of(id)[0] += src.Of(from[i])[0]
+		state := dst.Of(id)
+		if state[0] += src.Of(from[i])[0]; state[0] > math.MaxInt64 {
+			return errTooManyRows
+		}
 	}
 	return nil
 }
@@ -53,14 +67,18 @@ func (count) Repeat(s Column, from int, times []int64) error {
 	return nil
 }
 
-var errTooManyRows = fmt.Errorf("%w: a group has more than %d rows", batch.ErrOverflow, int64(math.MaxInt64))
-
 // repeatRows multiplies a number of rows.
 func repeatRows(rows *uint64, factor int64) error {
-	product, fits := kernels.Product(int64(*rows), factor).Int64()
-	if !fits {
+	over, product := bits.Mul64(*rows, uint64(factor))
+	if over != 0 || product > math.MaxInt64 {
 		return errTooManyRows
 	}
-	*rows = uint64(product)
+	*rows = product
 	return nil
+}
+
+func (count) write(w *writer, _ Column, state []uint64) { w.words(state[:1]) }
+
+func (a count) read(s Column, r *reader) error {
+	return r.mergeWords(a, s, func(state []uint64) bool { return state[0] <= math.MaxInt64 })
 }

@@ -5,70 +5,55 @@ import (
 	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/kernels"
 )
 
 func bindDistinct(c *Call) error {
-	if len(c.Args) == 0 {
+	switch {
+	case len(c.Args) == 0:
 		return errors.New("distinct needs an argument")
+	case ignoresRepeats(c.State):
+		return nil
 	}
-	for _, arg := range c.Args {
-		if batch.IsOpaque(arg.Type) {
+	state := distinct{inner: c.State, last: len(c.State.Empty()), args: len(c.Args)}
+	for i, arg := range c.Args {
+		if state.domains[i] = domainOf(arg.Type); state.domains[i].nested {
 			return fmt.Errorf("values of the type %s cannot be compared", arg.Type)
 		}
 	}
-	c.State = distinct{c.State, len(c.State.Empty())}
+	c.State = state
+	return nil
+}
+
+// IsDistinct reports whether the call keeps a set of its arguments' values.
+func (c *Call) IsDistinct() bool {
+	_, ok := c.State.(distinct)
+	return ok
+}
+
+// OfDistinctRows returns a call that has c's result when each value of the arguments comes once in its group,
+// and that keeps no set. It returns nil if there is none.
+func (c *Call) OfDistinctRows() *Call {
+	state, ok := c.State.(distinct)
+	switch {
+	case ok && !c.stores:
+		plain := *c
+		plain.State = state.inner
+		return &plain
+	case !ok && ignoresRepeats(c.State):
+		return c
+	}
 	return nil
 }
 
 // distinct is another state, which is given each value once, and then the group's last entry in a set.
 type distinct struct {
-	inner Accumulator
-	last  int // the word
-}
-
-// A set holds the values of all groups. Its entries count from 1, so that 0 is none.
-type set struct {
-	table  *hashtable.Table // of the group and the value
-	before []int32          // for each key, the entry before it in its group
-}
-
-func (t *set) bytes() int {
-	if t == nil {
-		return 0
-	}
-	const perKey = 4 + 32 // before, and about what the index takes
-	return t.table.Keys().Bytes() + perKey*len(t.before)
-}
-
-func (t *set) free(arena *batch.Arena) {
-	if t != nil {
-		t.table.Free()
-		batch.Free(arena, &t.before)
-	}
-}
-
-// set returns the column's set, which is nil until it has a value.
-func (c Column) set() *set {
-	if c.all.sets == nil {
-		return nil
-	}
-	return c.all.sets[c.number]
-}
-
-func (c Column) makeSet(args int) *set {
-	all := c.all
-	if all.sets == nil {
-		all.sets = make([]*set, len(all.layout.Accumulators))
-	}
-	if all.work.cursor == nil {
-		all.work.cursor = hashtable.NewCursor(all.arena)
-	}
-	if all.sets[c.number] == nil {
-		all.sets[c.number] = &set{table: hashtable.New(hashtable.Config{Columns: 1 + args, Arena: all.arena})}
-	}
-	return all.sets[c.number]
+	inner   Accumulator
+	last    int // the word
+	args    int
+	domains [2]domain
+	scattered
+	idempotent
 }
 
 func (a distinct) Empty() []uint64 { return append(a.inner.Empty(), 0) }
@@ -98,7 +83,7 @@ func unskipped(dst, ids []int32) []int32 {
 	n := 0
 	for row, id := range ids {
 		dst[n] = int32(row)
-		n += int(uint32(^id) >> 31)
+		n += oneIf(id != Skip)
 	}
 	return dst[:n]
 }
@@ -117,7 +102,7 @@ func (a distinct) insert(s Column, keys []*batch.Vector) error {
 	if err := batch.Resize(arena, &set.before, old+n); err != nil {
 		return err
 	}
-	added := vectors(arena, &work.picked, len(keys))
+	added := vectors(arena, &work.added, len(keys))
 	if err := set.table.Keys().LoadFirst(added, old, n, batch.Selection{}); err != nil {
 		return err
 	}
@@ -129,15 +114,13 @@ func (a distinct) insert(s Column, keys []*batch.Vector) error {
 	return a.inner.Add(s, ids, added[1:])
 }
 
-func (distinct) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }
-
 func (a distinct) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	set, arena, work := src.set(), dst.all.arena, &dst.all.work
 	if set == nil {
 		return nil
 	}
 	room := min(batch.DefaultRows, set.table.Len())
-	rows, targets := batch.Scratch(arena, &work.rows, room)[:0], batch.Scratch(arena, &work.targets, room)[:0]
+	rows, targets := batch.Scratch(arena, &work.chain, room)[:0], batch.Scratch(arena, &work.targets, room)[:0]
 	flush := func() error {
 		keys := vectors(arena, &work.keys, set.table.Columns())
 		copy(batch.Make[int32](keys[0], batch.Int32, len(targets)), targets)
@@ -164,4 +147,67 @@ func (a distinct) Merge(dst Column, ids []int32, src Column, from []int32) error
 	return flush()
 }
 
-func (distinct) Repeat(Column, int, []int64) error { return nil }
+// write writes the values in runs, which bounds the scratch.
+func (a distinct) write(w *writer, s Column, state []uint64) {
+	set, loaded := s.set(), vectors(w.arena, &w.work.keys, 1)[0]
+	for entry := int32(state[a.last]); entry != 0 && w.err == nil; {
+		rows := batch.Scratch(w.arena, &w.work.rows, min(distinctRun, set.table.Len()))[:0]
+		for ; entry != 0 && len(rows) < distinctRun; entry = set.before[entry-1] {
+			rows = append(rows, entry-1)
+		}
+		w.number(uint64(len(rows)))
+		for i, d := range a.domains[:a.args] {
+			if err := set.table.Keys().Load(loaded, 1+i, 0, set.table.Len(), batch.Selection{Rows: rows}); err != nil {
+				w.err = err
+				return
+			}
+			all := d.split(loaded, w.arena, &w.work.words)
+			for row := range rows {
+				w.value(d, all.at(row))
+			}
+		}
+	}
+}
+
+// distinctRun is the most values in a stored run.
+const distinctRun = 1024
+
+func (a distinct) read(s Column, r *reader) error {
+	var ids []int32 // of fewer than two runs
+	var pending [2][]value
+	flush := func() error {
+		keys := vectors(s.all.arena, &s.all.work.keys, 1+a.args)
+		copy(batch.Make[int32](keys[0], batch.Int32, len(ids)), ids)
+		for i, d := range a.domains[:a.args] {
+			if err := d.join(keys[1+i], len(ids), func(row int) value { return pending[i][row] }); err != nil {
+				return err
+			}
+			pending[i] = pending[i][:0]
+		}
+		ids = ids[:0]
+		return a.insert(s, keys)
+	}
+	err := r.each(func(id int32) error {
+		for r.more() {
+			n := r.number(1, distinctRun)
+			for i, d := range a.domains[:a.args] {
+				for range n {
+					pending[i] = append(pending[i], r.value(d))
+				}
+			}
+			for range n {
+				ids = append(ids, id)
+			}
+			if len(ids) >= distinctRun {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return flush()
+}

@@ -1,199 +1,187 @@
 package aggregate
 
 import (
-	"bytes"
 	"fmt"
-	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
 )
 
 func bindExtreme(c *Call, op string) error {
-	if c.Type = c.Args[0].Type; batch.IsOpaque(c.Type) {
-		return fmt.Errorf("values of the type %s have no order", c.Type)
-	}
-	better := -1
-	if op == "max" {
-		better = 1
-	}
-	switch kind := batch.KindOf(c.Type); kind {
-	case batch.Bytes:
-		state := textExtreme{better}
-		c.State, c.Finish = state, state.finish
-	case batch.Int128:
-		state := wideExtreme{better}
-		c.State, c.Finish = state, state.finish
-	default:
-		state := wordExtreme{kind, int64(better) >> 1}
-		c.State, c.Finish = state, state.finish
-	}
-	return nil
+	state, err := newExtreme(c.Args[0].Type, op == "min" || op == "bool_and")
+	c.Type, c.State, c.Finish = c.Args[0].Type, state, state.finish
+	return err
 }
 
-// wordExtreme is the greatest of word^flip, which for a flip of -1 is the least word, and then 1 if any was seen.
-type wordExtreme struct {
-	kind batch.Kind
+func bindBoolean(c *Call, op string) error {
+	if t := c.Args[0].Type; t.ID() != arrow.BOOL && t.ID() != arrow.NULL {
+		return fmt.Errorf("%s needs booleans, not %s", op, t)
+	}
+	c.Args[0] = eval.Widen(c.Args[0], arrow.FixedWidthTypes.Boolean)
+	return bindExtreme(c, op)
+}
+
+// A slot is one value or none: its word^flip, 1 if it is there, and perhaps the address of its whole.
+type slot struct {
+	domain
 	flip int64
 }
 
-func (wordExtreme) Empty() []uint64 { return []uint64{1 << 63, 0} }
+func (l slot) Empty() []uint64 { return []uint64{1 << 63, 0, 0}[:l.words()] }
 
-func keepGreater(state []uint64, word int64, seen uint64) {
-	state[1] |= seen
-	state[0] = uint64(max(int64(state[0]), word))
-}
+func (l slot) words() int { return 2 + l.wholes() }
 
-func (a wordExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
-	kernels.ScatterMax(s.States, ids, args[0].Word(0), a.flip)
-	return nil
-}
-
-func (a wordExtreme) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, _ int) bool {
-	if rows != nil {
-		return false
+// get returns the zero value if there is none.
+func (l slot) get(s Column, state []uint64) (v value) {
+	if state[1] == 0 {
+		return v
 	}
-	lo, hi := kernels.MinMax(args[0].Word(0), nil)
-	keepGreater(state, max(lo^a.flip, hi^a.flip), 1)
-	return true
+	if v.word = int64(state[0]) ^ l.flip; l.continues(v.word) {
+		v.whole = s.all.heap.text(state[2])
+	}
+	return v
 }
 
-func (wordExtreme) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	for i, id := range ids {
-		other := src.Of(from[i])
-		keepGreater(dst.Of(id), int64(other[0]), other[1])
+func (l slot) put(s Column, state []uint64, v value) error {
+	if state[0], state[1] = uint64(v.word^l.flip), 1; l.continues(v.word) {
+		return s.all.setText(&state[2], v.whole)
 	}
 	return nil
 }
 
-func (a wordExtreme) finish(out *batch.Vector, s Column, from, n int) error {
-	out.SetWords(a.kind, n, func(words []int64) {
-		for i := range words {
-			words[i] = int64(s.Of(int32(from + i))[0]) ^ a.flip
-		}
-	})
-	setValid(out, s, from, 1, 0)
-	return nil
-}
-
-// wideExtreme is the two halves of a decimal, and then 1 if any was seen.
-// A value replaces them if it compares with them as better says.
-type wideExtreme struct{ better int }
-
-func wideOf(state []uint64) kernels.Int128 { return kernels.Int128{Lo: state[0], Hi: int64(state[1])} }
-
-func (wideExtreme) Empty() []uint64 { return make([]uint64, 3) }
-
-func (a wideExtreme) offer(state []uint64, v kernels.Int128) {
-	if state[2] == 0 || v.Compare(wideOf(state)) == a.better {
-		state[0], state[1], state[2] = v.Lo, uint64(v.Hi), 1
+func (l slot) write(w *writer, s Column, state []uint64) {
+	if w.number(state[1]); state[1] != 0 {
+		w.value(l.domain, l.get(s, state))
 	}
 }
 
-func (a wideExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
-	for i, v := range args[0].Int128s() {
-		a.offer(s.Of(ids[i]), v)
-	}
-	return nil
-}
-
-func (a wideExtreme) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, _ int) bool {
-	values, narrow := args[0].Int64s()
-	if !narrow || rows != nil {
-		return false
-	}
-	lo, hi := kernels.MinMax(values, nil)
-	a.offer(state, kernels.Wide(lo))
-	a.offer(state, kernels.Wide(hi))
-	return true
-}
-
-func (a wideExtreme) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	for i, id := range ids {
-		if other := src.Of(from[i]); other[2] != 0 {
-			a.offer(dst.Of(id), wideOf(other))
-		}
-	}
-	return nil
-}
-
-func (wideExtreme) finish(out *batch.Vector, s Column, from, n int) error {
-	values := batch.Make[kernels.Int128](out, batch.Int128, n)
-	for i := range values {
-		values[i] = wideOf(s.Of(int32(from + i)))
-	}
-	setValid(out, s, from, 2, 0)
-	out.Narrow()
-	return nil
-}
-
-// textExtreme is where a value is in the heap, or noText, and then its room<<32 | its length.
-// A value that outgrows its room moves to one at least twice as large.
-type textExtreme struct{ better int }
-
-const noText = math.MaxUint64
-
-func textOf(s Column, state []uint64) []byte { return s.all.heap[state[0]:][:uint32(state[1])] }
-
-func (textExtreme) Empty() []uint64 { return []uint64{noText, 0} }
-
-func (a textExtreme) offer(s Column, id int32, v []byte) error {
-	state := s.Of(id)
-	if state[0] != noText && bytes.Compare(v, textOf(s, state)) != a.better {
-		return nil
-	}
-	room, length := state[1]>>32, uint64(len(v))
-	if state[0] == noText || length > room {
-		at := len(s.all.heap)
-		room = min(max(length, 2*room), math.MaxUint32)
-		if err := batch.Resize(s.all.arena, &s.all.heap, at+int(room)); err != nil {
-			return err
-		}
-		state[0] = uint64(at)
-	}
-	state[1] = room<<32 | length
-	copy(textOf(s, state), v)
-	return nil
-}
-
-func (a textExtreme) Add(s Column, ids []int32, args []*batch.Vector) error {
-	arg := args[0].Flat()
-	for i, id := range ids {
-		if id != Skip {
-			if err := a.offer(s, id, arg.At(i)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (textExtreme) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }
-
-func (a textExtreme) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	for i, id := range ids {
-		if other := src.Of(from[i]); other[0] != noText {
-			if err := a.offer(dst, id, textOf(src, other)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (textExtreme) finish(out *batch.Vector, s Column, from, n int) error {
-	err := out.SetText(n, func(i int) []byte {
-		if state := s.Of(int32(from + i)); state[0] != noText {
-			return textOf(s, state)
-		}
-		return nil
-	})
+func (l slot) finish(out *batch.Vector, s Column, from, n int) error {
+	err := l.join(out, n, func(i int) value { return l.get(s, s.Of(int32(from+i))) })
 	if err == nil {
-		setValid(out, s, from, 0, noText)
+		setValid(out, s, from, 1, 0)
 	}
 	return err
 }
 
-func (wordExtreme) Repeat(Column, int, []int64) error { return nil }
-func (wideExtreme) Repeat(Column, int, []int64) error { return nil }
-func (textExtreme) Repeat(Column, int, []int64) error { return nil }
+// extreme is a slot for the greatest value, or with a flip of -1 the least.
+type extreme struct {
+	slot
+	idempotent
+}
+
+func newExtreme(t arrow.DataType, least bool) (a extreme, err error) {
+	if least {
+		a.flip = -1
+	}
+	a.domain, err = orderedDomain(t)
+	return a, err
+}
+
+// offer keeps a value if it is better, and reports whether it was.
+func (a extreme) offer(s Column, state []uint64, v value) (bool, error) {
+	switch word, best := v.word^a.flip, int64(state[0]); {
+	case word > best || state[1] == 0:
+	case word < best || !a.continues(v.word) || a.compare(v.whole, s.all.heap.text(state[2])) != int(a.flip|1):
+		return false, nil
+	}
+	return true, a.put(s, state, v)
+}
+
+// improve offers each row, and returns those that were kept, if only until a later one.
+func (a extreme) improve(s Column, ids []int32, all *values) ([]int32, error) {
+	rows := contenders(batch.Scratch(s.all.arena, &s.all.work.rows, len(ids)), s.States, ids, all.words, a.flip)
+	kept := rows[:0]
+	for _, row := range rows {
+		state := s.Of(ids[row])
+		if all.words[row]^a.flip < int64(state[0]) {
+			continue
+		}
+		if better, err := a.offer(s, state, all.at(int(row))); err != nil {
+			return nil, err
+		} else if better {
+			kept = append(kept, row)
+		}
+	}
+	return kept, nil
+}
+
+// contenders returns, in dst, the rows that count and whose word^flip is not below their state's.
+func contenders(dst []int32, s kernels.States, ids []int32, words []int64, flip int64) []int32 {
+	n := 0
+	for row, id := range ids {
+		dst[n] = int32(row)
+		n += oneIf(words[row]^flip >= int64(s.Of(id)[0])) & oneIf(id != Skip)
+	}
+	return dst[:n]
+}
+
+// oneIf compiles to no branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (a extreme) Add(s Column, ids []int32, args []*batch.Vector) error {
+	all := a.split(args[0], s.all.arena, &s.all.work.words)
+	if all.text == nil && all.decimals == nil {
+		kernels.ScatterMax(s.States, ids, all.words, a.flip)
+		return nil
+	}
+	_, err := a.improve(s, ids, &all)
+	return err
+}
+
+func (a extreme) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool {
+	var lo, hi int64
+	switch v := args[0]; {
+	case a.kind == batch.Bool:
+		all, trues := marked(rows, n), 0
+		if all == 0 {
+			return true
+		}
+		for i, word := range v.Flat().Bits()[:kernels.MaskWords(n)] {
+			if rows != nil {
+				word &= rows[i]
+			}
+			trues += bits.OnesCount64(word)
+		}
+		lo, hi = int64(oneIf(uint64(trues) == all)), int64(oneIf(trues > 0))
+	case rows != nil || !v.Kind.OneWord():
+		return false
+	default:
+		if lo, hi = kernels.MinMax(v.Word(0), nil); a.continues(lo) || a.continues(hi) {
+			return false
+		}
+	}
+	state[0], state[1] = uint64(max(int64(state[0]), lo^a.flip, hi^a.flip)), 1
+	return true
+}
+
+func (a extreme) Merge(dst Column, ids []int32, src Column, from []int32) error {
+	for i, id := range ids {
+		state, other := dst.Of(id), src.Of(from[i])
+		if !a.continues(int64(other[0]) ^ a.flip) {
+			state[0], state[1] = uint64(max(int64(state[0]), int64(other[0]))), state[1]|other[1]
+		} else if other[1] != 0 {
+			if _, err := a.offer(dst, state, a.get(src, other)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a extreme) read(s Column, r *reader) error {
+	return r.each(func(id int32) (err error) {
+		if r.flag() {
+			_, err = a.offer(s, s.Of(id), r.value(a.domain))
+		}
+		return err
+	})
+}

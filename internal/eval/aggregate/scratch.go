@@ -7,9 +7,10 @@ import (
 
 // scratch is the buffers of whoever is adding to some states.
 type scratch struct {
-	cursor                 *hashtable.Cursor
-	keys, picked, loaded   []*batch.Vector
-	entries, rows, targets []int32
+	cursor                        *hashtable.Cursor
+	keys, added, chosen           []*batch.Vector
+	entries, rows, chain, targets []int32
+	words                         []int64
 }
 
 // vectors returns the first n of some vectors, adding those that are missing.
@@ -24,12 +25,13 @@ func (w *scratch) free(arena *batch.Arena) {
 	if w.cursor != nil {
 		w.cursor.Free()
 	}
-	for _, list := range [][]*batch.Vector{w.keys, w.picked, w.loaded} {
+	for _, list := range [][]*batch.Vector{w.keys, w.added, w.chosen} {
 		for _, v := range list {
 			v.Free()
 		}
 	}
-	for _, buffer := range []*[]int32{&w.entries, &w.rows, &w.targets} {
+	batch.Free(arena, &w.words)
+	for _, buffer := range []*[]int32{&w.entries, &w.rows, &w.chain, &w.targets} {
 		batch.Free(arena, buffer)
 	}
 }

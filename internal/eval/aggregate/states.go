@@ -28,8 +28,8 @@ type States struct {
 	layout *Layout
 	arena  *batch.Arena
 	words  []uint64 // the first row is for Skip
-	heap   []byte   // what does not fit in words, such as text
-	sets   []*set   // for each state that is of distinct values
+	heap   heap
+	sets   []*set // for each state that is of distinct values
 	work   scratch
 }
 
@@ -53,7 +53,7 @@ func (s *States) Grow(groups int) error {
 
 // Bytes returns the size of the states.
 func (s *States) Bytes() int {
-	size := 8*len(s.words) + len(s.heap)
+	size := 8 * (len(s.words) + s.heap.words)
 	for _, set := range s.sets {
 		size += set.bytes()
 	}
@@ -62,22 +62,17 @@ func (s *States) Bytes() int {
 
 // Reset drops the groups. It keeps the memory of their words.
 func (s *States) Reset() {
-	s.words, s.heap = s.words[:0], s.heap[:0]
-	s.freeSets()
-}
-
-func (s *States) freeSets() {
 	for _, set := range s.sets {
 		set.free(s.arena)
 	}
-	s.sets = nil
+	s.heap.free(s.arena)
+	s.words, s.sets = s.words[:0], nil
 }
 
 // Free frees the states.
 func (s *States) Free() {
+	s.Reset()
 	batch.Free(s.arena, &s.words)
-	batch.Free(s.arena, &s.heap)
-	s.freeSets()
 	s.work.free(s.arena)
 }
 
@@ -101,6 +96,7 @@ type Column struct {
 }
 
 // from returns the column that starts at a later word of the state.
-func (c Column) from(word int) kernels.States {
-	return kernels.States{Words: c.Words[word:], Stride: c.Stride}
+func (c Column) from(word int) Column {
+	c.Words = c.Words[word:]
+	return c
 }

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -25,7 +26,7 @@ func bindSum(c *Call, op string) error {
 	case !eval.IsExact(t):
 		return fmt.Errorf("%s needs numbers, not %s", op, t)
 	}
-	state := exactSum{limbs: 2}
+	state := exactSum{limbs: 2, unsigned: arrow.IsUnsignedInteger(t.ID())}
 	if batch.KindOf(t) == batch.Int128 {
 		state.limbs = 3
 	}
@@ -38,7 +39,7 @@ func bindSum(c *Call, op string) error {
 		return nil
 	case arrow.IsDecimal(t.ID()):
 		c.Type = eval.DecimalType(eval.MaxDigits, eval.Scale(t))
-	case arrow.IsUnsignedInteger(t.ID()):
+	case state.unsigned:
 		c.Type = arrow.PrimitiveTypes.Uint64
 	default:
 		c.Type = arrow.PrimitiveTypes.Int64
@@ -47,73 +48,12 @@ func bindSum(c *Call, op string) error {
 	return nil
 }
 
-// floatSum is a sum and, if counted, a count. The sum of no rows is -0.0, which no other sum is
-// since each -0.0 is added as 0.0.
-type floatSum struct{ counted bool }
-
-const noFloats = 1 << 63
-
-func (a floatSum) Empty() []uint64 {
-	if a.counted {
-		return []uint64{noFloats, 0}
-	}
-	return []uint64{noFloats}
-}
-
-func (a floatSum) Add(s Column, ids []int32, args []*batch.Vector) error {
-	if kernels.ScatterFloat(s.States, ids, args[0].Float64s()); a.counted {
-		kernels.ScatterCount(s.from(1), ids)
-	}
-	return nil
-}
-
-func (a floatSum) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, n int) bool {
-	if count := marked(rows, n); count > 0 {
-		kernels.AddFloatTo(&state[0], kernels.SumFloat(args[0].Float64s(), rows))
-		if a.counted {
-			state[1] += count
-		}
-	}
-	return true
-}
-
-func (a floatSum) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	for i, id := range ids {
-		state, other := dst.Of(id), src.Of(from[i])
-		if state[0] = math.Float64bits(math.Float64frombits(state[0]) + math.Float64frombits(other[0])); a.counted {
-			state[1] += other[1]
-		}
-	}
-	return nil
-}
-
-func (a floatSum) Repeat(s Column, from int, times []int64) error {
-	for i, factor := range times {
-		state := s.Of(int32(from + i))
-		if state[0] = math.Float64bits(math.Float64frombits(state[0]) * float64(factor)); a.counted {
-			if err := repeatRows(&state[1], factor); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (a floatSum) finish(out *batch.Vector, s Column, from, n int) error {
-	results := batch.Make[float64](out, batch.Float64, n)
-	for i := range results {
-		state := s.Of(int32(from + i))
-		if results[i] = math.Float64frombits(state[0]); a.counted {
-			results[i] /= float64(state[1])
-		}
-	}
-	setValid(out, s, from, 0, noFloats)
-	return nil
-}
-
 // exactSum is a count and then signed limbs, worth 1, 2^64 and 2^128. A limb carries only when
 // it overflows, so a row is one addition, and no order of rows can overflow the whole.
-type exactSum struct{ limbs int }
+type exactSum struct {
+	limbs    int
+	unsigned bool
+}
 
 func addLimb(limbs []uint64, v int64) {
 	for i := 0; v != 0 && i < len(limbs); i++ {
@@ -167,7 +107,9 @@ func (a exactSum) Fold(state []uint64, args []*batch.Vector, rows kernels.Mask, 
 func (a exactSum) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {
 		state, other := dst.Of(id)[:1+a.limbs], src.Of(from[i])
-		state[0] += other[0]
+		if state[0] += other[0]; state[0] > math.MaxInt64 {
+			return errTooManyRows
+		}
 		for limb := 1; limb < len(state); limb++ {
 			addLimb(state[limb:], int64(other[limb]))
 		}
@@ -196,6 +138,16 @@ func (a exactSum) Repeat(s Column, from int, times []int64) error {
 		}
 	}
 	return nil
+}
+
+func (a exactSum) write(w *writer, _ Column, state []uint64) { w.words(state[:1+a.limbs]) }
+
+func (a exactSum) read(s Column, r *reader) error {
+	return r.mergeWords(a, s, func(state []uint64) bool {
+		rows, top := int64(state[0]), int64(state[a.limbs])
+		total, _ := a.total(state)
+		return -rows <= top && top <= rows && (rows > 0 || slices.Max(state) == 0) && (!a.unsigned || total.Hi >= 0)
+	})
 }
 
 // total returns a state's sum, and whether it surely fits 128 bits. If not, it is above 10^38.
