@@ -50,6 +50,8 @@ const (
 	BSON
 	UUID
 	Float16
+
+	Other LogicalKind = -1 // one that is read as it is stored, and whose order is unknown
 )
 
 var converted = map[deprecated.ConvertedType]Logical{

@@ -154,7 +154,11 @@ func (d *Decoder) ColumnIndex(data []byte, count int) ([]PageStatistics, error) 
 		case 3:
 			each(func(p *PageStatistics) { p.Max = d.bytes() })
 		case 5:
-			each(func(p *PageStatistics) { p.Nulls = d.count() })
+			each(func(p *PageStatistics) {
+				if p.Nulls = d.count(); p.Nulls == Unknown { // as written for a page without statistics
+					p.Min, p.Max, p.OnlyNulls = nil, nil, false
+				}
+			})
 		case 8:
 			each(func(p *PageStatistics) { p.NaNs = d.count() })
 		}

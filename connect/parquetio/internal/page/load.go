@@ -2,7 +2,6 @@ package page
 
 import (
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/kernels"
 )
 
 // A Loader loads values from pages. It belongs to one worker.
@@ -22,35 +21,34 @@ func NewLoader(arena *batch.Arena) *Loader {
 const sparse = 32
 
 // Load sets dst to the selected ones among n entries of a page, as they are stored: codes, or
-// values of the physical type. The selection must not descend. dst may point into the page.
+// values of the physical type. The selection must not descend, and the page must have a value.
+// dst may point into the page.
 func (l *Loader) Load(dst *batch.Vector, p *Page, from, n int, sel batch.Selection) {
-	switch count := sel.Count(n); {
-	case p.count == 0:
-		dst.MakeNulls(p.values.Kind, count)
-	case p.valid == nil:
+	if p.valid == nil {
 		l.loadValues(dst, p, from, n, sel)
-	default:
-		// A NULL takes the next value's place, or the last one's, so that what is under it is harmless.
-		places, last := batch.Scratch(l.arena, &l.places, count), int32(p.count-1)
-		first := min(p.rank(from+sel.Row(0)), last)
-		if sel.All() {
-			place := first
-			for i := range places {
-				places[i] = min(place, last) - first
-				place += int32(p.valid[(from+i)>>6] >> ((from + i) & 63) & 1)
-			}
-		}
-		for i, row := range sel.Rows {
-			places[i] = min(p.rank(from+int(row)), last) - first
-		}
-		l.loadValues(dst, p, int(first), int(places[count-1])+1, batch.Selection{Rows: places})
-		if sel.All() {
-			dst.MakeValid().Load(batch.View[byte](p.valid), from, n)
-		} else {
-			dst.MakeValid().Gather(batch.View[byte](p.valid), from, sel.Rows)
-		}
-		dst.SettleValid()
+		return
 	}
+	count := sel.Count(n)
+	// A NULL takes the next value's place, or the last one's, so that what is under it is harmless.
+	places, last := batch.Scratch(l.arena, &l.places, count), int32(p.count-1)
+	first := min(p.rank(from+sel.Row(0)), last)
+	if sel.All() {
+		place := first
+		for i := range places {
+			places[i] = min(place, last) - first
+			place += int32(p.valid[(from+i)>>6] >> ((from + i) & 63) & 1)
+		}
+	}
+	for i, row := range sel.Rows {
+		places[i] = min(p.rank(from+int(row)), last) - first
+	}
+	l.loadValues(dst, p, int(first), int(places[count-1])+1, batch.Selection{Rows: places})
+	if sel.All() {
+		dst.MakeValid().Load(batch.View[byte](p.valid), from, n)
+	} else {
+		dst.MakeValid().Gather(batch.View[byte](p.valid), from, sel.Rows)
+	}
+	dst.SettleValid()
 }
 
 func (l *Loader) loadValues(dst *batch.Vector, p *Page, from, n int, sel batch.Selection) {
@@ -84,8 +82,5 @@ func (l *Loader) loadCodes(dst *batch.Vector, codes *runs, from, n int, sel batc
 	}
 }
 
-// InRange reports whether all of some codes are those of a dictionary with so many entries.
-func (p *Page) InRange(codes []int32, entries int) bool {
-	least, greatest := kernels.MinMax(codes, nil)
-	return least >= 0 && int(greatest) < entries
-}
+// OnlyNulls reports whether none of the page's entries is a value.
+func (p *Page) OnlyNulls() bool { return p.count == 0 }

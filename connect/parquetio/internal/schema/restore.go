@@ -113,9 +113,6 @@ func (l *Leaf) restored(read, written arrow.DataType) arrow.DataType {
 		same = written.ID() == arrow.LARGE_STRING || written.ID() == arrow.STRING_VIEW
 	case *arrow.BinaryType:
 		same = written.ID() == arrow.LARGE_BINARY || written.ID() == arrow.BINARY_VIEW
-	case *arrow.Decimal128Type:
-		written, ok := written.(arrow.DecimalType)
-		same = ok && written.GetPrecision() == read.Precision && written.GetScale() == read.Scale
 	}
 	if same {
 		return written

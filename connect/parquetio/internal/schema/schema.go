@@ -5,6 +5,8 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -183,7 +185,7 @@ func (s *Schema) list(e *element, at levels) (item *Node, err error) {
 
 func (s *Schema) keyed(e *element, at levels) (*Node, error) {
 	pair := e.children[0]
-	if len(pair.children) != 2 || pair.children[0].Repetition != format.Required {
+	if len(pair.children) != 2 || pair.children[0].Repetition != format.Required || pair.children[0].Logical.Kind == meta.Null {
 		return nil, meta.Corrupt("the map %q does not consist of a required key and a value", e.Name)
 	}
 	pairs, err := s.group(pair, at.inList())
@@ -214,4 +216,16 @@ func (s *Schema) leaf(e *element, at levels) (*Node, error) {
 	n := at.node(e, t)
 	n.Leaf, s.Leaves = leaf, append(s.Leaves, leaf)
 	return n, nil
+}
+
+// Leaves yields the leaves at or below a node.
+func (n *Node) Leaves() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	if len(n.Children) == 0 {
+		return yield(n)
+	}
+	return !slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.walk(yield) })
 }

@@ -64,6 +64,9 @@ func (l *Leaf) arrowType(length int) (arrow.DataType, error) {
 	if t := l.logicalType(); t != nil {
 		return t, nil
 	}
+	if kind := l.Logical.Kind; kind != meta.None && (kind != meta.UUID && kind != meta.BSON || l.Type < format.ByteArray) {
+		l.Logical = meta.Logical{Kind: meta.Other}
+	}
 	return stored.arrow, nil
 }
 
@@ -99,7 +102,7 @@ func (l *Leaf) decimalType() (arrow.DataType, error) {
 	switch {
 	case l.Type != format.Int32 && l.Type != format.Int64 && l.Type != format.ByteArray && l.Type != format.FixedLenByteArray:
 		return nil, meta.Corrupt("a decimal is stored as %v", l.Type)
-	case precision < 1 || scale < 0 || scale > precision:
+	case precision < 1 || scale < 0 || scale > precision || precision > decimal128.MaxPrecision && l.Type < format.ByteArray:
 		return nil, meta.Corrupt("a decimal has the precision %d and the scale %d", precision, scale)
 	case precision > maxDecimalDigits:
 		return nil, fmt.Errorf("%w: a decimal has %d digits, and the limit is %d", errors.ErrUnsupported, precision, maxDecimalDigits)

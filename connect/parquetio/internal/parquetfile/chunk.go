@@ -1,0 +1,207 @@
+package parquetfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
+	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
+	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
+	"github.com/volley-arrow/volley/scan"
+)
+
+// A worker is what one cursor lends to the shared state, for the work that it does there.
+type worker struct {
+	wait    scan.Wait
+	arena   *batch.Arena // for scratch, which is freed with the cursor
+	decoder meta.Decoder
+	loader  *page.Loader
+	buffer  []byte
+}
+
+// A chunk is what the workers share of one leaf in a row group.
+type chunk struct {
+	*meta.Chunk
+	group  *group
+	node   *schema.Node
+	nested bool
+
+	gate // guards what follows, but for pages
+	directory
+	statistics []meta.PageStatistics
+
+	dictionary *page.Page
+	entries    *batch.Vector
+
+	pages []*sharedPage
+}
+
+// A sharedPage is a data page that some worker has asked for.
+type sharedPage struct {
+	location
+	gate
+	*page.Page
+}
+
+// page returns the first page that has a part of a row, among those that start after an offset.
+func (c *chunk) page(w *worker, row, after int64) (*sharedPage, error) {
+	var l location
+	err := c.pass(w.wait, func() (err error) {
+		l, err = c.locate(w, row, after)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := c.share(l, nil)
+	return p, p.pass(w.wait, func() (err error) {
+		if p.Page == nil {
+			p.Page, err = c.readRows(w, l)
+		}
+		return err
+	})
+}
+
+// share returns the one sharedPage of a location. If that is new, it starts out with decoded.
+func (c *chunk) share(l location, decoded *page.Page) *sharedPage {
+	c.group.mu.Lock()
+	defer c.group.mu.Unlock()
+	i := slices.IndexFunc(c.pages, func(p *sharedPage) bool { return p.Offset == l.Offset })
+	if i < 0 {
+		i, c.pages = len(c.pages), append(c.pages, &sharedPage{location: l, Page: decoded})
+	}
+	return c.pages[i]
+}
+
+// readRows reads a data page, and checks that it has the rows that it should.
+func (c *chunk) readRows(w *worker, l location) (*page.Page, error) {
+	p, err := c.read(w, l.Range, (*meta.PageHeader).IsData)
+	if err != nil {
+		return nil, err
+	}
+	if rows, continues := p.Rows(); int64(rows) != l.rows() || continues != l.continues {
+		p.Free()
+		return nil, meta.Corrupt("the page at byte %d does not hold the %d rows from row %d on", l.Offset, l.rows(), l.first)
+	}
+	return p, nil
+}
+
+func (c *chunk) read(w *worker, at meta.Range, expected func(*meta.PageHeader) bool) (p *page.Page, err error) {
+	arena := c.group.Arena
+	var stored []byte
+	var header meta.PageHeader
+	if err = c.group.fetch(w, arena, &stored, at); err == nil {
+		header, err = w.decoder.PageHeader(stored)
+	}
+	if err == nil && !expected(&header) {
+		err = meta.Corrupt("it is a %v", header.Type)
+	}
+	if err != nil {
+		batch.Free(arena, &stored)
+	} else if p, err = page.Decode(arena, c.node.Leaf, c.Codec, &header, stored, c.nested); err == nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("the page at byte %d: %w", at.Offset, err)
+}
+
+// fetch sets a buffer of an arena to a range of the file.
+func (r *reading) fetch(w *worker, arena *batch.Arena, buffer *[]byte, at meta.Range) error {
+	if at.Offset < 0 || at.Size <= 0 || at.Size > r.bytes.Size-at.Offset || at.Size != int64(int32(at.Size)) {
+		return meta.Corrupt("%d bytes at offset %d are not in the file, which has %d", at.Size, at.Offset, r.bytes.Size)
+	}
+	*buffer = (*buffer)[:0]
+	if err := batch.Resize(arena, buffer, int(at.Size)); err != nil {
+		return err
+	}
+	return r.reader.ReadAt(*buffer, at.Offset, w.wait)
+}
+
+// fetchHeader decodes a header of unknown size, for which it reads more until that is enough.
+func (r *reading) fetchHeader(w *worker, offset int64, decode func([]byte) error) error {
+	for size := int64(128); ; size *= 8 {
+		left := r.bytes.Size - offset
+		err := r.fetch(w, w.arena, &w.buffer, meta.Range{Offset: offset, Size: min(size, left)})
+		if err == nil {
+			err = decode(w.buffer)
+		}
+		if !errors.Is(err, meta.ErrCut) || size >= min(left, maxMetadata) {
+			return err
+		}
+	}
+}
+
+// header returns the header of the page at an offset, and the range of both.
+func (c *chunk) header(w *worker, offset int64) (h meta.PageHeader, at meta.Range, err error) {
+	err = c.group.fetchHeader(w, offset, func(data []byte) (err error) {
+		h, err = w.decoder.PageHeader(data)
+		return err
+	})
+	if err != nil {
+		err = fmt.Errorf("the page at byte %d: %w", offset, err)
+	}
+	return h, meta.Range{Offset: offset, Size: int64(h.HeaderSize) + int64(h.StoredSize)}, err
+}
+
+func isDictionary(h *meta.PageHeader) bool { return h.Type == format.DictionaryPage }
+
+// loadEntries returns the dictionary, as values of the column's type. Workers must not use it
+// but through an alias.
+func (c *chunk) loadEntries(w *worker) (*batch.Vector, error) {
+	err := c.pass(w.wait, func() error {
+		if c.entries != nil {
+			return nil
+		}
+		h, at, err := c.header(w, c.Pages.Offset)
+		if err == nil && (!isDictionary(&h) || h.Entries == 0) {
+			err = meta.Corrupt("a page has codes, and its column chunk has no dictionary")
+		}
+		if err == nil && c.dictionary == nil {
+			c.dictionary, err = c.read(w, at, isDictionary)
+		}
+		if err != nil {
+			return err
+		}
+		entries, stored := batch.NewVector(c.group.Arena), batch.NewVector(w.arena)
+		defer stored.Free()
+		err = converterOf(c.node).load(entries, stored, func(dst *batch.Vector) {
+			w.loader.Load(dst, c.dictionary, 0, c.dictionary.Entries, batch.Selection{})
+		})
+		if err != nil {
+			entries.Free()
+			return err
+		}
+		c.entries = entries
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.entries, nil
+}
+
+func (c *chunk) freePages(keep func(span) bool) {
+	c.pages = slices.DeleteFunc(c.pages, func(p *sharedPage) bool {
+		kept := keep(p.span)
+		if !kept && p.Page != nil {
+			p.Free()
+		}
+		return !kept
+	})
+}
+
+func (c *chunk) free() {
+	c.freePages(func(span) bool { return false })
+	if c.dictionary != nil {
+		c.dictionary.Free()
+	}
+	if c.entries != nil {
+		c.entries.Free()
+	}
+	batch.Free(c.group.Arena, &c.locations)
+	c.group.Arena.Release(c.reserved)
+	c.reserved = 0
+}
