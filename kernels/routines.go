@@ -73,5 +73,6 @@ type routines struct {
 	blendOne32      routine
 	blend64         routine
 	blendOne64      routine
+	unpack          routine
 	floatI64        routine
 }

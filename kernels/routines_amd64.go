@@ -73,6 +73,7 @@ var routinesAVX2 = routines{
 	blendOne32:      blendOne32AVX2,
 	blend64:         blend64AVX2,
 	blendOne64:      blendOne64AVX2,
+	unpack:          unpackAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -145,4 +146,5 @@ var routinesAVX512 = routines{
 	blendOne32:      blendOne32AVX512,
 	blend64:         blend64AVX512,
 	blendOne64:      blendOne64AVX512,
+	unpack:          unpackAVX512,
 }

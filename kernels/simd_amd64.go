@@ -339,6 +339,11 @@ func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// unpackAVX2 is the AVX2 form of [Unpack].
+//
+//go:noescape
+func unpackAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
 //go:noescape
@@ -678,3 +683,8 @@ func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// unpackAVX512 is the AVX512 form of [Unpack].
+//
+//go:noescape
+func unpackAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)

@@ -5444,6 +5444,62 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func unpackAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·unpackAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000020, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         $0x0706050403020100, BX
+	VMOVQ        BX, X3
+	MOVQ         $0x0f0e0d0c0b0a0908, BX
+	VPINSRQ      $0x01, BX, X3, X3
+	VPMOVZXBD    X3, Y3
+	VPMULLD      Y0, Y3, Y3
+	VPSRLD       $0x05, Y3, Y4
+	VPADDD       Y1, Y4, Y5
+	MOVQ         $0x000000000000001f, BX
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Y6
+	VANDPS       Y6, Y3, Y3
+	VPSUBD       Y3, Y2, Y2
+	VPSLLVD      Y0, Y1, Y0
+	VPSUBD       Y1, Y0, Y0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	VMOVUPS (CX), Y1
+	VPERMD  Y1, Y4, Y6
+	VPSRLVD Y3, Y6, Y6
+	VPERMD  Y1, Y5, Y1
+	VPSLLVD Y2, Y1, Y1
+	VORPS   Y6, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	LEAQ    (CX)(DX*1), CX
+	VMOVUPS (CX), Y1
+	VPERMD  Y1, Y4, Y6
+	VPSRLVD Y3, Y6, Y6
+	VPERMD  Y1, Y5, Y1
+	VPSLLVD Y2, Y1, Y1
+	VORPS   Y6, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	LEAQ    (CX)(DX*1), CX
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000010, BX
+	JG      loop1
+	VZEROUPPER
+	RET
+
 // func inRange8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·inRange8AVX512(SB), NOSPLIT, $0-72
@@ -9697,5 +9753,52 @@ loop1:
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000040, BX
 	JG        loop1
+	VZEROUPPER
+	RET
+
+// func unpackAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·unpackAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $0x0000000000000020, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         $0x0706050403020100, BX
+	VMOVQ        BX, X3
+	MOVQ         $0x0f0e0d0c0b0a0908, BX
+	VPINSRQ      $0x01, BX, X3, X3
+	VPMOVZXBD    X3, Z3
+	VPMULLD      Z0, Z3, Z3
+	VPSRLD       $0x05, Z3, Z4
+	VPADDD       Z1, Z4, Z5
+	MOVQ         $0x000000000000001f, BX
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Z6
+	VANDPS       Z6, Z3, Z3
+	VPSUBD       Z3, Z2, Z2
+	VPSLLVD      Z0, Z1, Z0
+	VPSUBD       Z1, Z0, Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	VMOVUPS (CX), Z1
+	VPERMD  Z1, Z4, Z6
+	VPSRLVD Z3, Z6, Z6
+	VPERMD  Z1, Z5, Z1
+	VPSLLVD Z2, Z1, Z1
+	VORPS   Z6, Z1, Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000010, BX
+	JG      loop1
 	VZEROUPPER
 	RET
