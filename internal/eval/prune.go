@@ -3,6 +3,9 @@ package eval
 import (
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
@@ -14,7 +17,9 @@ func (e *Expr) Parts() (op string, args []*Expr) {
 		return e.op, e.args
 	}
 	for i, op := range strings.Fields(e.detail) {
-		args = append(args, (&Expr{Type: boolType, op: op, args: []*Expr{e.args[0], e.args[1+i]}, kernel: comparisons[op].run}).seal())
+		bound := *e
+		bound.op, bound.detail, bound.args, bound.kernel = op, "", []*Expr{e.args[0], e.args[1+i]}, comparisons[op].run
+		args = append(args, bound.seal())
 	}
 	return "and", args
 }
@@ -37,7 +42,7 @@ func (e *Expr) Monotone() (column *Expr, falls, ok bool) {
 				varying = i
 			}
 		}
-		if varying < 0 || !e.keepsOrder() {
+		if varying < 0 || !e.keepsOrder(varying) {
 			return nil, false, false
 		}
 		e, falls = e.args[varying], falls != (e.op == "-" && varying == 1)
@@ -45,12 +50,42 @@ func (e *Expr) Monotone() (column *Expr, falls, ok bool) {
 	return e, falls, true
 }
 
-func (e *Expr) keepsOrder() bool {
+// keepsOrder reports whether an operation is monotone in one argument, while the others are constant.
+func (e *Expr) keepsOrder(varying int) bool {
+	if zoned(e.Type) || zoned(e.args[varying].Type) { // local time runs backwards now and then
+		return e.op == "" && strings.HasPrefix(e.detail, "rescale")
+	}
+	from, to := familyOf(e.args[varying].Type), familyOf(e.Type)
+	counts := func(f family) bool { return f == exact || f == instant || f == duration }
 	switch e.op {
 	case "":
-		return e.detail == "float" || strings.HasPrefix(e.detail, "rescale") || familyOf(e.Type) == text && familyOf(e.args[0].Type) == text
+		return e.detail == "float" || strings.HasPrefix(e.detail, "rescale") || from == text && to == text
+	case "cast":
+		return counts(from) && counts(to) || to == float && (from == exact || from == float)
 	case "+", "-":
-		return IsExact(e.Type) && len(e.args) == 2
+		return len(e.args) == 2 && counts(to) && counts(familyOf(e.args[0].Type)) && counts(familyOf(e.args[1].Type))
+	case "*", "//":
+		by := e.args[1-varying]
+		return to == exact && (varying == 0 || e.op == "*") && by.op == ast.Literal && by.value.integer.Hi >= 0
+	case "year", "date_trunc", "time_bucket", "round", "floor", "ceil", "trunc":
+		return varying == 0 && counts(from)
 	}
 	return false
+}
+
+func zoned(t arrow.DataType) bool {
+	timestamp, ok := t.(*arrow.TimestampType)
+	return ok && timestamp.TimeZone != "" && timestamp.TimeZone != "UTC"
+}
+
+// Members returns the values that the operation "in" looks for. Others read the vector too.
+func (e *Expr) Members() *batch.Vector { return e.members }
+
+// LikePrefix returns what all text that is like a pattern starts with, and whether all text that does is like it.
+func LikePrefix(pattern []byte) (prefix []byte, suffices bool) {
+	m, err := parseLike(pattern, false)
+	if err != nil || m.parts[0][0].blanks > 0 {
+		return nil, false
+	}
+	return m.parts[0][0].text, !m.blank && len(m.parts) == 2 && m.parts[1][0].text == nil
 }

@@ -1,8 +1,10 @@
 package prune
 
 import (
+	"bytes"
 	"sync"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
 	"github.com/volley-arrow/volley/scan"
@@ -51,10 +53,44 @@ func (p *Pruner) byBounds(e *eval.Expr, truth bool) []test {
 		}
 		return tests
 	}
-	if op == "is null" || op == "is not null" {
+	switch {
+	case op == "is null" || op == "is not null":
 		return []test{isNull(args[0], (op == "is null") == truth)}
+	case op == "in" && truth:
+		return []test{p.among(args[0], sync.OnceValue(func() *points {
+			members := batch.NewVector(nil)
+			members.Alias(e.Members())
+			return newPoints(members)
+		}))}
+	case (op == "like" || op == "starts_with") && args[1].Constant():
+		return []test{hasPrefix(args[0], args[1], op == "like", truth)}
 	}
 	return nil
+}
+
+// hasPrefix returns the test of whether text may, or else may not, start with a constant or be like it.
+func hasPrefix(text, constant *eval.Expr, like, truth bool) test {
+	return func(v *view, open kernels.Mask) {
+		s, pattern := v.spanOf(text), v.spanOf(constant).lo
+		if pattern.IsNull(0) {
+			return
+		}
+		prefix, suffices := pattern.At(0), true
+		if like {
+			prefix, suffices = eval.LikePrefix(prefix)
+		}
+		start := func(bound *batch.Vector, zone, ifUnknown int) int {
+			if bound.IsNull(zone) {
+				return ifUnknown
+			}
+			value := bound.At(zone)
+			return bytes.Compare(value[:min(len(value), len(prefix))], prefix)
+		}
+		keepIf(open, func(zone int) bool {
+			lo, hi := start(s.lo, zone, -1), start(s.hi, zone, 1)
+			return s.ordinary.Has(zone) && (truth && lo <= 0 && hi >= 0 || !truth && (!suffices || lo != 0 || hi != 0))
+		})
+	}
 }
 
 func isNull(e *eval.Expr, truth bool) test {

@@ -21,6 +21,9 @@ const fewPoints = 128
 // newPoints returns the set of a flat vector's values, to whose text it refers.
 func newPoints(values *batch.Vector) *points {
 	set, distinct := &points{sorted: batch.NewVector(nil)}, []int32{}
+	if values.Len == 0 {
+		return set
+	}
 	for _, row := range new(batch.Sorter).Sort([]*batch.Vector{values}, ascending, values.Len) {
 		switch last := len(distinct) - 1; {
 		case values.IsNull(int(row)):

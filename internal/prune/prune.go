@@ -104,7 +104,7 @@ func (p *Pruner) Prune(zones scan.Zones, keep kernels.Mask) {
 			copy(before, keep)
 			p.tests[i](v, keep)
 			before.AndNot(keep)
-			for zone := range marked(before) {
+			for zone := range before.Marked() {
 				p.skipped[i].zones[min(zones.Level, scan.Pages)].Add(1)
 				p.skipped[i].rows.Add(zones.Rows[zone])
 			}

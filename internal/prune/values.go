@@ -67,7 +67,7 @@ func (t *values) single(v *view, open kernels.Mask) {
 	v.batch.Reset(&v.columns, v.n)
 	v.batch.Keep(known)
 	marks, row := t.mark(v), 0
-	for zone := range marked(known) {
+	for zone := range known.Marked() {
 		if marks != nil && !marks.Has(row) {
 			open.Unset(zone)
 		}

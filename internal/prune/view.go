@@ -1,9 +1,6 @@
 package prune
 
 import (
-	"iter"
-	"math/bits"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
@@ -83,22 +80,9 @@ func (v *view) evaluate(e *eval.Expr, n int) *batch.Vector {
 	return copied
 }
 
-// marked yields the bits that are set. The loop may clear the one that it is given.
-func marked(m kernels.Mask) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i, word := range m {
-			for ; word != 0; word &= word - 1 {
-				if !yield(64*i + bits.TrailingZeros64(word)) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // keepIf clears the open zones of which maybe is false.
 func keepIf(open kernels.Mask, maybe func(zone int) bool) {
-	for zone := range marked(open) {
+	for zone := range open.Marked() {
 		if !maybe(zone) {
 			open.Unset(zone)
 		}
