@@ -40,3 +40,16 @@ func TestImportsPointDown(t *testing.T) {
 		}
 	}
 }
+
+// A program can hold only one version of Arrow's Flight and Parquet packages, so the reader links neither.
+func TestTheParquetReaderIsLight(t *testing.T) {
+	list, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./connect/parquetio").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path := range strings.FieldsSeq(string(list)) {
+		if strings.Contains(path, "grpc") || strings.Contains(path, "/arrow/flight") || strings.Contains(path, "arrow-go/v18/parquet") {
+			t.Errorf("it depends on %s", path)
+		}
+	}
+}

@@ -18,6 +18,8 @@ const (
 	minBlock   = 16 << 10
 	maxAhead   = 64 << 20 // bytes, for one reader
 	maxFetches = 16       // at once, for one reader, unless a read waits for more
+
+	neededAllowances = 3 // that a reader may hold while its reads wait for blocks
 )
 
 // A block is what one request fetches.
@@ -29,9 +31,9 @@ type block struct {
 	done chan struct{}
 	err  error
 
-	pins     int    // by reads, and by the fetch
-	used     uint64 // when it was last read, or 0
-	passed   bool   // the one after it has been read
+	pins     int // by reads, and by the fetch
+	read     bool
+	passed   bool // it has been read, and then the one after it
 	released bool
 }
 
@@ -42,7 +44,6 @@ type cache struct {
 	loaded   []*block // in the order of their fetches
 	held     int64
 	fetching int
-	clock    uint64
 }
 
 // ReadAhead says that some ranges will be read soon, after those of earlier calls, and returns at once.
@@ -55,7 +56,7 @@ func (r *Reader) ReadAhead(ranges []Range) (release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var added []*block
-	length := min(max(r.allowance()/8, minBlock), maxBlock)
+	length := min(max(r.allowance()/16, minBlock), maxBlock)
 	for _, whole := range coalesce(ranges, r.file.Size, min(maxGap, length/4)) {
 		var before *block
 		for at := whole.Offset; at < whole.end(); {
@@ -119,34 +120,38 @@ func (r *Reader) allowance() int64 {
 	return min(r.arena.Budget().Available()/8+r.held/8, maxAhead)
 }
 
-// pump fetches queued blocks while there is room, which it makes only from blocks that reads have passed.
+// pump fetches queued blocks while there is room.
 func (r *Reader) pump() {
 	for ; len(r.queue) > 0 && r.fetching < maxFetches && r.ctx.Err() == nil; r.queue = r.queue[1:] {
-		if b := r.queue[0]; b.done == nil && !b.released && !r.fetch(b, func(old *block) bool { return old.passed }) {
+		if b := r.queue[0]; b.done == nil && !b.released && !(r.makeRoom(b, 1, isPassed) && r.fetch(b)) {
 			return
 		}
 	}
 }
 
-// fetch starts to load a block, in the place of spare ones if need be, and reports whether there was room.
-func (r *Reader) fetch(b *block, spare func(*block) bool) bool {
-	for r.held+b.Length > r.allowance() {
-		var victim *block
-		for _, old := range r.loaded { // the one that was read longest ago, or else is furthest ahead
-			if old.pins == 0 && spare(old) && (victim == nil || old.used-1 <= victim.used-1) {
-				victim = old
-			}
-		}
-		if victim == nil {
+func isPassed(b *block) bool { return b.passed }
+func isUnread(b *block) bool { return !b.read }
+
+// makeRoom unloads spare blocks until another fits so many allowances, and reports whether it does.
+func (r *Reader) makeRoom(b *block, allowances int64, spare func(*block) bool) bool {
+	for i := len(r.loaded) - 1; r.held+b.Length > allowances*r.allowance(); i-- {
+		if i < 0 {
 			return false
 		}
-		r.unload(victim)
+		if old := r.loaded[i]; old.pins == 0 && spare(old) {
+			r.unload(old)
+		}
 	}
+	return true
+}
+
+// fetch starts to load a block, unless the budget refuses.
+func (r *Reader) fetch(b *block) bool {
 	data, err := batch.Alloc[byte](r.arena, int(b.Length))
 	if err != nil {
 		return false
 	}
-	b.data, b.done, b.err = data, make(chan struct{}), nil
+	b.data, b.done, b.err, b.passed = data, make(chan struct{}), nil, false // one that is fetched again is not given up again
 	b.pins++
 	r.loaded, r.held, r.fetching = append(r.loaded, b), r.held+b.Length, r.fetching+1
 	r.fetches.Go(func() {
@@ -177,15 +182,18 @@ func (r *Reader) pin(offset int64) *block {
 	if !covered {
 		return nil
 	}
-	// To fetch again a block that was read and had to make way would only drive out another.
 	b := r.blocks[i]
-	if b.data == nil && (b.used > 0 || !r.fetch(b, func(old *block) bool { return old.passed || old.used == 0 })) {
-		return nil
+	if b.data == nil {
+		// A block that is needed now may take more than its share, since its parts would otherwise be a request each.
+		room := r.makeRoom(b, 1, isPassed) || r.makeRoom(b, neededAllowances, isUnread)
+		if !room || !r.fetch(b) {
+			return nil
+		}
 	}
-	r.clock++
-	if b.pins, b.used = b.pins+1, r.clock; b.before != nil {
-		b.before.passed = b.before.used > 0
+	if b.pins++; !b.read && b.before != nil {
+		b.before.passed = b.before.read
 	}
+	b.read = true
 	return b
 }
 

@@ -69,7 +69,7 @@ func TestALongRangeIsFetchedOnceWithinTheBudget(t *testing.T) {
 		mustRead(t, r, data, 9<<20+at, 10000)
 	}
 	r.Close()
-	if budget.Peak() > 2<<20 || budget.Used() != 0 || requests.Load() > 200 || fetched.Load() > 16<<20 {
+	if budget.Peak() > 2<<20 || budget.Used() != 0 || requests.Load() > 300 || fetched.Load() > 16<<20 {
 		t.Errorf("peak %d, %d left, %d requests for %d bytes", budget.Peak(), budget.Used(), requests.Load(), fetched.Load())
 	}
 }
