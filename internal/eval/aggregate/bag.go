@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/kernels"
 )
 
 // A bag is every value of a group, in a chain of chunks that grow in size. The state is the addresses
@@ -117,8 +116,8 @@ func (a bag) valueAt(s Column, words []uint64, i int) value {
 
 func (a bag) Add(s Column, ids []int32, args []*batch.Vector) error {
 	all, h := a.split(args[0], s.all.arena, &s.all.work.words), &s.all.heap
-	if lo, hi := kernels.MinMax(ids, nil); lo == hi && lo != Skip && a.wholes() == 0 {
-		return a.appendWords(s, s.Of(lo), 1, batch.View[uint64](all.words))
+	if id := commonID(ids); id != Skip && a.wholes() == 0 {
+		return a.appendWords(s, s.Of(id), 1, batch.View[uint64](all.words))
 	}
 	stride := uint64(a.stride())
 	for row, id := range ids {

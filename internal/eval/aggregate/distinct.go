@@ -3,6 +3,7 @@ package aggregate
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
@@ -62,7 +63,9 @@ func (a distinct) Add(s Column, ids []int32, args []*batch.Vector) error {
 	arena, work := s.all.arena, &s.all.work
 	keys, counted := vectors(arena, &work.keys, 1+len(args)), batch.Selection{}
 	if least, _ := kernels.MinMax(ids, nil); least == Skip {
-		if counted.Rows = unskipped(batch.Scratch(arena, &work.rows, len(ids)), ids); len(counted.Rows) == 0 {
+		counted.Mask = batch.Scratch(arena, &work.mask, kernels.MaskWords(len(ids)))
+		kernels.InRange(counted.Mask, ids, 0, math.MaxInt32, nil)
+		if counted.Rows = kernels.Select(batch.Scratch(arena, &work.rows, len(ids)), counted.Mask, len(ids)); len(counted.Rows) == 0 {
 			return nil
 		}
 	}
@@ -76,16 +79,6 @@ func (a distinct) Add(s Column, ids []int32, args []*batch.Vector) error {
 		keys[1+i].Take(arg, counted)
 	}
 	return a.insert(s, keys)
-}
-
-// unskipped returns, in dst, the rows whose id is not Skip.
-func unskipped(dst, ids []int32) []int32 {
-	n := 0
-	for row, id := range ids {
-		dst[n] = int32(row)
-		n += oneIf(id != Skip)
-	}
-	return dst[:n]
 }
 
 // insert adds keys, which are a group and a value, to the set, and the new ones to the inner state.

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -110,13 +111,19 @@ func (a extreme) improve(s Column, ids []int32, all *values) ([]int32, error) {
 }
 
 // contenders returns, in dst, the rows that count and whose word^flip is not below their state's.
+// It tests 64 rows before it stores any, since a load waits for the address of each earlier store.
 func contenders(dst []int32, s kernels.States, ids []int32, words []int64, flip int64) []int32 {
-	n := 0
-	for row, id := range ids {
-		dst[n] = int32(row)
-		n += oneIf(words[row]^flip >= int64(s.Of(id)[0])) & oneIf(id != Skip)
+	dst = dst[:0]
+	for from := 0; from < len(ids); from += 64 {
+		var passed uint64
+		for i, id := range slices.Backward(ids[from:min(from+64, len(ids))]) {
+			passed = passed<<1 | uint64(oneIf(words[from+i]^flip >= int64(s.Words[(int(id)+1)*s.Stride]))&oneIf(id != Skip))
+		}
+		for ; passed != 0; passed &= passed - 1 {
+			dst = append(dst, int32(from+bits.TrailingZeros64(passed)))
+		}
 	}
-	return dst[:n]
+	return dst
 }
 
 // oneIf compiles to no branch.

@@ -107,21 +107,37 @@ func (a hyperLogLog) unite(s *States, state []uint64, ranks []byte) error {
 	return nil
 }
 
+func markOf(hash uint64) uint32 {
+	return uint32(hash>>32)&^rankMask | uint32(bits.LeadingZeros64(hash<<registerBits|1<<(registerBits-1))+1)
+}
+
+// raises reports whether a hash may raise its register, without the cost of counting its zeros.
+func raises(ranks []byte, hash uint64) bool {
+	return hash<<registerBits <= math.MaxUint64>>(ranks[hash>>(64-registerBits)]&rankMask)
+}
+
 func (a hyperLogLog) Add(s Column, ids []int32, args []*batch.Vector) error {
 	hashes := batch.View[uint64](batch.Scratch(s.all.arena, &s.all.work.words, len(ids)))
-	marks := batch.Scratch(s.all.arena, &s.all.work.rows, len(ids))
 	batch.Hash(hashes, args, markSeed)
-	for i, hash := range hashes {
-		marks[i] = int32(hash>>32)&^rankMask | int32(bits.LeadingZeros64(hash<<registerBits|1<<(registerBits-1))+1)
-	}
-	a.touch(s, ids, marks)
-	for i, id := range ids {
-		if state := s.Of(id); state[1] == dense {
-			raise(registersOf(s.all, state), uint32(marks[i]))
-		} else if id != Skip {
-			if err := a.add(s.all, state, uint32(marks[i])); err != nil {
-				return err
+	if state := s.Of(commonID(ids)); state[1] == dense {
+		ranks := registersOf(s.all, state)
+		for _, hash := range hashes {
+			if raises(ranks, hash) {
+				raise(ranks, markOf(hash))
 			}
+		}
+		return nil
+	}
+	groups, marks := batch.Scratch(s.all.arena, &s.all.work.targets, len(ids))[:0], batch.Scratch(s.all.arena, &s.all.work.rows, len(ids))[:0]
+	for i, id := range ids {
+		if state := s.Of(id); id != Skip && (state[1] != dense || raises(registersOf(s.all, state), hashes[i])) {
+			groups, marks = append(groups, id), append(marks, int32(markOf(hashes[i])))
+		}
+	}
+	a.touch(s, groups, marks)
+	for i, id := range groups {
+		if err := a.add(s.all, s.Of(id), uint32(marks[i])); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -39,14 +39,24 @@ func quickselect(items []item, rank uint64) place {
 		} else if rank >= below {
 			return place{pivot, rank - below, ties}
 		}
-		n := 0
-		for i := range items {
-			word := items[i].word
-			items[n].word, items[n].weight = word, items[i].weight
-			n += oneIf(word^flip < pivot^flip)
-		}
-		items = items[:n]
+		items = keepBelow(items, pivot, flip)
 	}
+}
+
+// keepBelow keeps the items whose word^flip is below pivot^flip. Like contenders, it tests 64 before it stores.
+func keepBelow(items []item, pivot, flip int64) []item {
+	n := 0
+	for from := 0; from < len(items); from += 64 {
+		var passed uint64
+		for i := min(from+64, len(items)) - 1; i >= from; i-- {
+			passed = passed<<1 | uint64(oneIf(items[i].word^flip < pivot^flip))
+		}
+		for ; passed != 0; passed &= passed - 1 {
+			items[n] = items[from+bits.TrailingZeros64(passed)]
+			n++
+		}
+	}
+	return items[:n]
 }
 
 // A ranker finds ranks in bags, which it only reads. Its scratch is small, unless many wholes share a word.

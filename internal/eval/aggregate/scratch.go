@@ -11,6 +11,7 @@ type scratch struct {
 	keys, added, chosen           []*batch.Vector
 	entries, rows, chain, targets []int32
 	words                         []int64
+	mask                          []uint64
 }
 
 // vectors returns the first n of some vectors, adding those that are missing.
@@ -31,6 +32,7 @@ func (w *scratch) free(arena *batch.Arena) {
 		}
 	}
 	batch.Free(arena, &w.words)
+	batch.Free(arena, &w.mask)
 	for _, buffer := range []*[]int32{&w.entries, &w.rows, &w.chain, &w.targets} {
 		batch.Free(arena, buffer)
 	}

@@ -9,6 +9,14 @@ import (
 // so that the row loops need no branch.
 const Skip = -1
 
+// commonID returns the id of all rows, or Skip if they differ.
+func commonID(ids []int32) int32 {
+	if lo, hi := kernels.MinMax(ids, nil); lo == hi {
+		return lo
+	}
+	return Skip
+}
+
 // A Layout places the states of one group.
 type Layout struct {
 	Accumulators []Accumulator
@@ -52,8 +60,11 @@ func (s *States) Grow(groups int) error {
 }
 
 // Bytes returns the size of the states.
-func (s *States) Bytes() int {
-	size := 8 * (len(s.words) + s.heap.words)
+func (s *States) Bytes() int { return 8*len(s.words) + s.VariableBytes() }
+
+// VariableBytes returns the size of the parts that may grow with the rows, such as sets and sketches.
+func (s *States) VariableBytes() int {
+	size := 8 * s.heap.words
 	for _, set := range s.sets {
 		size += set.bytes()
 	}
