@@ -170,3 +170,11 @@ func ignoresRepeats(a Accumulator) bool {
 	_, ok := a.(interface{ ignoresRepeats() })
 	return ok
 }
+
+// oneIf compiles to no branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -24,22 +24,6 @@ func bindArgExtreme(c *Call, op string) error {
 	return err
 }
 
-// putRows puts some rows of a vector, in their order, into their groups' slots.
-func (l slot) putRows(s Column, ids []int32, v *batch.Vector, rows []int32) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	picked := vectors(s.all.arena, &s.all.work.chosen, 1)[0]
-	picked.Take(v, batch.Selection{Rows: rows})
-	all := l.split(picked, s.all.arena, &s.all.work.words)
-	for i, row := range rows {
-		if err := l.put(s, s.Of(ids[row]), all.at(i)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // anyValue is a slot that keeps the first value that it meets.
 type anyValue struct {
 	slot

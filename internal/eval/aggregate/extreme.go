@@ -2,8 +2,8 @@ package aggregate
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -24,48 +24,6 @@ func bindBoolean(c *Call, op string) error {
 	}
 	c.Args[0] = eval.Widen(c.Args[0], arrow.FixedWidthTypes.Boolean)
 	return bindExtreme(c, op)
-}
-
-// A slot is one value or none: its word^flip, 1 if it is there, and perhaps the address of its whole.
-type slot struct {
-	domain
-	flip int64
-}
-
-func (l slot) Empty() []uint64 { return []uint64{1 << 63, 0, 0}[:l.words()] }
-
-func (l slot) words() int { return 2 + l.wholes() }
-
-// get returns the zero value if there is none.
-func (l slot) get(s Column, state []uint64) (v value) {
-	if state[1] == 0 {
-		return v
-	}
-	if v.word = int64(state[0]) ^ l.flip; l.continues(v.word) {
-		v.whole = s.all.heap.text(state[2])
-	}
-	return v
-}
-
-func (l slot) put(s Column, state []uint64, v value) error {
-	if state[0], state[1] = uint64(v.word^l.flip), 1; l.continues(v.word) {
-		return s.all.setText(&state[2], v.whole)
-	}
-	return nil
-}
-
-func (l slot) write(w *writer, s Column, state []uint64) {
-	if w.number(state[1]); state[1] != 0 {
-		w.value(l.domain, l.get(s, state))
-	}
-}
-
-func (l slot) finish(out *batch.Vector, s Column, from, n int) error {
-	err := l.join(out, n, func(i int) value { return l.get(s, s.Of(int32(from+i))) })
-	if err == nil {
-		setValid(out, s, from, 1, 0)
-	}
-	return err
 }
 
 // extreme is a slot for the greatest value, or with a flip of -1 the least.
@@ -94,7 +52,7 @@ func (a extreme) offer(s Column, state []uint64, v value) (bool, error) {
 
 // improve offers each row, and returns those that were kept, if only until a later one.
 func (a extreme) improve(s Column, ids []int32, all *values) ([]int32, error) {
-	rows := contenders(batch.Scratch(s.all.arena, &s.all.work.rows, len(ids)), s.States, ids, all.words, a.flip)
+	rows := a.contenders(s, ids, all.words)
 	kept := rows[:0]
 	for _, row := range rows {
 		state := s.Of(ids[row])
@@ -110,28 +68,28 @@ func (a extreme) improve(s Column, ids []int32, all *values) ([]int32, error) {
 	return kept, nil
 }
 
-// contenders returns, in dst, the rows that count and whose word^flip is not below their state's.
-// It tests 64 rows before it stores any, since a load waits for the address of each earlier store.
-func contenders(dst []int32, s kernels.States, ids []int32, words []int64, flip int64) []int32 {
-	dst = dst[:0]
-	for from := 0; from < len(ids); from += 64 {
-		var passed uint64
-		for i, id := range slices.Backward(ids[from:min(from+64, len(ids))]) {
-			passed = passed<<1 | uint64(oneIf(words[from+i]^flip >= int64(s.Words[(int(id)+1)*s.Stride]))&oneIf(id != Skip))
-		}
-		for ; passed != 0; passed &= passed - 1 {
-			dst = append(dst, int32(from+bits.TrailingZeros64(passed)))
+// contenders returns the rows that count and whose word is no worse than their state's.
+// It marks all before it lists any, since a load waits for the address of each earlier store.
+func (a extreme) contenders(s Column, ids []int32, words []int64) []int32 {
+	marks := batch.Scratch(s.all.arena, &s.all.work.mask, kernels.MaskWords(len(ids)))
+	if id := commonID(ids); id != Skip {
+		best, limit := int64(s.Of(id)[0])^a.flip, math.MaxInt64^a.flip
+		kernels.InRange(marks, words, min(best, limit), max(best, limit), nil)
+	} else {
+		for i := range marks {
+			marks[i] = notBelow(s.States, ids[64*i:min(64*i+64, len(ids))], words[64*i:], a.flip)
 		}
 	}
-	return dst
+	return kernels.Select(batch.Scratch(s.all.arena, &s.all.work.rows, len(ids)), marks, len(ids))
 }
 
-// oneIf compiles to no branch.
-func oneIf(b bool) int {
-	if b {
-		return 1
+func notBelow(s kernels.States, ids []int32, words []int64, flip int64) (marks uint64) {
+	words = words[:len(ids)]
+	for i := len(ids) - 1; i >= 0; i-- {
+		row := int(ids[i]) + 1
+		marks = marks<<1 | uint64(oneIf(words[i]^flip >= int64(s.Words[row*s.Stride]))&oneIf(row != 0))
 	}
-	return 0
+	return marks
 }
 
 func (a extreme) Add(s Column, ids []int32, args []*batch.Vector) error {

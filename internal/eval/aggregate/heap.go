@@ -7,7 +7,8 @@ import "github.com/volley-arrow/volley/batch"
 type heap struct {
 	pages     [][]uint64
 	next, end address // what is left of the page in use
-	words     int     // in all pages
+
+	words, textWords int // in all blocks, and in those of text
 }
 
 // An address is a page's number from 1 on, shifted up by 32, plus a word in the page. 0 is none.
@@ -24,7 +25,7 @@ func (h *heap) at(a address) []uint64 { return h.pages[a>>32-1][uint32(a):] }
 // alloc returns a dirty block of so many words.
 func (s *States) alloc(words int) (address, error) {
 	h := &s.heap
-	if h.next+uint64(words) > h.end {
+	if h.words += words; h.next+uint64(words) > h.end {
 		size := min(max(h.words/4, smallestPage), largestPage)
 		alone := words > size/4 // so that little is left over at the end of a page
 		if alone {
@@ -34,7 +35,7 @@ func (s *States) alloc(words int) (address, error) {
 		if err != nil {
 			return 0, err
 		}
-		h.pages, h.words = append(h.pages, page[:cap(page)]), h.words+cap(page)
+		h.pages = append(h.pages, page[:cap(page)])
 		start := address(len(h.pages)) << 32
 		if alone {
 			return start, nil
@@ -66,6 +67,7 @@ func (s *States) setText(a *address, text []byte) (err error) {
 	}
 	if needed > room {
 		room = max(needed, 2*room)
+		s.heap.textWords += 1 + room
 		if *a, err = s.alloc(1 + room); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func quickselect(items []item, rank uint64) place {
 	}
 }
 
-// keepBelow keeps the items whose word^flip is below pivot^flip. Like contenders, it tests 64 before it stores.
+// keepBelow keeps the items whose word^flip is below pivot^flip. It marks 64 before it moves any, as contenders does.
 func keepBelow(items []item, pivot, flip int64) []item {
 	n := 0
 	for from := 0; from < len(items); from += 64 {

@@ -60,11 +60,11 @@ func (s *States) Grow(groups int) error {
 }
 
 // Bytes returns the size of the states.
-func (s *States) Bytes() int { return 8*len(s.words) + s.VariableBytes() }
+func (s *States) Bytes() int { return 8*(len(s.words)+s.heap.textWords) + s.GrowingBytes() }
 
-// VariableBytes returns the size of the parts that may grow with the rows, such as sets and sketches.
-func (s *States) VariableBytes() int {
-	size := 8 * s.heap.words
+// GrowingBytes returns the size of the parts that grow with the rows of a group: sets, bags and sketches.
+func (s *States) GrowingBytes() int {
+	size := 8 * (s.heap.words - s.heap.textWords)
 	for _, set := range s.sets {
 		size += set.bytes()
 	}
