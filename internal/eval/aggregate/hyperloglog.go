@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 func bindApproxCount(c *Call, _ string) error {
@@ -116,8 +117,22 @@ func raises(ranks []byte, hash uint64) bool {
 	return hash<<registerBits <= math.MaxUint64>>(ranks[hash>>(64-registerBits)]&rankMask)
 }
 
+// mayChange marks those of up to 64 rows that count, unless they leave their registers as they are.
+func mayChange(s Column, ids []int32, hashes []uint64) (marks uint64) {
+	hashes = hashes[:len(ids)]
+	for i := len(ids) - 1; i >= 0; i-- {
+		changes := ids[i] != Skip
+		if at := (int(ids[i]) + 1) * s.Stride; s.Words[at+1] == dense {
+			changes = raises(batch.View[byte](s.all.heap.at(s.Words[at])), hashes[i])
+		}
+		marks = marks<<1 | uint64(oneIf(changes))
+	}
+	return marks
+}
+
 func (a hyperLogLog) Add(s Column, ids []int32, args []*batch.Vector) error {
-	hashes := batch.View[uint64](batch.Scratch(s.all.arena, &s.all.work.words, len(ids)))
+	arena, work, n := s.all.arena, &s.all.work, len(ids)
+	hashes := batch.View[uint64](batch.Scratch(arena, &work.words, n))
 	batch.Hash(hashes, args, markSeed)
 	if state := s.Of(commonID(ids)); state[1] == dense {
 		ranks := registersOf(s.all, state)
@@ -128,14 +143,17 @@ func (a hyperLogLog) Add(s Column, ids []int32, args []*batch.Vector) error {
 		}
 		return nil
 	}
-	groups, marks := batch.Scratch(s.all.arena, &s.all.work.targets, len(ids))[:0], batch.Scratch(s.all.arena, &s.all.work.rows, len(ids))[:0]
-	for i, id := range ids {
-		if state := s.Of(id); id != Skip && (state[1] != dense || raises(registersOf(s.all, state), hashes[i])) {
-			groups, marks = append(groups, id), append(marks, int32(markOf(hashes[i])))
-		}
+	changing := batch.Scratch(arena, &work.mask, kernels.MaskWords(n))
+	for i := range changing {
+		changing[i] = mayChange(s, ids[64*i:min(64*i+64, n)], hashes[64*i:])
 	}
-	a.touch(s, groups, marks)
-	for i, id := range groups {
+	marks := kernels.Select(batch.Scratch(arena, &work.rows, n), changing, n)
+	for i, row := range marks {
+		marks[i] = int32(markOf(hashes[row]))
+	}
+	ids = kernels.Compress(batch.Scratch(arena, &work.targets, n), ids, changing, nil)
+	a.touch(s, ids, marks)
+	for i, id := range ids {
 		if err := a.add(s.all, s.Of(id), uint32(marks[i])); err != nil {
 			return err
 		}
