@@ -67,6 +67,9 @@ var functions = map[string]func(c *Call, op string) error{
 	"approx_quantile": bindApproxQuantile, "approx_count_distinct": bindApproxCount,
 }
 
+// mostArgs is the most arguments that a function has.
+const mostArgs = 2
+
 var errZeroAgg = errors.New("an aggregate is the zero Agg")
 
 // Bind resolves an aggregate over the given columns.

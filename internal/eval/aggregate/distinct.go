@@ -52,7 +52,7 @@ type distinct struct {
 	inner   Accumulator
 	last    int // the word
 	args    int
-	domains [2]domain
+	domains [mostArgs]domain
 	scattered
 	idempotent
 }
@@ -167,7 +167,7 @@ const distinctRun = 1024
 
 func (a distinct) read(s Column, r *reader) error {
 	var ids []int32 // of fewer than two runs
-	var pending [2][]value
+	var pending [mostArgs][]value
 	flush := func() error {
 		keys := vectors(s.all.arena, &s.all.work.keys, 1+a.args)
 		copy(batch.Make[int32](keys[0], batch.Int32, len(ids)), ids)
@@ -183,9 +183,9 @@ func (a distinct) read(s Column, r *reader) error {
 	err := r.each(func(id int32) error {
 		for r.more() {
 			n := r.number(1, distinctRun)
-			for i, d := range a.domains[:a.args] {
+			for i := range a.args {
 				for range n {
-					pending[i] = append(pending[i], r.value(d))
+					pending[i] = append(pending[i], r.value(i))
 				}
 			}
 			for range n {

@@ -22,30 +22,16 @@ type value struct {
 // A domain is the values of a type.
 type domain struct {
 	kind   batch.Kind
-	width  int // of fixed-size binary, or else -1
 	nested bool
 }
 
-func domainOf(t arrow.DataType) domain {
-	d := domain{kind: batch.KindOf(t), width: -1, nested: batch.IsOpaque(t)}
-	if fixed, ok := storageOf(t).(*arrow.FixedSizeBinaryType); ok {
-		d.width = fixed.ByteWidth
-	}
-	return d
-}
+func domainOf(t arrow.DataType) domain { return domain{batch.KindOf(t), batch.IsOpaque(t)} }
 
 func orderedDomain(t arrow.DataType) (domain, error) {
 	if batch.IsOpaque(t) {
 		return domain{}, fmt.Errorf("values of the type %s have no order", t)
 	}
 	return domainOf(t), nil
-}
-
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storageOf(extension.StorageType())
-	}
-	return t
 }
 
 // wholes returns how many addresses go with a word: 1 if it may not say all, and else 0.
@@ -182,20 +168,4 @@ func (d domain) join(out *batch.Vector, n int, at func(i int) value) error {
 		})
 	}
 	return nil
-}
-
-// holds reports whether a word is that of some value, for the kinds that have one word.
-func (d domain) holds(word int64) bool {
-	spare := 64 - 8*d.kind.Width()
-	switch d.kind {
-	case batch.Bool:
-		return word>>1 == 0
-	case batch.Float32:
-		return kernels.FloatWord(float64(float32(kernels.WordFloat(word)))) == word
-	case batch.Float64:
-		return kernels.FloatWord(kernels.WordFloat(word)) == word
-	case batch.Uint8, batch.Uint16, batch.Uint32:
-		return word>>(64-spare) == 0
-	}
-	return word<<spare>>spare == word
 }

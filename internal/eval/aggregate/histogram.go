@@ -123,7 +123,7 @@ func (a histogram) read(s Column, r *reader) error {
 		err := a.reserve(s.all, s.Of(id), n)
 		for ; n > 0 && err == nil; n-- {
 			entry := r.number(1<<binBits, math.MaxUint64)
-			r.require(domain{kind: batch.Float64}.holds(int64(entry << droppedBits)))
+			r.require(isFloatWord(int64(entry << droppedBits)))
 			err = a.add(s.all, s.Of(id), entry&a.keyMask, entry>>binBits)
 		}
 		return err

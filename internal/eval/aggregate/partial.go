@@ -73,7 +73,7 @@ func BindStored(written ast.Call, name string, scope *eval.Scope) (*Call, error)
 		return nil, err
 	}
 	signature, ok := states.Metadata.GetValue(signatureKey)
-	if !ok || domainOf(states.Type) != domainOf(arrow.BinaryTypes.Binary) {
+	if !ok || boundsOf(states.Type) != boundsOf(arrow.BinaryTypes.Binary) {
 		return nil, fmt.Errorf("column %q does not hold states: they are binary, with the field metadata that Partial gave", name)
 	}
 	mismatch := fmt.Errorf("column %q holds states of %s, not of %s", name, ast.Printable(signature), ast.Printable(written.String()))
@@ -91,7 +91,11 @@ func BindStored(written ast.Call, name string, scope *eval.Scope) (*Call, error)
 	} else if c.signature() != signature {
 		return nil, mismatch
 	}
-	c.State = merged{Accumulator: c.State, signature: ast.Printable(signature), tag: checksum([]byte(signature))}
+	state := merged{c.State, form{signature: ast.Printable(signature), tag: checksum([]byte(signature))}}
+	for i, arg := range c.Args {
+		state.args[i] = boundsOf(arg.Type)
+	}
+	c.State = state
 	if c.Args = []*eval.Expr{eval.Ref(states)}; batch.IsOpaque(c.Type) {
 		nested, err := scope.Find(name + nestedSuffix)
 		if err == nil && !batch.IsOpaque(nested.Type) {
@@ -136,12 +140,11 @@ func decodeTypes(encoded string) (args []*eval.Expr, err error) {
 // merged is another state, whose rows are stored states.
 type merged struct {
 	Accumulator
-	signature string
-	tag       uint32
+	form
 }
 
 func (a merged) Add(s Column, ids []int32, args []*batch.Vector) error {
-	return a.read(s, &reader{signature: a.signature, tag: a.tag, ids: ids, states: args[0].Flat(), nested: args[len(args)-1].Flat()})
+	return a.read(s, &reader{form: a.form, ids: ids, states: args[0].Flat(), nested: args[len(args)-1].Flat()})
 }
 
 func (merged) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }

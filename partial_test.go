@@ -1,0 +1,277 @@
+package volley_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/expr"
+	tt "github.com/volley-arrow/volley/internal/testtable"
+)
+
+// shard returns rows in the groups 0 and 1, of which only the first has values. All sums and means of them are exact.
+func shard(first, rows int) volley.Plan {
+	n := col("n")
+	small := n.Mod(4)
+	return from(tt.Ints("n", rows, func(row int) int { return first + row })).Select(
+		expr.Lit(0).As("k"), n, small.As("i"), small.Cast(tt.Uint64).As("u"), small.Div(2).As("f"), small.Cast(arrow.PrimitiveTypes.Float32).As("g"), small.Eq(0).As("b"),
+		small.Mul(expr.Decimal("-4000000000000000000.5")).Cast(tt.Decimal(30, 1)).As("d"), small.Mul(4999).Mul(small.Mul(999)).Cast(tt.String).As("s"),
+		expr.Lit("2024-02-29").Cast(arrow.FixedWidthTypes.Timestamp_us).As("t"), expr.Lit([]byte("abc")).Cast(&arrow.FixedSizeBinaryType{ByteWidth: 3}).As("x"),
+	).Join(from(tt.JSON("k", tt.Int64, "0, 1"), tt.JSON("list", arrow.ListOf(tt.Int32), "[7, 8], null")), volley.Right, volley.Using("k"))
+}
+
+// everyState has each kind of state, and each form of value. The stored file has one column for each, so it may only grow by a new file.
+var everyState = []expr.Agg{
+	expr.CountAll(), expr.Count("list"), expr.Sum("i"), expr.Sum("u"), expr.Sum("d"), expr.Sum("f"), expr.Avg("f"), expr.Avg("i").Where(col("b").Not()),
+	expr.Min("f"), expr.Min("g"), expr.Max("u"), expr.Min("d"), expr.Max("s"), expr.Max("t"), expr.Min("x"), expr.BoolOr("b"),
+	expr.AnyValue("x"), expr.AnyValue("list"), expr.ArgMin("s", "d"), expr.ArgMax("list", "n"),
+	expr.VariancePop("i"), expr.Corr("i", "f"), expr.Median("f").Where(col("n").Lt(9)), expr.QuantileDisc("s", 1).Where(col("n").Lt(9)), expr.QuantileDisc("d", 0).Where(col("n").Lt(9)),
+	expr.CountDistinct("s"), expr.SumDistinct("d"), expr.CovariancePop("i", "f").Distinct(),
+	expr.ApproxQuantile("f", 0.9), expr.ApproxCountDistinct("n"), expr.ApproxCountDistinct("s"), expr.ApproxCountDistinct("d"), expr.ApproxCountDistinct("f"),
+}
+
+// storedStates runs a plan, and returns its result as an IPC stream.
+func storedStates(t *testing.T, p volley.Plan) []byte {
+	var batches []arrow.RecordBatch
+	for record, err := range newEngine(t, volley.Config{}).Run(t.Context(), p) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		record.Retain()
+		defer record.Release()
+		batches = append(batches, record)
+	}
+	return ipcBytes(t, true, batches)
+}
+
+func fromStream(t *testing.T, stream []byte) volley.Plan {
+	_, batches := tt.ReadIPC(t, stream)
+	return fromBatches(batches...)
+}
+
+// wantFinal checks that states finish as the rows do, but for the last digits of floats.
+func wantFinal(t *testing.T, states, rows volley.Plan) {
+	t.Helper()
+	direct, _ := profiled(t, rows.GroupBy("k").Agg(everyState...).Sort(asc("k")))
+	eachWay(t, states.GroupBy("k").Final(everyState...).Sort(asc("k")), func(way string, lines []string, err error) {
+		t.Helper()
+		same := func(a, b string) bool {
+			var x, y float64
+			_, err := fmt.Sscan(a+" "+b, &x, &y)
+			return a == b || err == nil && math.Abs(x) < 2 && math.Abs(x-y) < 1e-12
+		}
+		if err != nil || !slices.EqualFunc(strings.Fields(strings.Join(lines, " ")), strings.Fields(strings.Join(direct, " ")), same) {
+			t.Fatalf("%s: got %q and the error %v, want %q", way, lines, err, direct)
+		}
+	})
+}
+
+func TestShardsCombineInLevels(t *testing.T) {
+	var rows, racks []volley.Plan
+	for rack := range 2 {
+		var states []volley.Plan
+		for i := range 3 {
+			p := shard(600*rack+100*i, []int{4, 200, 500}[i])
+			rows, states = append(rows, p), append(states, fromStream(t, storedStates(t, p.GroupBy("k").Partial(everyState...))))
+		}
+		racks = append(racks, fromStream(t, storedStates(t, volley.Union(states...).GroupBy("k").Combine(everyState...))))
+	}
+	wantFinal(t, volley.Union(racks...), volley.Union(rows...))
+}
+
+// The file was written by version 1, as storedStates of the plan below, and must never be written anew.
+func TestStatesOfVersion1(t *testing.T) {
+	rows := shard(0, 1000)
+	stored, err := os.ReadFile("testdata/states-v1.arrows")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFinal(t, fromStream(t, stored), rows)
+	// Sketches of the same values must also still hash alike.
+	wantFinal(t, volley.Union(fromStream(t, stored), rows.GroupBy("k").Partial(everyState...)), volley.Union(rows, rows))
+}
+
+func TestOneStateGivesAnyQuantile(t *testing.T) {
+	states := ints("1, 2, 3, 4").GroupBy().Partial(expr.ApproxQuantile("v", 0.5).As("p50"))
+	want(t, states.With(col("p50").As("p99")).GroupBy().Final(expr.ApproxQuantile("v", 0.5).As("p50"), expr.ApproxQuantile("v", 0.99).As("p99")), "2 4")
+}
+
+func TestOnlyTheFinalTotalMustFit(t *testing.T) {
+	sum := expr.Sum("v")
+	states := func(values string) volley.Plan { return ints(values).GroupBy().Partial(sum) }
+	high := states("9223372036854775807, 9223372036854775807")
+	want(t, volley.Union(high, states("-9223372036854775807")).GroupBy().Final(sum), "9223372036854775807")
+	wantError(t, high.GroupBy().Final(sum), volley.ErrOverflow)
+}
+
+func TestStatesOfSomethingElse(t *testing.T) {
+	sum, list := expr.Sum("v").As("a"), expr.AnyValue("list").As("a")
+	states, lists := ints("1").GroupBy().Partial(sum), shard(0, 1).GroupBy().Partial(list)
+	for text, bad := range map[string]volley.Plan{
+		"holds states of sum(int64), not of avg(v)":          states.GroupBy().Final(expr.Avg("v").As("a")),
+		"holds states of sum(int64), not of sum(distinct v)": states.GroupBy().Combine(sum.Distinct()),
+		"holds states of count(), not of count(v)":           ints("1").GroupBy().Partial(expr.CountAll().As("a")).GroupBy().Final(expr.Count("v").As("a")),
+		`no column "sum(v)"`:                                 states.GroupBy().Final(expr.Sum("v")),
+		`column "a" does not hold states`:                    from(tt.JSON("a", arrow.BinaryTypes.Binary, "''")).GroupBy().Final(sum),
+		`no column "a.value"`:                                lists.Select("a").GroupBy().Final(list),
+		"which is not nested":                                lists.With(expr.Lit(1).As("a.value")).GroupBy().Final(list),
+	} {
+		_, err := newEngine(t, volley.Config{}).Prepare(bad)
+		checkError(t, err, volley.ErrInvalidPlan, text)
+	}
+	for _, other := range []volley.Plan{
+		ints("1").GroupBy().Partial(expr.Avg("v").As("a")),
+		from(tt.JSON("v", tt.Decimal(9, 2), "'1'")).GroupBy().Partial(sum),
+		from(tt.JSON("v", tt.Int32, "1")).GroupBy().Partial(sum),
+	} {
+		wantError(t, volley.Union(states, other).GroupBy().Final(sum), volley.ErrCorrupt, "sum(int64)", "another aggregate, or of other types")
+	}
+}
+
+// A sample is the stored state of one aggregate.
+type sample struct {
+	agg   expr.Agg
+	field arrow.Field
+	state []byte
+}
+
+// samples returns the states of version 1, but for those with a second column.
+func samples(t testing.TB) (all []sample) {
+	file, err := os.Open("testdata/states-v1.arrows")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	r, err := ipc.NewReader(file)
+	if err != nil || !r.Next() {
+		t.Fatal(err)
+	}
+	defer r.Release()
+	for _, agg := range everyState {
+		if i := r.Schema().FieldIndices(agg.String())[0]; !r.Schema().HasField(agg.String() + ".value") {
+			for row := range int(r.RecordBatch().NumRows()) {
+				all = append(all, sample{agg, r.Schema().Field(i), bytes.Clone(r.RecordBatch().Column(i).(*array.Binary).Value(row))})
+			}
+		}
+	}
+	return all
+}
+
+// with returns the plan of a column like the sample's, with the given states.
+func (s sample) with(states ...[]byte) volley.Grouped {
+	b := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	b.AppendValues(states, nil)
+	return fromBatches(array.NewRecordBatch(arrow.NewSchema([]arrow.Field{s.field}, nil), []arrow.Array{b.NewArray()}, int64(len(states)))).GroupBy()
+}
+
+func (s sample) payload() []byte { return bytes.Clone(s.state[5 : len(s.state)-4]) }
+
+// sealed returns a state with the sample's version and tag, and a checksum that matches.
+func (s sample) sealed(payload []byte) []byte {
+	state := slices.Concat(s.state[:5], payload)
+	return binary.LittleEndian.AppendUint32(state, crc32.Checksum(state, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+func TestDamagedStates(t *testing.T) {
+	engine := newEngine(t, volley.Config{})
+	for _, s := range samples(t) {
+		refused := func(state []byte, text string) {
+			_, err := tt.Read(t, engine.Run(t.Context(), s.with(s.state, state).Final(s.agg)))
+			checkError(t, err, volley.ErrCorrupt, text)
+		}
+		for at := 1; at < len(s.state); at += 1 + at/8 {
+			flipped := bytes.Clone(s.state)
+			flipped[at] ^= 1 << (at % 8)
+			refused(flipped, "damaged")
+			refused(s.state[:at-1], "damaged")
+		}
+		refused(append([]byte{2}, s.state[1:]...), "has the version 2")
+		refused(s.sealed(append(s.payload(), 0)), "malformed")
+	}
+}
+
+func TestDamagedMetadata(t *testing.T) {
+	engine, r, all := newEngine(t, volley.Config{}), rand.New(rand.NewPCG(5, 6)), samples(t)
+	for i := range 500 {
+		s := all[i%len(all)]
+		right, _ := tt.Read(t, engine.Run(t.Context(), s.with(s.state).Final(s.agg)))
+		values := slices.Clone(s.field.Metadata.Values())
+		text := []byte(values[i%2])
+		text[r.IntN(len(text))] = "ABCQgw19"[r.IntN(8)]
+		values[i%2] = string(text)
+		s.field.Metadata = arrow.NewMetadata(s.field.Metadata.Keys(), values)
+		if lines, err := tt.Read(t, engine.Run(t.Context(), s.with(s.state).Final(s.agg))); !errors.Is(err, volley.ErrInvalidPlan) && !slices.Equal(lines, right) {
+			t.Fatalf("%s with %q: got %v and the error %v, want %v", s.agg, values, lines, err, right)
+		}
+	}
+}
+
+// checkPayload checks that any payload under a right checksum is refused, or else is a state that can be stored again.
+func checkPayload(t *testing.T, engine *volley.Engine, s sample, payload []byte) {
+	states := s.with(s.sealed(payload), s.state, s.sealed(payload))
+	direct, err := tt.Read(t, engine.Run(t.Context(), states.Final(s.agg)))
+	if errors.Is(err, volley.ErrCorrupt) || errors.Is(err, volley.ErrOverflow) {
+		return
+	}
+	again, errAgain := tt.Read(t, engine.Run(t.Context(), states.Combine(s.agg).GroupBy().Final(s.agg)))
+	ordered := strings.HasPrefix(s.agg.String(), "covar") // its last digits follow the order of the set
+	if err != nil || errAgain != nil || !slices.Equal(direct, again) && !ordered {
+		t.Fatalf("%s of %x: got %v and the error %v, and once stored again %v and %v", s.agg, payload, direct, err, again, errAgain)
+	}
+}
+
+func TestMalformedStates(t *testing.T) {
+	engine, r := newEngine(t, volley.Config{}), rand.New(rand.NewPCG(7, 8))
+	for _, s := range samples(t) {
+		for range 40 {
+			payload := s.payload()
+			for i := r.IntN(4); i > 0 && len(payload) > 0; i-- {
+				payload[r.IntN(len(payload))] = []byte{0, 1, 0x7f, 0x80, 0xff, byte(r.Uint32())}[r.IntN(6)]
+			}
+			checkPayload(t, engine, s, payload[:len(payload)-r.IntN(2)*r.IntN(2)*r.IntN(len(payload)+1)])
+		}
+	}
+}
+
+func FuzzStates(f *testing.F) {
+	all := samples(f)
+	for i, s := range all {
+		f.Add(uint8(i), s.payload())
+	}
+	f.Fuzz(func(t *testing.T, i uint8, payload []byte) {
+		checkPayload(t, newEngine(t, volley.Config{}), all[int(i)%len(all)], payload)
+	})
+}
+
+func ExampleGrouped_Partial() {
+	engine := volley.New(volley.Config{})
+	defer engine.Close()
+
+	aggs := []expr.Agg{expr.Avg("ms").As("mean"), expr.CountDistinct("user").As("users")}
+	// Each shard would run its plan where its rows are, and send the result.
+	east, west := pairs("user", "1, 2, 2", "ms", "10, 20, 30"), pairs("user", "2, 3", "ms", "40, 100")
+	states := volley.Union(east.GroupBy().Partial(aggs...), west.GroupBy().Partial(aggs...))
+
+	if err := volley.Print(os.Stdout, engine.Run(context.Background(), states.GroupBy().Final(aggs...))); err != nil {
+		fmt.Println(err)
+	}
+	// Output:
+	// mean  users
+	// ----  -----
+	//   40      3
+}
