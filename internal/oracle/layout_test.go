@@ -77,7 +77,9 @@ func (l *layout) source(t *table) scan.Source {
 		batches = append(batches, hold(l, array.NewRecordBatch(schema, columns, int64(cuts[j+1]-cuts[j]))))
 	}
 	sorted := scan.SortedBy(t.sortedBy...)
-	if zoned {
+	if zoned && l.oneIn(3) && t.survivesParquet() {
+		return l.inParquet(schema, batches, sorted)
+	} else if zoned {
 		return l.withZones(t, scan.Batches(schema, batches, sorted), batches, cuts)
 	}
 	switch l.IntN(6) {

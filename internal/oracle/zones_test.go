@@ -38,7 +38,7 @@ func TestPruning(t *testing.T) {
 		if err := trial.run(); err != nil {
 			t.Fatalf("seed %d (%s): %v\n%s", seed, trial.settings, err, trial.profile)
 		}
-		for _, by := range []string{"[pruned", "[table, pruned", "[cut-off, pruned"} {
+		for _, by := range []string{"[pruned", "[table, pruned", "[cut-off, pruned", " pages, "} {
 			pruned[by] += strings.Count(trial.profile.String(), by)
 		}
 	}

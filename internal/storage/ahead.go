@@ -19,7 +19,8 @@ const (
 	maxAhead   = 64 << 20 // bytes, for one reader
 	maxFetches = 16       // at once, for one reader, unless a read waits for more
 
-	neededAllowances = 3 // that a reader may hold while its reads wait for blocks
+	unbudgetedAhead  = 1 << 20 // without a budget, as for a look at one row
+	neededAllowances = 3       // that a reader may hold while its reads wait for blocks
 )
 
 // A block is what one request fetches.
@@ -115,7 +116,7 @@ func (c *cache) find(offset int64) (int, bool) {
 
 func (r *Reader) allowance() int64 {
 	if r.arena == nil || r.arena.Budget() == nil {
-		return maxAhead
+		return unbudgetedAhead
 	}
 	return min(r.arena.Budget().Available()/8+r.held/8, maxAhead)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -23,97 +24,97 @@ func storedSchema(schema *arrow.Schema) (*arrow.Schema, error) {
 	fields := schema.Fields()
 	for i, field := range fields {
 		_, err := batch.NewImporter(nil, field.Type) // limits the nesting
-		fields[i].Type = rewrite(field.Type, func(t arrow.DataType) arrow.DataType {
-			stored := storedType(t)
-			if stored == nil {
+		var stored func(arrow.DataType) arrow.DataType
+		stored = func(t arrow.DataType) arrow.DataType {
+			if extension, ok := t.(arrow.ExtensionType); ok {
+				storage := rewrite(arrow.Field{Type: extension.StorageType()}, stored).Type
+				if arrow.IsNested(storage.ID()) || !batch.SameType(storage, extension.StorageType()) {
+					return storage
+				}
+			} else if t, ok = storedType(t); !ok {
 				err = fmt.Errorf("%w: Parquet cannot hold %s; cast or drop it", errors.ErrUnsupported, t)
-				return t
 			}
-			return stored
-		})
+			return t
+		}
+		if err == nil {
+			fields[i] = rewrite(field, stored)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
-		fields[i].Nullable = field.Nullable || fields[i].Type.ID() == arrow.NULL
 	}
-	metadata := schema.Metadata().ToMap()
-	delete(metadata, arrowSchemaKey)
-	own := arrow.MetadataFrom(metadata)
-	return arrow.NewSchema(fields, &own), nil
+	return arrow.NewSchema(fields, nil), nil
 }
 
-// encodedSchema returns the value for arrowSchemaKey.
-func encodedSchema(schema *arrow.Schema) string {
-	fields, metadata := schema.Fields(), schema.Metadata()
+// metadataOf returns a schema's own metadata, and the schema for Arrow's readers.
+func metadataOf(schema *arrow.Schema) (pairs metadata.KeyValueMetadata) {
+	fields, own := schema.Fields(), schema.Metadata()
 	for i, field := range fields {
-		fields[i].Type = rewrite(field.Type, func(t arrow.DataType) arrow.DataType { return t })
+		fields[i] = rewrite(field, func(t arrow.DataType) arrow.DataType { return t })
 	}
-	return base64.StdEncoding.EncodeToString(flight.SerializeSchema(arrow.NewSchema(fields, &metadata), memory.DefaultAllocator))
+	for i, key := range own.Keys() {
+		if key != arrowSchemaKey {
+			_ = pairs.Append(key, own.Values()[i]) // a pair that is not UTF-8 is only in the encoded schema
+		}
+	}
+	encoded := flight.SerializeSchema(arrow.NewSchema(fields, &own), memory.DefaultAllocator)
+	_ = pairs.Append(arrowSchemaKey, base64.StdEncoding.EncodeToString(encoded))
+	return pairs
 }
 
-// rewrite returns a type without dictionaries, runs and list views, and with each other leaf replaced.
-// What is nested is made nullable, since a child may be NULL under a parent that is, whatever its field says.
-func rewrite(t arrow.DataType, leaf func(arrow.DataType) arrow.DataType) arrow.DataType {
-	child := func(f arrow.Field) arrow.Field {
-		f.Type, f.Nullable = rewrite(f.Type, leaf), true
-		return f
-	}
-	element := func(list arrow.ListLikeType) arrow.Field {
-		f := child(list.ElemField())
+// rewrite returns a field without dictionaries, runs and list views, and with each other leaf's type replaced.
+func rewrite(field arrow.Field, leaf func(arrow.DataType) arrow.DataType) arrow.Field {
+	element := func(list arrow.DataType) arrow.Field {
+		f := rewrite(list.(arrow.ListLikeType).ElemField(), leaf)
 		f.Name = "element"
 		return f
 	}
-	switch t := batch.ValueType(t).(type) {
+	given := field.Type
+	switch t := batch.ValueType(given).(type) {
 	case *arrow.MapType:
-		key := child(t.KeyField())
+		key := rewrite(t.KeyField(), leaf)
 		key.Nullable = false
-		return arrow.MapOfFields(key, child(t.ItemField()))
+		field.Type = arrow.MapOfFields(key, rewrite(t.ItemField(), leaf))
 	case *arrow.StructType:
-		fields := t.Fields()
-		if len(fields) == 0 {
-			return leaf(t)
+		children := t.Fields()
+		for i := range children {
+			children[i] = rewrite(children[i], leaf)
 		}
-		for i := range fields {
-			fields[i] = child(fields[i])
+		if field.Type = arrow.StructOf(children...); len(children) == 0 {
+			field.Type = leaf(t)
 		}
-		return arrow.StructOf(fields...)
 	case *arrow.FixedSizeListType:
-		return arrow.FixedSizeListOfField(t.Len(), element(t))
+		field.Type = arrow.FixedSizeListOfField(t.Len(), element(t))
 	case *arrow.LargeListType, *arrow.LargeListViewType:
-		return arrow.LargeListOfField(element(t.(arrow.ListLikeType)))
+		field.Type = arrow.LargeListOfField(element(t))
 	case arrow.ListLikeType:
-		return arrow.ListOfField(element(t))
-	case arrow.ExtensionType:
-		if storage := rewrite(t.StorageType(), leaf); !batch.SameType(storage, t.StorageType()) {
-			return storage
-		}
-		return t
+		field.Type = arrow.ListOfField(element(t))
 	default:
-		return leaf(t)
+		field.Type = leaf(t)
 	}
+	field.Nullable = field.Nullable || field.Type.ID() == arrow.NULL || batch.ValueType(given) != given
+	return field
 }
 
-// storedType returns the type in which a leaf is written, or nil.
-func storedType(t arrow.DataType) arrow.DataType {
+// storedType returns the type in which a leaf is written, and whether it can be.
+func storedType(t arrow.DataType) (arrow.DataType, bool) {
 	switch t := t.(type) {
 	case *arrow.StringViewType:
-		return arrow.BinaryTypes.LargeString
+		return arrow.BinaryTypes.LargeString, true
 	case *arrow.BinaryViewType:
-		return arrow.BinaryTypes.LargeBinary
+		return arrow.BinaryTypes.LargeBinary, true
 	case *arrow.DurationType:
-		return arrow.PrimitiveTypes.Int64
+		return arrow.PrimitiveTypes.Int64, true
 	case arrow.DecimalType:
-		if t.GetScale() < 0 || t.GetScale() > t.GetPrecision() {
-			return nil
-		} else if t.ID() != arrow.DECIMAL256 {
-			return &arrow.Decimal128Type{Precision: t.GetPrecision(), Scale: t.GetScale()}
+		ok := 0 <= t.GetScale() && t.GetScale() <= t.GetPrecision()
+		if ok && t.ID() != arrow.DECIMAL256 {
+			return &arrow.Decimal128Type{Precision: t.GetPrecision(), Scale: t.GetScale()}, true
 		}
+		return t, ok
 	case *arrow.FixedSizeBinaryType:
-		if t.ByteWidth == 0 {
-			return nil
-		}
+		return t, t.ByteWidth > 0
 	case *arrow.StructType, arrow.UnionType, *arrow.MonthIntervalType, *arrow.DayTimeIntervalType, *arrow.MonthDayNanoIntervalType:
-		return nil
+		return t, false
 	}
-	return t
+	return t, true
 }

@@ -17,11 +17,15 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -34,6 +38,7 @@ const (
 
 // defaults have pages that are short enough to be worth skipping.
 var defaults = []parquet.WriterProperty{
+	parquet.WithCreatedBy("volley version 1"),
 	parquet.WithCompression(compress.Codecs.Snappy),
 	parquet.WithMaxRowGroupLength(1 << 20),
 	parquet.WithDataPageSize(128 << 10),
@@ -45,8 +50,8 @@ var defaults = []parquet.WriterProperty{
 // A type that Parquet cannot hold is refused before a batch is asked for. After any error, or if the
 // context ends, what was written lacks its footer, so that no reader takes it for the whole.
 func To(ctx context.Context, w io.Writer, schema *arrow.Schema, batches iter.Seq2[arrow.RecordBatch, error], props ...parquet.WriterProperty) error {
-	out := &writer{sink: sink{w: w}}
-	if err := guarded(func() error { return out.start(schema, props) }); err != nil {
+	out := &writer{}
+	if err := guarded(func() error { return out.start(w, schema, props) }); err != nil {
 		return err
 	}
 	for record, err := range batches {
@@ -69,40 +74,30 @@ func guarded(f func() error) (err error) {
 	return err
 }
 
-// A sink can be shut, since the library finishes the file when it fails to encode a batch.
-type sink struct {
-	w    io.Writer
-	shut bool
-}
-
-func (s *sink) Write(p []byte) (int, error) {
-	if s.shut {
-		return 0, io.ErrClosedPipe
-	}
-	return s.w.Write(p)
-}
-
 type writer struct {
-	sink
-	file          *pqarrow.FileWriter
+	file          *file.Writer
 	given, stored *arrow.Schema
 
-	maxRows     int64
+	group       file.BufferedRowGroupWriter
 	rows, bytes int64 // of the row group
 }
 
-func (w *writer) start(schema *arrow.Schema, props []parquet.WriterProperty) (err error) {
-	properties := parquet.NewWriterProperties(append(defaults[:len(defaults):len(defaults)], props...)...)
-	if w.given, w.maxRows = schema, properties.MaxRowGroupLength(); w.maxRows < 1 {
-		return fmt.Errorf("a row group cannot have %d rows", w.maxRows)
+func (w *writer) start(out io.Writer, schema *arrow.Schema, props []parquet.WriterProperty) (err error) {
+	properties := parquet.NewWriterProperties(slices.Concat(defaults, props)...)
+	if properties.MaxRowGroupLength() < 1 {
+		return fmt.Errorf("a row group cannot have %d rows", properties.MaxRowGroupLength())
 	}
 	if w.stored, err = storedSchema(schema); err != nil {
 		return err
 	}
-	if w.file, err = pqarrow.NewFileWriter(w.stored, &w.sink, properties, pqarrow.DefaultWriterProps()); err != nil {
+	columns, err := pqarrow.ToParquet(w.stored, properties, pqarrow.DefaultWriterProps())
+	if err != nil {
 		return err
 	}
-	return w.file.AppendKeyValueMetadata(arrowSchemaKey, encodedSchema(schema))
+	unclosable := struct{ io.Writer }{out}
+	w.given = schema
+	w.file, err = file.NewParquetWriterWithError(unclosable, columns.Root(), file.WithWriterProps(properties), file.WithWriteMetadata(metadataOf(schema)))
+	return err
 }
 
 func (w *writer) write(ctx context.Context, record arrow.RecordBatch) error {
@@ -113,14 +108,14 @@ func (w *writer) write(ctx context.Context, record arrow.RecordBatch) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if w.rows == w.maxRows || w.bytes >= rowGroupBytes {
-			if err := w.file.NewBufferedRowGroupChecked(); err != nil {
+		most := w.file.Properties().MaxRowGroupLength()
+		if w.group == nil || w.rows == most || w.bytes >= rowGroupBytes {
+			if err := w.startGroup(); err != nil {
 				return err
 			}
-			w.rows, w.bytes = 0, 0
 		}
-		rows := min(record.NumRows()-from, w.maxRows-w.rows, sliceRows)
-		if err := w.buffer(record, from, from+rows); err != nil {
+		rows := min(record.NumRows()-from, most-w.rows, sliceRows)
+		if err := w.add(ctx, record, from, from+rows); err != nil {
 			return err
 		}
 		from += rows
@@ -140,22 +135,55 @@ func (w *writer) check(record arrow.RecordBatch) error {
 	return nil
 }
 
-// buffer adds some rows of a batch to the row group.
-func (w *writer) buffer(record arrow.RecordBatch, from, to int64) error {
-	columns := make([]arrow.Array, record.NumCols())
-	for i, column := range record.Columns() {
-		field, slice := w.stored.Field(i), array.NewSliceData(column.Data(), from, to)
-		defer slice.Release()
-		data, err := convert(slice, field.Type)
+// startGroup writes the row group that is held, and starts another.
+func (w *writer) startGroup() (err error) {
+	if w.group, err = w.file.AppendBufferedRowGroupChecked(); err != nil {
+		return err
+	}
+	w.rows, w.bytes = 0, 0
+	for i := range w.group.NumColumns() {
+		column, err := w.group.Column(i)
 		if err != nil {
-			return fmt.Errorf("column %q: %w", field.Name, err)
+			return err
 		}
-		if columns[i], w.bytes = array.MakeFromData(data), w.bytes+batch.ArrayBytes(data); !field.Nullable && columns[i].NullN() > 0 {
-			return fmt.Errorf("column %q has a NULL, though the schema says that it is not nullable", field.Name)
+		// The library takes a least value that is nil for none, and leaves that page out of the chunk's bounds.
+		// An empty string becomes nil unless there is a buffer to copy it to.
+		if stats, ok := column.PageStatistics().(*metadata.ByteArrayStatistics); ok {
+			stats.SetMinMax([]byte{0}, []byte{0})
+			stats.Reset()
 		}
 	}
-	w.rows, w.shut = w.rows+to-from, true
-	err := w.file.WriteBuffered(array.NewRecordBatch(w.stored, columns, to-from))
-	w.shut = err != nil
-	return err
+	return nil
+}
+
+// add adds some rows of a batch to the row group.
+func (w *writer) add(ctx context.Context, record arrow.RecordBatch, from, to int64) error {
+	ctx = pqarrow.NewArrowWriteContext(ctx, nil)
+	next, rows := 0, rowLevels(int(to-from))
+	for i, whole := range record.Columns() {
+		slice := array.NewSlice(whole, from, to)
+		defer slice.Release()
+		err := shred(slice, w.stored.Field(i), rows, func(l levels, values arrow.Array, nullable bool) error {
+			column, err := w.group.Column(next)
+			if err != nil {
+				return err
+			}
+			next, w.bytes = next+1, w.bytes+batch.ArrayBytes(values.Data())
+			if buffers := values.Data().Buffers(); len(buffers) == 3 && (buffers[2] == nil || buffers[2].Len() == 0) {
+				buffers[2] = memory.NewBufferBytes([]byte{}) // or the strings would be nil, as above
+			}
+			if l.maxRep == 0 {
+				l.rep = nil
+			}
+			if l.maxDef == 0 {
+				l.def = nil
+			}
+			return pqarrow.WriteArrowToColumn(ctx, column, values, l.def, l.rep, nullable)
+		})
+		if err != nil {
+			return fmt.Errorf("column %q: %w", record.ColumnName(i), err)
+		}
+	}
+	w.rows += to - from
+	return nil
 }

@@ -82,6 +82,8 @@ func TestEveryType(t *testing.T) {
 		{arrow.RunEndEncodedOf(p.Int32, p.Int64), "1, 1, 2", p.Int64},
 		{arrow.ListOf(p.Int32), lists, nil}, {arrow.LargeListOf(p.Int32), lists, nil}, {arrow.ListViewOf(p.Int32), lists, arrow.ListOf(p.Int32)},
 		{arrow.FixedSizeListOf(2, p.Int32), "[1, null]", nil}, {arrow.ListOf(arrow.ListOf(b.StringView)), "[[], null, [" + texts + "]]", nil},
+		{arrow.ListOf(b.String), "[], [], []", nil}, {arrow.RunEndEncodedOf(p.Int32, arrow.ListOf(p.Int32)), lists, arrow.ListOf(p.Int32)},
+		{arrow.ListOf(arrow.StructOf(arrow.Field{Name: "r", Type: p.Int8}, field("l", arrow.FixedSizeListOfNonNullable(1, b.String)))), "[null, {'r': 1, 'l': ['x']}, {'r': 2}]", nil},
 		{arrow.ListOf(dictionary), "[" + texts + ", null], []", arrow.ListOf(b.String)},
 		{arrow.MapOf(b.StringView, f.Duration_s), "[], [{'key': 'a', 'value': '1s'}, {'key': 'b', 'value': null}]", nil},
 		{arrow.StructOf(field("a", small), field("b", f.Boolean)), "{'a': '1.25', 'b': null}", arrow.StructOf(field("a", tt.Decimal(9, 2)), field("b", f.Boolean))},
@@ -137,6 +139,23 @@ func TestRowGroupsAreBoundedAndIndexed(t *testing.T) {
 	chunk := r.MetaData().RowGroups[0].Columns[0]
 	if r.NumRowGroups() != 2 || r.NumRows() != 130<<10 || chunk.ColumnIndexOffset == nil || chunk.OffsetIndexOffset == nil || chunk.MetaData.Statistics.MaxValue == nil {
 		t.Errorf("%d row groups, the first with %v", r.NumRowGroups(), chunk)
+	}
+}
+
+func TestEmptyStringsCountInStatistics(t *testing.T) {
+	for _, values := range []string{"'z', '', 'b', 'c'", "'', '', 'z', 'c'"} {
+		record := tt.Batch(tt.JSON("s", tt.String, values))
+		var out bytes.Buffer
+		if err := parquetwrite.To(t.Context(), &out, record.Schema(), sequence(nil, tt.Cut(record, 2)...), parquet.WithDataPageSize(1), parquet.WithDictionaryDefault(false)); err != nil {
+			t.Fatal(err)
+		}
+		r, err := file.NewParquetReader(bytes.NewReader(out.Bytes()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if stats := r.MetaData().RowGroups[0].Columns[0].MetaData.Statistics; len(stats.MinValue) > 0 || string(stats.MaxValue) != "z" {
+			t.Errorf("%s are said to be from %q to %q", values, stats.MinValue, stats.MaxValue)
+		}
 	}
 }
 
