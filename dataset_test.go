@@ -91,6 +91,15 @@ func TestHivePartitions(t *testing.T) {
 	}
 }
 
+func TestTooManyPartitionKeys(t *testing.T) {
+	files := folder{}
+	for i := range 257 {
+		files[fmt.Sprint("k", i, "=1/f")] = valuesOf(tt.Int16, "1")
+	}
+	_, err := files.open(t)
+	checkError(t, err, nil, "256 different keys")
+}
+
 func TestColumnsAreMatchedByName(t *testing.T) {
 	list := arrow.ListOf(tt.Int32)
 	p := folder{

@@ -79,16 +79,16 @@ type part struct {
 	number int // in the list
 	source Source
 	info   Info
-	fields []int // its own for each of the table's, or absent; those past the end are absent too
+	fields map[int]int // its own, for those of the table's that it has
 }
 
 const absent = -1
 
 func (p *part) field(ofTable int) int {
-	if ofTable >= len(p.fields) {
-		return absent
+	if own, ok := p.fields[ofTable]; ok {
+		return own
 	}
-	return p.fields[ofTable]
+	return absent
 }
 
 func (p *part) named(err error) error {

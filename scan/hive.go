@@ -20,6 +20,9 @@ import (
 // nullPartition is the value in the name of a folder that stands for NULL.
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
+// maxKeys limits the partition columns, each of which has a value for every file.
+const maxKeys = 256
+
 // PartitionType sets the type of a column that folders give, as in month=01. Without it, the type is the first
 // of int64, date32 and boolean that would write every value just as it stands, or else string (or binary).
 func PartitionType(key string, t arrow.DataType) Option {
@@ -32,7 +35,10 @@ func PartitionType(key string, t arrow.DataType) Option {
 
 // addPartitions adds a field for each key in the files' folders, unless the files have a column of that name.
 func (s *fileSource) addPartitions(fields []arrow.Field, parts []*part) ([]arrow.Field, error) {
-	keys, texts := partitionsOf(parts)
+	keys, texts, err := partitionsOf(parts)
+	if err != nil {
+		return nil, err
+	}
 	for _, key := range slices.Sorted(maps.Keys(s.info.partitionTypes)) {
 		if t := s.info.partitionTypes[key]; texts[key] == nil {
 			return nil, fmt.Errorf("%s: PartitionType: no folder is named %s=...", s.info.Name, key)
@@ -57,7 +63,6 @@ func (s *fileSource) addPartitions(fields []arrow.Field, parts []*part) ([]arrow
 				texts[key][i] = nullPartition // the file's own column counts
 			}
 		}
-		var err error
 		if s.folders[field], err = parsePartitions(*f, texts[key], parts); err != nil {
 			return nil, err
 		}
@@ -66,7 +71,7 @@ func (s *fileSource) addPartitions(fields []arrow.Field, parts []*part) ([]arrow
 }
 
 // partitionsOf returns the keys in the order in which they first appear, and each one's value for each file.
-func partitionsOf(parts []*part) (keys []string, texts map[string][]string) {
+func partitionsOf(parts []*part) (keys []string, texts map[string][]string, err error) {
 	unescape := func(text string) string {
 		if plain, err := url.PathUnescape(text); err == nil {
 			return plain
@@ -81,12 +86,15 @@ func partitionsOf(parts []*part) (keys []string, texts map[string][]string) {
 				continue
 			}
 			if texts[key] == nil {
+				if len(keys) == maxKeys {
+					return nil, nil, p.named(fmt.Errorf("folders of the form key=value have more than %d different keys", maxKeys))
+				}
 				keys, texts[key] = append(keys, key), slices.Repeat([]string{nullPartition}, len(parts))
 			}
 			texts[key][i] = unescape(value)
 		}
 	}
-	return keys, texts
+	return keys, texts, nil
 }
 
 func inferType(texts []string) arrow.DataType {

@@ -2,7 +2,8 @@ package scan
 
 import (
 	"fmt"
-	"slices"
+	"maps"
+"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -28,11 +29,11 @@ func (s *fileSource) unite(parts []*part) (*arrow.Schema, error) {
 	places := map[string][]int{} // a name that a file repeats has several
 	for i, p := range parts {
 		repeats := map[string]int{}
-		p.fields = slices.Repeat([]int{absent}, len(united))
+		p.fields = map[int]int{}
 		for own, field := range p.info.Schema.Fields() {
 			if repeats[field.Name] == len(places[field.Name]) {
 				places[field.Name] = append(places[field.Name], len(united))
-				united, p.fields = append(united, &unitedField{Field: field}), append(p.fields, absent)
+				united = append(united, &unitedField{Field: field})
 			}
 			place := places[field.Name][repeats[field.Name]]
 			if repeats[field.Name]++; batch.ValueType(field.Type).ID() != arrow.NULL {
@@ -42,7 +43,7 @@ func (s *fileSource) unite(parts []*part) (*arrow.Schema, error) {
 				return nil, err
 			}
 		}
-		if i > 0 && slices.Equal(p.fields, parts[i-1].fields) {
+		if i > 0 && maps.Equal(p.fields, parts[i-1].fields) {
 			p.fields = parts[i-1].fields
 		}
 	}
