@@ -28,7 +28,7 @@ func TestGroupJoin(t *testing.T) {
 		}
 		duplicates := grouped(volley.Inner, "7, 7, 8", "10, 20, 5", "7, 7, 7, 9", "1, null, 3, 4")
 		wantFused(t, duplicates.Agg(all, sumV, expr.Count("w"), sumW, expr.Min("w")), "7 6 90 4 8 1")
-		wantFused(t, duplicates.Agg(expr.CountDistinct("w"), expr.CountDistinct("v"), expr.Sum(expr.When(col("w").Gt(1), col("w")).End()), expr.Count(expr.When(col("v").Eq(10), 1).End())), "7 2 2 6 3")
+		wantFused(t, duplicates.Agg(expr.CountDistinct("w"), expr.CountDistinct("v"), sumW.Where(col("w").Gt(1)), all.Where(col("v").Eq(10))), "7 2 2 6 3")
 		wantFused(t, grouped(volley.Left, "null, null, 5", "1, 2, 3", "null, 5", "100, 7").Agg(all, sumV, sumW), "NULL 2 3 NULL; 5 1 3 7")
 		wantFused(t, grouped(volley.Right, "1, 1", "1, 2", "1, 2, 3", "10, 20, 30").Agg(all, sumV, sumW), "NULL 2 NULL 50; 1 2 3 20")
 		wantFused(t, grouped(volley.Full, "null, 1", "1, 2", "2, 3, 1", "10, 20, 30").Agg(all, sumV, sumW), "NULL 3 1 30; 1 1 2 30")

@@ -102,6 +102,7 @@ const (
 	GroupJoin        = colops.GroupJoin        // aggregate by a join's keys in the join's own table
 	Pruning          = colops.Pruning          // skip the files, row groups and pages whose statistics rule out a match
 	DistinctAsGroups = colops.DistinctAsGroups // compute distinct aggregates of one value by grouping twice
+	SortedGroups     = colops.SortedGroups     // group keys that arrive in ascending order without a table
 	AllShortcuts     = colops.AllShortcuts
 )
 

@@ -25,6 +25,7 @@ const (
 	GroupJoin
 	Pruning
 	DistinctAsGroups
+	SortedGroups
 
 	AllShortcuts Shortcut = 1<<iota - 1
 )

@@ -110,13 +110,13 @@ func (b *builder) index() error {
 	if !errors.Is(err, errRepeats) {
 		return err
 	}
-	if b.rows, err = batch.Alloc[int32](b.arena, b.Len()); err != nil {
+	if b.rows, err = batch.Alloc[int32](b.arena, b.Len()+1); err != nil {
 		return err
 	}
 	if b.starts, err = batch.Alloc[int32](b.arena, b.Len()+1); err != nil {
 		return err
 	}
-	b.starts[0] = 0
+	b.rows[0], b.starts[0] = Absent, 1
 	return b.run(b.partitions, b.fillRepeated)
 }
 
@@ -265,7 +265,7 @@ func (b *builder) fillRepeated(p int) error {
 		ends[id]++
 	}
 	// Each count becomes a start, and then, as rows are placed, an end.
-	at := int32(first)
+	at := int32(first + 1)
 	for id := first; id < end; id++ {
 		at, ends[id] = at+ends[id], at
 	}
@@ -285,13 +285,13 @@ func (b *builder) confirmRepeats(first, end int) error {
 	defer left.Free()
 	defer right.Free()
 	var rows, previous []int32
-	for at, id := first, first; at < end; at++ {
+	for at, id := first+1, first; at <= end; at++ {
 		if at == int(b.starts[id+1]) {
 			id++
-		} else if at > first {
+		} else if at > first+1 {
 			rows, previous = append(rows, b.rows[at]), append(previous, b.rows[at-1])
 		}
-		if len(rows) == batch.DefaultRows || at == end-1 && len(rows) > 0 {
+		if len(rows) == batch.DefaultRows || at == end && len(rows) > 0 {
 			keys, err := left.load(b.Table, 0, b.Len(), batch.Selection{Rows: rows})
 			if err != nil {
 				return err

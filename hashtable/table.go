@@ -42,6 +42,7 @@ type Table struct {
 	region  int // buckets in each region
 
 	// A built table in which keys repeat has the rows of an id in rows[starts[id]:starts[id+1]].
+	// The first of rows is Absent.
 	// In any other table, the id is the row.
 	starts, rows []int32
 }
@@ -75,6 +76,37 @@ func (t *Table) Unique() bool { return t.rows == nil }
 
 // Rows returns, in ascending order, the rows that have an id's key. The table must not be Unique.
 func (t *Table) Rows(id int32) []int32 { return t.rows[t.starts[id]:t.starts[id+1]] }
+
+// Spans sets, for each id, the count of its rows and the place of the first, which the others follow.
+// An id below 0 has no rows, and the place 0, of the row [Absent].
+func (t *Table) Spans(places, counts, ids []int32) {
+	places, counts = places[:len(ids)], counts[:len(ids)]
+	if t.Unique() {
+		for i, id := range ids {
+			places[i], counts[i] = max(id, Absent)+1, 1+id>>31
+		}
+		return
+	}
+	for i, id := range ids {
+		counts[i] = max(id, 0)
+	}
+	kernels.Gather(places, t.starts, counts)
+	for i, id := range ids {
+		present := ^(id >> 31)
+		places[i], counts[i] = places[i]&present, (t.starts[counts[i]+1]-places[i])&present
+	}
+}
+
+// RowsAt sets rows to those at some places, as [Table.Spans] gives them. Places 1 to Len have every row.
+func (t *Table) RowsAt(rows, places []int32) {
+	if !t.Unique() {
+		kernels.Gather(rows, t.rows, places)
+		return
+	}
+	for i, place := range places {
+		rows[i] = place - 1
+	}
+}
 
 // Range returns the least and the greatest first word of a column's keys, NULLs aside, for a table
 // from [Build]. It reports false for text, and for values that take further words.

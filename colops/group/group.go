@@ -36,23 +36,27 @@ type Hash struct {
 	// If numbers is not 0, the one key is an int32 id below that, and a partition is a range of them, by id>>shift.
 	numbers, shift int
 
-	mu     sync.Mutex
-	locals []*groups
-	shared *[hashtable.Partitions]partition
+	mu               sync.Mutex
+	locals, runParts []*groups
+	runSpans         []span
+	shared           *[hashtable.Partitions]partition
 }
 
 // A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
 type Spec struct {
-	inputs []int // the keys, and then the arguments
-	keys   int
-	layout aggregate.Layout
-	args   [][]int // for each state, its arguments' places in inputs
-	calls  []*aggregate.Call
-	states []int // for each call, its state
+	inputs    []int // the keys, and then the arguments
+	keys      int
+	ascending []batch.Direction // one for each key
+	layout    aggregate.Layout
+	args      [][]int // for each state, its arguments' places in inputs
+	calls     []*aggregate.Call
+	states    []int // for each call, its state
 }
 
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
-func NewSpec(keys []int) *Spec { return &Spec{inputs: slices.Clone(keys), keys: len(keys)} }
+func NewSpec(keys []int) *Spec {
+	return &Spec{inputs: slices.Clone(keys), keys: len(keys), ascending: make([]batch.Direction, len(keys))}
+}
 
 // Add adds an aggregate of the columns at some positions.
 func (s *Spec) Add(call *aggregate.Call, positions []int) {
@@ -114,8 +118,23 @@ func (h *Hash) numbered(ids int) {
 }
 
 func (h *Hash) result() (*Result, error) {
+	r := &Result{Hash: h}
+	if len(h.runSpans) > 0 && len(h.locals) == 0 && h.shared == nil {
+		err := h.query.Runner(h.meter)(1, func(int) (err error) {
+			r.parts, err = h.newStage().joinRuns(h.runSpans)
+			return err
+		})
+		if r.Ascended = r.parts != nil; r.Ascended || err != nil {
+			return r, err
+		}
+	}
 	parts, err := h.combine()
-	return &Result{Hash: h, parts: slices.DeleteFunc(parts, (*groups).untouched)}, err
+	for _, g := range parts {
+		if !g.untouched() {
+			r.parts = append(r.parts, span{g, 0, g.len()})
+		}
+	}
+	return r, err
 }
 
 // Start implements [colops.Sink].
@@ -146,7 +165,10 @@ const serialMerge = 1 << 17
 // combine merges the workers' tables, and returns tables that have no key in common.
 func (h *Hash) combine() ([]*groups, error) {
 	slices.SortFunc(h.locals, func(a, b *groups) int { return b.len() - a.len() })
-	if h.shared == nil && len(h.locals) == 1 {
+	if len(h.runParts) > 0 && len(h.locals) == 0 {
+		h.locals = append(h.locals, h.newGroups(false))
+	}
+	if h.locals = append(h.locals, h.runParts...); h.shared == nil && len(h.locals) <= 1 {
 		return h.locals, nil
 	}
 	others, run := 0, h.query.Runner(h.meter)

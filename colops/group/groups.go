@@ -8,10 +8,11 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// groups is keys and their states. Keys that are a range of ids need no table, and neither does the one group of no keys.
+// groups is keys and their states.
 type groups struct {
-	table        *hashtable.Table
-	first, count int // without a table
+	keys         *batch.Store     // nil for a range of ids, and for the one group of no keys
+	table        *hashtable.Table // of those, unless they are runs
+	first, count int              // without keys
 	states       *aggregate.States
 	cold         bool // it leaves the cache between uses
 }
@@ -22,6 +23,7 @@ func (h *Hash) newGroups(cold bool) *groups {
 		config := h.query.TableConfig(h.meter, h.keys)
 		config.Cold = cold
 		g.table = hashtable.New(config)
+		g.keys = g.table.Keys()
 	}
 	return g
 }
@@ -31,10 +33,10 @@ func (h *Hash) newRange(first, count int, cold bool) *groups {
 }
 
 func (g *groups) len() int {
-	if g.table == nil {
+	if g.keys == nil {
 		return g.count
 	}
-	return g.table.Len()
+	return g.keys.Len()
 }
 
 // untouched reports whether the groups are a shared range that no row has reached.
@@ -42,8 +44,8 @@ func (g *groups) untouched() bool { return g.table == nil && g.cold && g.states.
 
 // loadKeys sets vectors to the keys of the selected groups, among the n that start at from.
 func (g *groups) loadKeys(keys []*batch.Vector, from, n int, sel batch.Selection) error {
-	if g.table != nil {
-		return g.table.Keys().LoadFirst(keys, from, n, sel)
+	if g.keys != nil {
+		return g.keys.LoadFirst(keys, from, n, sel)
 	}
 	for _, key := range keys {
 		ids := batch.Make[int32](key, batch.Int32, sel.Count(n))
@@ -57,6 +59,8 @@ func (g *groups) loadKeys(keys []*batch.Vector, from, n int, sel batch.Selection
 func (g *groups) free() {
 	if g.states.Free(); g.table != nil {
 		g.table.Free()
+	} else if g.keys != nil {
+		g.keys.Free()
 	}
 }
 
@@ -107,18 +111,24 @@ func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
 	if err := u.find(g, inputs[:u.keys], n); err != nil {
 		return err
 	}
-	few := u.query.Uses(colops.MaskedGroups) && (g.len() == 1 || g.len() <= fewGroups() && n >= 256)
+	return u.update(g, inputs, 0, g.len())
+}
+
+// update adds rows to the groups u.ids, which are all in [from, to).
+func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error {
+	n, count := len(u.ids), to-from
+	few := u.query.Uses(colops.MaskedGroups) && (count == 1 || count <= fewGroups() && n >= 256)
 	words := kernels.MaskWords(n)
 	if few {
-		batch.Scratch(u.arena, &u.masks, (g.len()+1)*words)
-		for id := 0; id < g.len() && g.len() > 1; id++ {
-			kernels.InRange(u.masks[id*words:], u.ids, int32(id), int32(id), nil)
+		batch.Scratch(u.arena, &u.masks, (count+1)*words)
+		for i := 0; i < count && count > 1; i++ {
+			kernels.InRange(u.masks[i*words:], u.ids, int32(from+i), int32(from+i), nil)
 		}
 	}
 	for state, accumulator := range u.layout.Accumulators {
 		args, valid := u.argsOf(state, inputs)
 		column := g.states.Column(state)
-		if few && u.fold(accumulator, column, g.len(), args, valid) {
+		if few && u.fold(accumulator, column, from, count, args, valid) {
 			continue
 		}
 		if err := accumulator.Add(column, u.without(valid), args); err != nil {
@@ -145,15 +155,15 @@ func (u *updater) argsOf(state int, inputs []*batch.Vector) (args []*batch.Vecto
 }
 
 // fold adds each group's rows by its mask, and reports false if the accumulator cannot.
-func (u *updater) fold(a aggregate.Accumulator, column aggregate.Column, groups int, args []*batch.Vector, valid kernels.Mask) bool {
+func (u *updater) fold(a aggregate.Accumulator, column aggregate.Column, from, groups int, args []*batch.Vector, valid kernels.Mask) bool {
 	n, words := len(u.ids), kernels.MaskWords(len(u.ids))
 	if groups == 1 {
-		return a.Fold(column.Of(0), args, valid, n)
+		return a.Fold(column.Of(int32(from)), args, valid, n)
 	}
 	for id := range groups {
 		rows := kernels.Mask(u.masks[groups*words:])
 		copy(rows, u.masks[id*words:])
-		if rows.And(valid); !a.Fold(column.Of(int32(id)), args, rows, n) {
+		if rows.And(valid); !a.Fold(column.Of(int32(from+id)), args, rows, n) {
 			return false // at the first group, since it depends only on the argument
 		}
 	}
@@ -191,8 +201,12 @@ func (u *updater) merge(dst, src *groups, from []int32) error {
 		return err
 	}
 	src.states.Touch(from)
+	return u.mergeStates(dst, u.ids, src, from)
+}
+
+func (u *updater) mergeStates(dst *groups, ids []int32, src *groups, from []int32) error {
 	for state, accumulator := range u.layout.Accumulators {
-		if err := accumulator.Merge(dst.states.Column(state), u.ids, src.states.Column(state), from); err != nil {
+		if err := accumulator.Merge(dst.states.Column(state), ids, src.states.Column(state), from); err != nil {
 			return err
 		}
 	}

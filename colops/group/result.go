@@ -10,17 +10,17 @@ import (
 // A Result is the [colops.Source] of an aggregation's groups: their keys, and then their aggregates.
 type Result struct {
 	*Hash
-	parts []*groups
-	from  int // the first group of parts[0] that no morsel has
+	Ascended bool   // the keys came in order, and needed no table
+	parts    []span // that no morsel has
 }
 
 func (r *Result) morselRows() int { return 8 * r.query.BatchRows }
 
 // Groups returns the number of groups that are left.
 func (r *Result) Groups() int {
-	total := -r.from
-	for _, g := range r.parts {
-		total += g.len()
+	total := 0
+	for _, p := range r.parts {
+		total += p.to - p.from
 	}
 	return total
 }
@@ -56,10 +56,10 @@ type reader struct {
 
 func (r *reader) Claim(context.Context) (bool, error) {
 	all := r.result
-	for ; len(all.parts) > 0; all.parts, all.from = all.parts[1:], 0 {
-		if g := all.parts[0]; all.from < g.len() {
-			r.groups, r.from, r.to = g, all.from, min(all.from+all.morselRows(), g.len())
-			all.from = r.to
+	for ; len(all.parts) > 0; all.parts = all.parts[1:] {
+		if p := &all.parts[0]; p.from < p.to {
+			r.groups, r.from, r.to = p.groups, p.from, min(p.from+all.morselRows(), p.to)
+			p.from = r.to
 			return true, nil
 		}
 	}

@@ -26,8 +26,10 @@ type stage struct {
 	updater
 	vectors []*batch.Vector
 
-	local *groups // nil once rows are queued instead
-	rows  int     // that went into it
+	started bool
+	runs    *runs   // while the keys ascend
+	local   *groups // nil once rows are queued instead
+	rows    int     // that went into it
 
 	partitioner *hashtable.Partitioner
 	shared      *[hashtable.Partitions]partition
@@ -47,6 +49,15 @@ func (h *Hash) newStage() *stage {
 func (s *stage) Push(b *batch.Batch) error {
 	if err := b.Columns(s.vectors, s.inputs); err != nil {
 		return err
+	}
+	if !s.started && s.mayAscend(s.vectors[:s.keys], b.Len) {
+		s.runs = &runs{comparer: batch.Comparer{Arena: s.arena}, last: batch.NewVectors(s.arena, s.keys)}
+	}
+	if s.started = true; s.runs != nil {
+		if added, err := s.addRuns(b.Len); added || err != nil {
+			return err
+		}
+		s.endRuns()
 	}
 	if s.queues != nil {
 		return s.enqueue(b.Len)
@@ -209,7 +220,9 @@ func (s *stage) Flush() error {
 		}
 		return err
 	}
-	if s.local == nil {
+	if s.endRuns(); s.local == nil && s.keys > 0 {
+		return nil
+	} else if s.local == nil {
 		s.local = s.newGroups(false)
 	}
 	s.mu.Lock()

@@ -23,7 +23,7 @@ import (
 //
 // Output: no longer than a batch, whatever the fan-out. It is two lists of row numbers, and a
 // column is gathered only if it is used, for the rows that are still selected by then.
-// Order: that of the probe side, unless build rows come out by themselves or there are conditions.
+// Order: that of the probe side, unless build rows come out by themselves, or there are conditions or no keys.
 // Memory: a copy of the build side's keys and output columns, the table, and a bit for each row and worker.
 type Hash struct {
 	Spec
@@ -39,7 +39,7 @@ type Hash struct {
 	slots  []int // for each output column of the build side, its place among the stored
 
 	pairsByKey, restByKey bool
-	nulls                 nulls
+	nullID                int32 // of the NULL key, or absent, if NullsUnknown
 
 	mu     sync.Mutex
 	stores []*batch.Store

@@ -12,11 +12,6 @@ import (
 // everyRow stands for an id whose rows are all those of the table.
 const everyRow = -3
 
-type nulls struct {
-	id       int32   // of the NULL key, or absent
-	everyRow []int32 // if there are conditions
-}
-
 func (h *Hash) findNulls() (err error) {
 	arena, ids := h.meter.Arena, []int32{hashtable.Absent}
 	if h.table.Len() > 0 {
@@ -24,10 +19,7 @@ func (h *Hash) findNulls() (err error) {
 		null.MakeNulls(h.table.Keys().Kind(0), 1)
 		err = hashtable.NewCursor(arena).Find(h.table, ids, []*batch.Vector{null})
 	}
-	if h.nulls.id = ids[0]; err == nil && h.NewSieve != nil {
-		h.nulls.everyRow, err = batch.Alloc[int32](arena, h.table.Len())
-		kernels.Count(h.nulls.everyRow, 0)
-	}
+	h.nullID = ids[0]
 	return err
 }
 
@@ -35,7 +27,7 @@ func (h *Hash) findNulls() (err error) {
 func (s *probeStage) doubt(b *batch.Batch, ids []int32, valid kernels.Mask) (kernels.Mask, error) {
 	doubted := kernels.Mask(batch.Scratch(s.arena, &s.doubted, kernels.MaskWords(b.Len)))
 	if s.sieve != nil {
-		kernels.Fill(ids, s.nulls.id)
+		kernels.Fill(ids, s.nullID)
 		for row := range valid.Unmarked(b.Len) {
 			ids[row] = everyRow
 		}
@@ -45,10 +37,10 @@ func (s *probeStage) doubt(b *batch.Batch, ids []int32, valid kernels.Mask) (ker
 	switch clear(doubted); {
 	case s.own != nil:
 		s.own.doubtsAll = s.own.doubtsAll || hasNull
-		if s.nulls.id != hashtable.Absent {
-			s.own.doubted.Set(int(s.nulls.id))
+		if s.nullID != hashtable.Absent {
+			s.own.doubted.Set(int(s.nullID))
 		}
-	case s.nulls.id != hashtable.Absent:
+	case s.nullID != hashtable.Absent:
 		doubted.Fill(b.Len)
 	case hasNull && s.table.Len() > 0:
 		copy(doubted, valid)

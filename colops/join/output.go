@@ -15,7 +15,7 @@ type output struct {
 	arena *batch.Arena
 	out   *batch.Batch
 	mark  *batch.Vector
-	ids   *batch.Vector
+	spare *batch.Vector
 	joined
 	n int
 
@@ -25,16 +25,17 @@ type output struct {
 
 // joined says what the rows of an output batch are made of.
 type joined struct {
-	in     *batch.Batch // nil if no row has a probe row
-	probe  []int32      // rows of in; nil for all
-	build  []int32      // nil if no row has a build row
-	padded bool         // some of those may be absent
-	byKey  bool         // they are ids
+	in       *batch.Batch // nil if no row has a probe row
+	probe    []int32      // rows of in; nil for all
+	build    []int32      // nil if no row has a build row
+	padded   bool         // some of those may be absent
+	constant bool         // they are all the same
+	byKey    bool         // they are ids
 }
 
 func (h *Hash) newOutput(next colops.Stage) output {
 	arena := h.meter.Arena
-	return output{Hash: h, next: next, arena: arena, out: batch.New(arena, len(h.Output)), mark: batch.NewVector(arena), ids: batch.NewVector(arena)}
+	return output{Hash: h, next: next, arena: arena, out: batch.New(arena, len(h.Output)), mark: batch.NewVector(arena), spare: batch.NewVector(arena)}
 }
 
 func (o *output) set(rows joined, n int) {
@@ -81,8 +82,8 @@ func (o *output) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 	case c.From == Mark && o.mark.Len > 0:
 		dst.Take(o.mark, sel)
 	case c.From == KeyID && o.byKey:
-		copy(batch.Make[int32](o.ids, batch.Int32, len(o.build)), o.build)
-		dst.Take(o.ids, sel)
+		ids := batch.Selection{Rows: o.build}.Then(sel, o.arena, &o.composed).Rows
+		copy(batch.Make[int32](dst, batch.Int32, len(ids)), ids)
 	default:
 		dst.MakeNulls(c.Kind, sel.Count(o.n))
 	}
@@ -90,6 +91,13 @@ func (o *output) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 }
 
 func (o *output) loadBuild(dst *batch.Vector, column int, rows []int32) error {
+	if o.constant {
+		err := o.LoadBuild(o.spare, column, rows[:1])
+		if err == nil {
+			dst.Repeat(o.spare, len(rows))
+		}
+		return err
+	}
 	if !o.padded {
 		return o.LoadBuild(dst, column, rows)
 	}

@@ -26,8 +26,9 @@ type probeStage struct {
 	sieve  *scan.Sieve
 	own    *marks
 
-	ids, picked, probeRows, buildRows []int32
-	matched, doubted                  []uint64
+	expansion        expansion
+	ids, picked      []int32
+	matched, doubted []uint64
 }
 
 func (s *probeStage) Push(b *batch.Batch) error {
@@ -99,12 +100,10 @@ func (s *probeStage) emitLone(b *batch.Batch, matched, doubted kernels.Mask) err
 
 // emitPairs pairs each row with the build rows of its key. With padded, some have none.
 func (s *probeStage) emitPairs(b *batch.Batch, ids []int32, padded bool) error {
-	if s.table.Unique() || s.pairsByKey {
+	if s.table.Unique() || s.pairsByKey || len(ids) == 0 {
 		return s.emit(joined{in: b, build: ids, padded: padded, byKey: s.pairsByKey}, len(ids))
 	}
-	return s.expand(ids, padded, nil, func(probe, build []int32) error {
-		return s.emit(joined{in: b, probe: probe, build: build, padded: padded}, len(probe))
-	})
+	return s.expand(b, ids, padded, nil, func(pairs joined) error { return s.emit(pairs, len(pairs.build)) })
 }
 
 // testPairs marks the probe rows, and unless built is nil the build rows, that are in a pair which
@@ -114,66 +113,23 @@ func (s *probeStage) testPairs(b *batch.Batch, ids []int32, probed, built kernel
 	if clear(probed); !s.Pairs && built == nil {
 		settled = probed
 	}
-	return s.expand(ids, false, settled, func(probe, build []int32) error {
-		s.set(joined{in: b, probe: probe, build: build, byKey: s.pairsByKey}, len(probe))
+	return s.expand(b, ids, false, settled, func(pairs joined) error {
+		s.set(pairs, len(pairs.build))
 		if err := s.sieve.Sift(s.out); err != nil || s.out.Len == 0 {
 			return err
 		}
-		for i, passed := 0, s.out.Selection(); i < s.out.Len; i++ {
-			if probed.Set(int(probe[passed.Row(i)])); built != nil {
-				built.Set(int(build[passed.Row(i)]))
-			}
+		passed, probe := s.out.Selection(), batch.Selection{Rows: pairs.probe}
+		for i := 0; i < s.out.Len && s.Probe != None; i++ {
+			probed.Set(probe.Row(passed.Row(i)))
+		}
+		for i := 0; i < s.out.Len && built != nil; i++ {
+			built.Set(int(pairs.build[passed.Row(i)]))
 		}
 		if !s.Pairs {
 			return nil
 		}
 		return s.next.Push(s.out)
 	})
-}
-
-// expand lists each probe row beside every build row of its id, and with padded beside an absent
-// one if it has none. It visits a batch of pairs at a time, and leaves a row once that is settled.
-func (s *probeStage) expand(ids []int32, padded bool, settled kernels.Mask, visit func(probe, build []int32) error) error {
-	const long = 16
-	limit, n, unique := s.query.BatchRows, 0, s.table.Unique()
-	probe, build := batch.Scratch(s.arena, &s.probeRows, limit), batch.Scratch(s.arena, &s.buildRows, limit)
-	for row, id := range ids {
-		matches := ids[row : row+1]
-		switch {
-		case id >= 0 && !unique:
-			matches = s.table.Rows(id)
-		case id == hashtable.Absent && !padded:
-			continue
-		case id == everyRow:
-			matches = s.nulls.everyRow
-		}
-		for len(matches) > 0 {
-			some := matches[:min(len(matches), limit-n)]
-			if matches = matches[len(some):]; len(some) >= long {
-				kernels.Fill(probe[n:][:copy(build[n:], some)], int32(row))
-			} else {
-				for i, match := range some {
-					probe[n+i], build[n+i] = int32(row), match
-				}
-			}
-			if n += len(some); n < limit {
-				break
-			}
-			if err := visit(probe, build); err != nil {
-				return err
-			}
-			if err := s.query.Err(); err != nil {
-				return err
-			}
-			if n = 0; settled != nil && settled.Has(row) {
-				break
-			}
-		}
-	}
-	if n == 0 {
-		return nil
-	}
-	return visit(probe[:n], build[:n])
 }
 
 func (s *probeStage) Flush() error {

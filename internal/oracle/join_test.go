@@ -54,8 +54,7 @@ func (g *generator) groupJoin(left relation) relation {
 	if further, ok := g.someColumn(r.columns, isFlat); ok && g.oneIn(4) {
 		keys = append(keys, further)
 	}
-	_ = keys
-	return g.group(r)
+	return g.groupBy(r, keys)
 }
 
 // joinOf returns the left relation and nil if the join would be too large.
@@ -116,8 +115,7 @@ func (g *generator) joinOf(left relation, kinds ...volley.JoinKind) (relation, *
 // unique keeps a few aggregates for each value of a column.
 func (g *generator) unique(r relation) relation {
 	if key, ok := g.someColumn(r.columns, isFlat); ok {
-		_ = key
-		return g.group(r)
+		return g.groupBy(r, []term{key})
 	}
 	return r
 }

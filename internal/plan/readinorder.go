@@ -82,7 +82,7 @@ func offerOrder(n node, wanted []wantedKey, limited bool) offer {
 		// A join keeps the order of the side that it probes. With a limit, that is worth building the other.
 		build, probe := n.sides()
 		for _, side := range []int{probe, build} {
-			if len(n.residual) > 0 || !n.filterable(side) || side == build && (!limited || n.asked[side]) {
+			if len(n.residual) > 0 || len(n.keys[side]) == 0 || !n.filterable(side) || side == build && (!limited || n.asked[side]) {
 				continue
 			}
 			if o := offerOrder(n.inputs[side], n.keysOn(side, wanted), limited); o.keys > 0 {
