@@ -44,13 +44,14 @@ type Hash struct {
 
 // A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
 type Spec struct {
-	inputs    []int // the keys, and then the arguments
-	keys      int
-	ascending []batch.Direction // one for each key
-	layout    aggregate.Layout
-	args      [][]int // for each state, its arguments' places in inputs
-	calls     []*aggregate.Call
-	states    []int // for each call, its state
+	inputs     []int // the keys, and then the arguments
+	keys       int
+	ascending  []batch.Direction // one for each key
+	layout     aggregate.Layout
+	stateBytes int     // of one group, without what grows
+	args       [][]int // for each state, its arguments' places in inputs
+	calls      []*aggregate.Call
+	states     []int // for each call, its state
 }
 
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
@@ -73,6 +74,7 @@ func (s *Spec) Add(call *aggregate.Call, positions []int) {
 	if state == len(s.args) {
 		s.args = append(s.args, args)
 		s.layout.Add(call.State)
+		s.stateBytes += 8 * len(call.State.Empty())
 	}
 	s.calls, s.states = append(s.calls, call), append(s.states, state)
 }
@@ -175,7 +177,7 @@ func (h *Hash) combine() ([]*groups, error) {
 	for _, g := range h.locals[min(len(h.locals), 1):] {
 		others += g.len()
 	}
-	if h.shared == nil && (others <= serialMerge || h.locals[0].table == nil && others <= 8*serialMerge) {
+	if h.shared == nil && (others <= serialMerge || h.locals[0].keys == nil && others <= 4*serialMerge) {
 		s := h.newStage()
 		return h.locals[:1], run(1, func(int) error {
 			for _, g := range h.locals[1:] {

@@ -216,8 +216,13 @@ func (u *updater) mergeStates(dst *groups, ids []int32, src *groups, from []int3
 // mergeAll adds every group of src to dst, and frees src.
 func (u *updater) mergeAll(dst, src *groups) error {
 	defer src.free()
-	for first := 0; first < src.len(); first += batch.DefaultRows {
-		from := batch.Scratch(u.arena, &u.from, min(batch.DefaultRows, src.len()-first))
+	return u.mergeSome(dst, src, 0, src.len())
+}
+
+// mergeSome adds the groups [first, end) of src to dst.
+func (u *updater) mergeSome(dst, src *groups, first, end int) error {
+	for ; first < end; first += batch.DefaultRows {
+		from := batch.Scratch(u.arena, &u.from, min(batch.DefaultRows, end-first))
 		kernels.Count(from, first)
 		if err := u.merge(dst, src, from); err != nil {
 			return err

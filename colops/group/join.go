@@ -24,8 +24,10 @@ import (
 type Join struct {
 	// ID is the position of the join's column [join.KeyID].
 	ID int
-	// Probe and Build aggregate by that column. The first of Probe's aggregates counts rows.
+	// Probe and Build aggregate by that column.
 	Probe, Build Part
+	// Counted says that the last of Probe's aggregates counts rows. If not, every key must have some, and Build no aggregates.
+	Counted bool
 	// Plain aggregates by the keys themselves.
 	Plain Part
 	// Repeats says whether a probe row counts once for each build row, which in a semi join it does not.

@@ -56,7 +56,7 @@ func (r *joinReader) nextBatch() (*batch.Batch, error) {
 		return nil, err
 	}
 	ids := r.keys[0].Codes()
-	r.count(g.states.Column(0), from, ids)
+	r.count(g.states, from, ids)
 	if r.out.Reset(r, len(r.live)); r.out.Len == 0 {
 		return r.out, nil
 	}
@@ -75,12 +75,17 @@ func (r *joinReader) nextBatch() (*batch.Batch, error) {
 }
 
 // count finds the rows of each id on both sides, taking none for one.
-func (r *joinReader) count(counts aggregate.Column, from int, ids []int32) {
+func (r *joinReader) count(states *aggregate.States, from int, ids []int32) {
 	n, table := len(ids), r.op.Table()
 	live, all := batch.Scratch(r.arena, &r.live, n), batch.Scratch(r.arena, &r.counts, n)
-	alive := 0
-	for i := range all {
-		count := counts.Of(int32(from + i))[0]
+	counts, alive := states.Column(r.states[len(r.states)-1]), 0
+	for i, id := range ids {
+		count := uint64(1)
+		if r.spec.Counted {
+			count = counts.Of(int32(from + i))[0]
+		} else if !table.Unique() {
+			count = uint64(len(table.Rows(id))) // some ids have no key
+		}
 		all[i], live[alive] = int64(max(count, 1)), int32(i)
 		alive += int(min(count, 1))
 	}

@@ -11,8 +11,9 @@ const (
 	// A worker's own table holds up to so many batches of groups. An array, which is smaller
 	// for each group and is not hashed, holds more.
 	localBatches, localArrayBatches = 64, 512
-	// A worker has states for all ids if they are up to so many batches, once more than one in sparseIDs has rows.
-	localRangeBatches, sparseIDs = 128, 32
+	// Once more than one id in sparseIDs has rows, each worker has states for all, if that takes
+	// no more bytes than so many batches have rows. A miss of the cache costs less than a queue.
+	sparseIDs, localRangeBatches = 32, 1 << 16
 	// A full table is replaced by a new one if it had at least this many rows for each group.
 	goodReduction = 4
 	// queuedPerGroup is how many rows all workers together queue for each group of a partition.
@@ -72,7 +73,7 @@ func (s *stage) Push(b *batch.Batch) error {
 		return nil
 	}
 	full := s.local
-	if s.local = nil; s.numbers > 0 && s.numbers <= localRangeBatches*s.query.BatchRows {
+	if s.local = nil; s.numbers > 0 && s.rangeFits() {
 		s.local = s.newRange(0, s.numbers, false)
 		return s.mergeAll(s.local, full)
 	}
@@ -82,6 +83,11 @@ func (s *stage) Push(b *batch.Batch) error {
 		}
 	}
 	return s.share(full)
+}
+
+func (s *stage) rangeFits() bool {
+	bytes := int64(s.query.Workers) * int64(s.numbers) * int64(s.stateBytes)
+	return bytes <= min(localRangeBatches*int64(s.query.BatchRows), s.query.Budget.Available()/4)
 }
 
 func (s *stage) localIsFull() bool {
@@ -101,6 +107,9 @@ func (s *stage) share(g *groups) error {
 	defer g.free()
 	if s.shared == nil {
 		s.shared, s.partitioner = s.partitions(), hashtable.NewPartitioner(s.arena, s.seed)
+	}
+	if g.keys == nil {
+		return s.eachPartition(func(_ int, p *partition) error { return s.mergeSome(p.groups, g, p.first, p.first+p.count) })
 	}
 	for first, step := 0, shareBatches*s.query.BatchRows; first < g.len(); first += step {
 		keys := s.vectorsFor(s.keys)

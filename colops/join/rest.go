@@ -36,10 +36,20 @@ func (h *Hash) newMask() (kernels.Mask, error) {
 	return mask, err
 }
 
+// markIDs finds four words before it stores, for the reason that the scatter kernels do.
 func (m *marks) markIDs(ids []int32) {
-	spare := uint32(len(m.matched) - 1)
+	words := m.matched
+	word := func(id int32) *uint64 { return &words[min(int(uint32(id)>>6), len(words)-1)] }
+	for ; len(ids) >= 4; ids = ids[4:] {
+		i, j, k, l := ids[0], ids[1], ids[2], ids[3]
+		a, b, c, d := word(i), word(j), word(k), word(l)
+		*a |= 1 << (i & 63)
+		*b |= 1 << (j & 63)
+		*c |= 1 << (k & 63)
+		*d |= 1 << (l & 63)
+	}
 	for _, id := range ids {
-		m.matched[min(uint32(id)>>6, spare)] |= 1 << (id & 63)
+		*word(id) |= 1 << (id & 63)
 	}
 }
 

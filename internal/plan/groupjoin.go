@@ -27,6 +27,7 @@ type groupJoinNode struct {
 	ifUnique  string // what needs the built keys to be unique, if anything
 
 	id           eval.Column
+	counted      bool // the probe rows of each key are
 	plain        fusedPart
 	probe, build fusedPart
 	outputs      []*eval.Expr // over the join's columns and the results of probe and build
@@ -145,7 +146,6 @@ func (g *groupJoinNode) divide(b *binder) {
 		call, _ := aggregate.Of(op, args...) // these take any key
 		return g.probe.add(call, args, b.newColumn(arrow.Field{Type: call.Type}))
 	}
-	hidden("count")
 
 	for _, key := range g.keys {
 		if a := j.aliases[key.Identity()]; a.values[build] != nil {
@@ -171,6 +171,11 @@ func (g *groupJoinNode) divide(b *binder) {
 		}
 		g.plain.add(call.Call, g.args[i], call.result)
 		g.outputs = append(g.outputs, part.add(call.Call, g.args[i], call.result))
+	}
+
+	everyKey := g.restByKey && j.lone()[build] == join.Unmatched && len(g.conditions) == 0
+	if g.counted = !everyKey || len(g.build.results) > 0 || len(g.probe.results) == 0; g.counted {
+		hidden("count")
 	}
 
 	// The join stores the build side's key anyway, and its other columns only if they are used.

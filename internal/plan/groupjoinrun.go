@@ -62,7 +62,7 @@ func (g *groupJoinNode) open(r *Run) (*colops.Pipeline, error) {
 	part := func(p fusedPart) group.Part { return group.Part{Spec: p.spec, Project: project(p.exprs)} }
 	spec := &group.Join{
 		ID: g.positions[g.id.ID], Probe: part(g.probe), Build: part(g.build), Plain: part(g.plain),
-		Repeats: g.join.spec.Probe != join.Matched,
+		Counted: g.counted, Repeats: g.join.spec.Probe != join.Matched,
 	}
 	fused, others, err := spec.Run(r.Query, m, op, joined)
 	if err != nil {
