@@ -35,6 +35,13 @@ func (a *Arena) Peak() int64 {
 	return a.peak
 }
 
+// Used returns the bytes that the arena holds.
+func (a *Arena) Used() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.used
+}
+
 // Reserve counts memory that is allocated elsewhere, until Release or Close.
 func (a *Arena) Reserve(bytes int64) error {
 	if a == nil {

@@ -64,26 +64,3 @@ func (v *Vector) dataBytes() int {
 
 // Bytes returns about the size of a flat vector's clone.
 func (v *Vector) Bytes() int { return v.dataBytes() + 4*len(v.Starts) + 8*len(v.Valid) }
-
-// Fit returns how many rows of some flat vectors, from a row on and up to most, take about so many bytes.
-// It is at least 1.
-func Fit(vectors []*Vector, from, most, bytes int) int {
-	rowBytes := 1
-	for _, v := range vectors {
-		rowBytes += max(v.Kind.Width(), 1)
-	}
-	most = min(most, max(bytes/rowBytes, 1))
-	for _, v := range vectors {
-		if v.Kind != Bytes {
-			continue
-		}
-		left, starts := bytes, v.Starts[from:from+most]
-		for i, end := range v.Ends[from : from+most] {
-			if left -= int(end - starts[i]); left < 0 {
-				most = max(i, 1)
-				break
-			}
-		}
-	}
-	return most
-}

@@ -48,6 +48,8 @@ type workload struct {
 	asReader bool
 	// against, if not empty, replaces DuckDB in the timing by Volley with these options.
 	against []volley.Option
+	// againstPlan, if not nil, is the plan that then runs.
+	againstPlan func(*bench) volley.Plan
 
 	// summary, if not empty, is a query over %s, the result of sql. It spares DuckDB from handing
 	// a large result to Go. Volley still produces every batch.
@@ -207,7 +209,11 @@ func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours
 	}
 	runs := []func() error{func() error { return b.runDuck(ctx, w) }, func() error { return b.runVolley(ctx, w) }}
 	if w.against != nil {
-		runs[0] = func() error { return b.runVolley(ctx, w, w.against...) }
+		other := w
+		if w.againstPlan != nil {
+			other.plan = w.againstPlan
+		}
+		runs[0] = func() error { return b.runVolley(ctx, other, w.against...) }
 	}
 	var times [2][]float64
 	for range 1 + rounds {

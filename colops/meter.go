@@ -12,6 +12,8 @@ type Meter struct {
 	Arena *batch.Arena
 	Rows  atomic.Int64 // that it gave
 	Nanos atomic.Int64 // that it computed
+
+	leased int64 // bytes, under the lock of the query
 }
 
 // NewMeter returns a meter whose memory errors bear the operator's name.
@@ -21,6 +23,12 @@ func (q *Query) NewMeter(operator string) *Meter {
 	defer q.root.mu.Unlock()
 	q.root.meters = append(q.root.meters, m)
 	return m
+}
+
+// CloseMeter frees an operator's memory and ends its lease.
+func (q *Query) CloseMeter(m *Meter) {
+	m.Arena.Close()
+	q.Lease(m, 0)
 }
 
 // A Worker is one goroutine's hold on a CPU slot, and its clock.

@@ -95,7 +95,7 @@ func (p *Pipeline) closeExcept(kept *Meter) {
 	p.source.Close()
 	for _, m := range p.meters {
 		if m != kept {
-			m.Arena.Close()
+			p.query.CloseMeter(m)
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Settings struct {
 	Spill      *spillfile.Space // nil if spilling is forbidden
 	SpillAfter int64            // the most bytes that an operator which can spill keeps in memory
 	Profiled   bool             // count each operator's rows and time
+
+	allowance int64
 }
 
 // A Query is what the pipelines of one run share.
@@ -49,6 +51,7 @@ type Query struct {
 	root   *Query // that holds the meters
 	mu     sync.Mutex
 	meters []*Meter
+	leased int64 // bytes
 }
 
 // NewQuery starts a run, which ends with the context or at its first error.

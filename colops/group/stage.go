@@ -16,6 +16,8 @@ const (
 	sparseIDs, localRangeBatches = 32, 1 << 16
 	// A full table is replaced by a new one if it had at least this many rows for each group.
 	goodReduction = 4
+	// The states of at least so many groups may swell to so many bytes for each row of a batch.
+	fewestToShare, localBytesPerRow = 16, 1024
 	// queuedPerGroup is how many rows all workers together queue for each group of a partition.
 	queuedPerGroup = 4
 	// shareBatches is how many batches of groups are cut into partitions at once.
@@ -69,15 +71,16 @@ func (s *stage) Push(b *batch.Batch) error {
 	if err := s.add(s.local, s.vectors, b.Len); err != nil {
 		return err
 	}
-	if s.rows += b.Len; !s.localIsFull() {
+	swollen := s.localIsSwollen()
+	if s.rows += b.Len; !swollen && !s.localIsFull() {
 		return nil
 	}
 	full := s.local
-	if s.local = nil; s.numbers > 0 && s.rangeFits() {
+	if s.local = nil; !swollen && s.numbers > 0 && s.rangeFits() {
 		s.local = s.newRange(0, s.numbers, false)
 		return s.mergeAll(s.local, full)
 	}
-	if s.rows < goodReduction*full.len() {
+	if swollen || s.rows < goodReduction*full.len() {
 		for range hashtable.Partitions {
 			s.queues = append(s.queues, queue{batch.NewStore(s.arena, len(s.inputs)), s.query.BatchRows})
 		}
@@ -100,6 +103,12 @@ func (s *stage) localIsFull() bool {
 		return s.local.len() > localArrayBatches*s.query.BatchRows
 	}
 	return s.local.len() > localBatches*s.query.BatchRows
+}
+
+// localIsSwollen reports whether states that grow with their rows, such as sets, have left the cache.
+// They are as costly to merge as they were to fill, so their rows are better queued.
+func (s *stage) localIsSwollen() bool {
+	return s.local.len() >= fewestToShare && s.local.states.GrowingBytes() > localBytesPerRow*s.query.BatchRows
 }
 
 // share merges groups into the partitions' tables, and frees them.
@@ -161,7 +170,7 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 	defer p.Unlock()
 	if p.err == nil {
 		batch.Guard(&p.err, nil, func() error { return visit(i, p) })
-		p.size.Store(int64(p.len()))
+		p.size.Store(int64(p.len() + p.states.GrowingBytes()/32))
 	}
 	return p.err
 }

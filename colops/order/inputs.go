@@ -21,7 +21,7 @@ func NewMerge(q *colops.Query, m *colops.Meter, spec Spec, inputs []Input) *Merg
 	share := q.Allowance() / (8 * len(inputs))
 	lanes := make([]*lane, len(inputs))
 	for i, input := range inputs {
-		lanes[i] = &lane{bound: input.Bound, spool: q.NewSpool(m.Arena, spec.Kinds), feed: &colops.Feed{
+		lanes[i] = &lane{bound: input.Bound, spool: q.NewSpool(m.Arena), feed: &colops.Feed{
 			Input: input.Input, Meter: m, Ordered: true, Order: spec.Order, Copied: len(spec.Order), Vital: true,
 			Workers:   (q.Workers + len(inputs) - 1) / len(inputs),
 			BatchRows: min(q.BatchRows, max(share/(8*len(spec.Kinds)), 64)),

@@ -87,6 +87,7 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 		if n.columns = distinct(n.fields); b.uses(colops.ColumnPruning) {
 			n.columns = n.needed.only(n.columns)
 		}
+		p.Demand.Leases++
 		n.inputs[0] = b.finish(n.inputs[0], n.columns, &p.Demand)
 	}
 	return p, nil
@@ -126,6 +127,10 @@ func (b *binder) finish(root node, output []eval.Column, demand *colops.Demand) 
 		switch demand.Width = max(demand.Width, len(n.common().columns)); n.(type) {
 		case *sortNode, *mergeNode:
 			demand.Holders++
+		case *joinNode, *aggregateNode:
+			demand.Leases++
+		case *groupJoinNode:
+			demand.Leases += 2
 		}
 	})
 	return root

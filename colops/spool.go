@@ -1,0 +1,75 @@
+package colops
+
+import "github.com/volley-arrow/volley/batch"
+
+// A Spool is a first-in, first-out list of blocks, each of them in memory or on disk.
+// It is not safe for concurrent use.
+type Spool struct {
+	query *Query
+	arena *batch.Arena
+
+	blocks []*Block // nil for one that is on disk
+	Held   int      // bytes in memory
+	Widest int      // the bytes of the largest block that it has had
+
+	tape *Tape
+	read int // blocks of the tape
+}
+
+// NewSpool returns an empty spool.
+func (q *Query) NewSpool(arena *batch.Arena) *Spool { return &Spool{query: q, arena: arena} }
+
+// Len returns the number of blocks.
+func (s *Spool) Len() int { return len(s.blocks) }
+
+// Add takes a block over. With spill, the block must have copies of all its columns, and goes to disk.
+func (s *Spool) Add(b *Block, spill bool) error {
+	if s.Widest = max(s.Widest, b.Bytes); !spill {
+		s.blocks, s.Held = append(s.blocks, b), s.Held+b.Bytes
+		return nil
+	}
+	defer b.Release()
+	if s.blocks = append(s.blocks, nil); s.tape == nil {
+		s.tape = s.query.NewTape()
+	}
+	return s.tape.Append(b.Vectors, b.Len)
+}
+
+// Next removes the first block, which the caller releases. It returns nil if there is none.
+func (s *Spool) Next() (*Block, error) {
+	if len(s.blocks) == 0 {
+		return nil, nil
+	}
+	b := s.blocks[0]
+	if s.blocks[0], s.blocks = nil, s.blocks[1:]; b != nil {
+		s.Held -= b.Bytes
+		return b, nil
+	}
+	loader := NewTapeLoader(s.arena)
+	defer loader.Close()
+	if err := loader.Read(s.tape, s.read); err != nil {
+		return nil, err
+	}
+	s.tape.Drop(s.read)
+	s.read++
+	vectors := batch.NewVectors(s.arena, loader.Width())
+	for i, v := range vectors {
+		defer v.Free()
+		if err := loader.Load(v, i, batch.Selection{}); err != nil {
+			return nil, err
+		}
+	}
+	return NewBlock(s.arena, vectors, 0, loader.Len)
+}
+
+// Close frees the blocks that are left.
+func (s *Spool) Close() {
+	for _, b := range s.blocks {
+		if b != nil {
+			b.Release()
+		}
+	}
+	if s.blocks, s.Held = nil, 0; s.tape != nil {
+		s.tape.Close()
+	}
+}
