@@ -108,7 +108,7 @@ func prefer(n node, key sortKey) {
 // endIsBetter reports whether a TopN's cut-offs would tighten sooner if the scan began at its end,
 // as they do for the newest rows of a log.
 func (n *scanNode) endIsBetter(r *Run) (bool, error) {
-	if n.preferred == nil || !n.info.Reversible || !n.info.Resident || n.info.Rows < int64(8*r.BatchRows) {
+	if n.preferred == nil || !n.info.Reversible || !n.info.Resident && n.info.Rows < 1<<18 || n.info.Rows < int64(8*r.BatchRows) {
 		return false, nil
 	}
 	fields := n.fieldsOf(n.preferred.columns())
