@@ -3,9 +3,13 @@ package volley_test
 import (
 	"math"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/bits-and-blooms/bloom/v3"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
@@ -112,11 +116,53 @@ func TestInAMillion(t *testing.T) {
 	}
 }
 
-func TestFirstTextFunctions(t *testing.T) {
-	p, s := from(tt.JSON("s", tt.String, "'special requests', 'requests special', 'héllo', null, '1998-12-01'")), col("s")
-	gives(t, p, s.Like("%special%requests%"), "true; false; false; NULL; false")
-	gives(t, p, s.Like("h_l%"), "false; false; true; NULL; false")
-	gives(t, p, s.Substr(2, 2), "pe; eq; él; NULL; 99")
-	gives(t, p, s.Gt("requests"), "true; true; false; NULL; false")
-	gives(t, p, s.TryCast(arrow.FixedWidthTypes.Date32).Year(), "NULL; NULL; NULL; NULL; 1998")
+func TestSets(t *testing.T) {
+	p := from(tt.JSON("a", tt.Int64, "-1, 5, null, 6"), tt.JSON("u", tt.Uint64, "18446744073709551615, 5, 0, 6"), tt.JSON("s", tt.String, "'in', 'out', null, ''"))
+	members := roaring64.BitmapOf(5, math.MaxUint64)
+	signed, unsigned := col("a").InBitmap(members), col("u").InBitmap(members)
+	members.Add(6) // too late
+	wantInOrder(t, p.Select(signed, unsigned, col("a").InBitmap(members), col("a").InBitmap(roaring64.New())),
+		"false true false false; true true true false; NULL false NULL NULL; false false true false")
+	gives(t, p, col("s").MaybeIn(bloom.New(1000, 4).AddString("in")), "true; false; NULL; false")
+	refused(t, p, col("a").InBitmap(nil), "nil")
+	refused(t, p, col("s").InBitmap(members), "must be an integer")
+	refused(t, p, col("s").MaybeIn(&bloom.BloomFilter{}), "no bits")
+}
+
+func TestFunctionsThatSeeNulls(t *testing.T) {
+	p, a, b := from(tt.JSON("a", tt.Int16, "1, 2, null, null"), tt.JSON("b", tt.Uint64, "1, null, 3, null")), col("a"), col("b")
+	gives(t, p, a.NullIf(b), "NULL; 2; NULL; NULL")
+	gives(t, p, b.NullIf(a), "NULL; NULL; 3; NULL")
+	gives(t, p, a.IsNotDistinctFrom(b), "true; false; false; true")
+	gives(t, p, expr.Greatest(a, b, nil), "1; 2; 3; NULL")
+	gives(t, p, expr.Least(a, 1.5, math.NaN()), "1; 1.5; 1.5; 1.5")
+	gives(t, p, expr.ConcatWith("-", a.Cast(tt.String), b.Cast(tt.String), "z"), "1-1-z; 2-z; 3-z; z")
+}
+
+func TestNamesOfFunctions(t *testing.T) {
+	a, s, d := col("a"), col("s"), col("d")
+	p := from(tt.JSON("a", tt.Int16, "1"), tt.JSON("s", tt.String, "'x'"), tt.JSON("d", arrow.FixedWidthTypes.Date32, "1"))
+	for name, e := range map[string]expr.Expr{
+		"case when a > 1 then 'x' else s end":        expr.When(a.Gt(1), "x").Else(s),
+		"case when a > 1 then a end":                 expr.When(a.Gt(1), a).End(),
+		"not a in (1, 2)":                            a.In(1, 2).Not(),
+		"s ilike 'it''s\\n%'":                        s.ILike("it's\n%"),
+		"try_cast(s as int64)":                       s.TryCast(tt.Int64),
+		"nullif(a, 1.5)":                             a.NullIf(1.5),
+		"(a is distinct from 1) = true":              a.IsDistinctFrom(1).Eq(true),
+		"round(a, -1) + abs(neg(a))":                 a.Round(-1).Add(a.Neg().Abs()),
+		"trim(s || 'a' || s, 'x')":                   s.Concat("a", s).Trim("x"),
+		"d + interval '2 months 3 days'":             d.Add(expr.Interval(2, 3, 0)),
+		"time_bucket(d, interval '48h0m0s')":         d.TimeBucket(48 * time.Hour),
+		"d < date '1998-12-01' - interval '90 days'": d.Lt(expr.Date("1998-12-01").Sub(expr.Interval(0, 90, 0))),
+	} {
+		stmt, err := newEngine(t, volley.Config{}).Prepare(p.Select(e))
+		if err != nil {
+			t.Fatal(err)
+		}
+		named, _ := newEngine(t, volley.Config{}).Prepare(p.Select(e.As("x")))
+		if got := stmt.Schema().Field(0).Name; got != name || !strings.Contains(named.Explain(), name) {
+			t.Errorf("got the name %s, want %s, in\n%s", got, name, named.Explain())
+		}
+	}
 }

@@ -12,10 +12,11 @@ func (v *Vector) StartBlend(kind Kind, n int) {
 	}
 }
 
-// Blend sets the marked rows of v, which are NULL, from a vector of the same type.
+// Blend sets the marked rows of v from a vector of the same type.
 // That has a value for each row of v, or for each marked row, or is Const.
 func (v *Vector) Blend(src *Vector, rows kernels.Mask) error {
-	if src.Const && src.IsNull(0) {
+	if v.derived = 0; src.Const && src.IsNull(0) {
+		v.Valid.AndNot(rows)
 		return nil
 	}
 	src = src.Flat()

@@ -1,12 +1,5 @@
 package batch
 
-import "github.com/volley-arrow/volley/kernels"
-
-// Texts returns the strings of a flat Bytes vector.
-func (v *Vector) Texts() kernels.Texts {
-	return kernels.Texts{Data: v.Data, Starts: v.Starts[:v.Len], Ends: v.Ends[:v.Len]}
-}
-
 // StartText gives v n empty strings, whose text is then appended to Data.
 func (v *Vector) StartText(n int) {
 	v.MakeRanges(n, v.room(0))

@@ -37,3 +37,18 @@ func (c Case) end(args ...*ast.Node) Expr {
 
 // Coalesce is the first of the values that is not NULL, in their common type. Later ones cannot fail for that row.
 func Coalesce(values ...any) Expr { return call("coalesce", ast.Spread(values)...) }
+
+// NullIf is NULL where e equals v, and e elsewhere.
+func (e Expr) NullIf(v any) Expr { return call("nullif", e, v) }
+
+// IsNotDistinctFrom is like Eq, except that NULL equals NULL and nothing else. It is never NULL.
+func (e Expr) IsNotDistinctFrom(v any) Expr { return call("is not distinct from", e, v) }
+
+// IsDistinctFrom is the opposite of IsNotDistinctFrom.
+func (e Expr) IsDistinctFrom(v any) Expr { return call("is distinct from", e, v) }
+
+// Least is the least of the values that are not NULL, in their common type.
+func Least(values ...any) Expr { return call("least", ast.Spread(values)...) }
+
+// Greatest is like Least.
+func Greatest(values ...any) Expr { return call("greatest", ast.Spread(values)...) }

@@ -43,7 +43,7 @@ func column(v any) Expr {
 func Col(name string) Expr { return newExpr(&ast.Node{Op: ast.Column, Text: name}) }
 
 // Lit is a constant: nil, a bool, an integer, a float, a string, a []byte, a time.Time,
-// a time.Duration, an arrow.Date32 or Date64, or a pointer to one of these. An Expr stays as it is.
+// a time.Duration, an arrow.Date32, Date64 or MonthDayNanoInterval, or a pointer to one of these. An Expr stays as it is.
 //
 // Beside another operand, it takes that one's type if it fits without loss. A float beside a
 // decimal is read by its shortest digits, and a string beside a date or a time is parsed.
@@ -112,9 +112,11 @@ func (e Expr) IsNotNull() Expr { return call("is not null", e) }
 
 // Add is e + v. Integers give int64, or uint64 if both are unsigned; decimals keep the larger
 // scale; anything with a float gives float64. Integers and decimals fail rather than wrap.
+//
+// A date takes a number of days; a date or a timestamp takes a duration or an [Interval]; a time of day takes a duration.
 func (e Expr) Add(v any) Expr { return call("+", e, v) }
 
-// Sub is e - v, with the types of Add.
+// Sub is e - v, with the types of Add. Two dates give a number of days, and two other times a duration.
 func (e Expr) Sub(v any) Expr { return call("-", e, v) }
 
 // Mul is e * v, with the types of Add, except that the scales of decimals add up.

@@ -3,6 +3,9 @@ package expr
 import (
 	"bytes"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/bits-and-blooms/bloom/v3"
+
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
@@ -25,4 +28,23 @@ func (e Expr) In(members ...any) Expr {
 	}
 	node.Value = constants
 	return newExpr(node)
+}
+
+// InBitmap is true where the integer e is in a bitmap, which a negative one never is. The bitmap is copied.
+func (e Expr) InBitmap(members *roaring64.Bitmap) Expr {
+	test := call("in_bitmap", e)
+	if members != nil {
+		test.node().Value = ast.NewBitmap(members)
+	}
+	return test
+}
+
+// MaybeIn is true where the bytes of the string or binary e pass a Bloom filter: for every key that
+// was added to it, and for some others. The filter is copied.
+func (e Expr) MaybeIn(filter *bloom.BloomFilter) Expr {
+	test := call("maybe_in", e)
+	if filter != nil && filter.Cap() > 0 {
+		test.node().Value = ast.NewFilter(filter)
+	}
+	return test
 }

@@ -69,6 +69,13 @@ type routines struct {
 	search          routine
 	orBytes         routine
 	flipCase        routine
+	sqrt            routine
+	floor           routine
+	ceil            routine
+	trunc           routine
+	round           routine
+	exp             routine
+	log             routine
 	blend32         routine
 	blendOne32      routine
 	blend64         routine

@@ -14,7 +14,7 @@ const nearBytes = 256
 // Strings that lie near each other and in order are searched as one, and the hits then assigned to rows.
 func (t *Texts) Find(dst, rows Mask, after []uint32, needle []byte) {
 	clear(dst)
-	s := search{data: t.Data, needle: needle, simd: active.Load().search, block: -64}
+	s := search{data: t.Data, needle: needle, simd: active.Load().search, marks: &t.marks}
 	from, to, ordered := t.Span()
 	if !ordered || (to-from)/nearBytes >= rows.Count() {
 		for row := range rows.Marked() {
@@ -26,6 +26,12 @@ func (t *Texts) Find(dst, rows Mask, after []uint32, needle []byte) {
 		return
 	}
 	for row, ends := 0, t.Ends; row < len(ends); {
+		ahead := rows[row>>6] >> (row & 63)
+		if ahead == 0 {
+			row = row&^63 + 64
+			continue
+		}
+		row += bits.TrailingZeros64(ahead)
 		end := s.next(int(t.Starts[row]), to)
 		if end < 0 {
 			return
@@ -57,12 +63,15 @@ func firstAtLeast(values []uint32, i int, bound uint32) int {
 	return i
 }
 
-// A search finds a needle at the places where four of its bytes agree, 64 places at a time.
+// A search finds a needle at the places where four of its bytes agree, up to 4,096 places at a time.
 type search struct {
 	data, needle []byte
 	simd         routine
-	block        int    // the first of the places that were tried last
-	marks        uint64 // those of them that agree
+
+	// The places that were tried last, those of them that agree, and the words of marks that have any.
+	start, places int
+	marks         *[64]uint64
+	filled        uint64
 }
 
 // next returns the offset past the first occurrence within data[from:to], or -1.
@@ -70,21 +79,25 @@ func (s *search) next(from, to int) int {
 	size := len(s.needle)
 	// Text that agrees often but in vain is left to bytes.Index, which takes linear time.
 	for start, wasted := from, 0; from+size <= to && wasted <= 4*(from-start+size); {
-		if uint(from-s.block) >= 64 {
-			n := min(to-size-from+64, len(s.data)-size+1-from) &^ 63
+		if uint(from-s.start) >= uint(s.places) {
+			n := min(to-size-from+64, len(s.data)-size+1-from, 64*len(s.marks)) &^ 63
 			if s.simd == nil || n == 0 {
 				break
 			}
-			offset, marks := s.simd(nil, &s.data[from], &s.needle[0], nil, n, uint64(2*size/3), uint64(size-1))
-			from += int(offset)
-			s.block, s.marks = from, marks
+			filled, _ := s.simd(first(s.marks[:], 1), &s.data[from], &s.needle[0], nil, n, uint64(2*size/3), uint64(size-1))
+			s.start, s.places, s.filled = from, n, filled>>(64-n/64)
 		}
-		marks := s.marks >> (from - s.block)
+		at := uint(from - s.start)
+		word, marks := at>>6, s.marks[at>>6&63]>>(at&63)<<(at&63)
 		if marks == 0 {
-			from = s.block + 64
-			continue
+			word += 1 + uint(bits.TrailingZeros64(s.filled>>word>>1))
+			if int(word)*64 >= s.places {
+				from = s.start + s.places
+				continue
+			}
+			marks = s.marks[word&63]
 		}
-		from += bits.TrailingZeros64(marks)
+		from = s.start + int(word)*64 + bits.TrailingZeros64(marks)
 		if end := from + size; end <= to && (size <= 4 || string(s.data[from:end]) == string(s.needle)) {
 			return end
 		}

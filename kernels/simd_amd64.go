@@ -319,6 +319,41 @@ func orBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func flipCaseAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// sqrtAVX2 is the AVX2 form of [Sqrt].
+//
+//go:noescape
+func sqrtAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// floorAVX2 is the AVX2 form of [Floor].
+//
+//go:noescape
+func floorAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// ceilAVX2 is the AVX2 form of [Ceil].
+//
+//go:noescape
+func ceilAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// truncAVX2 is the AVX2 form of [Trunc].
+//
+//go:noescape
+func truncAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// roundAVX2 is the AVX2 form of [Round].
+//
+//go:noescape
+func roundAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// expAVX2 is the AVX2 form of [Exp].
+//
+//go:noescape
+func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// logAVX2 is the AVX2 form of [Log].
+//
+//go:noescape
+func logAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // blend32AVX2 is the AVX2 form of [Blend].
 //
 //go:noescape
@@ -663,6 +698,41 @@ func orBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func flipCaseAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// sqrtAVX512 is the AVX512 form of [Sqrt].
+//
+//go:noescape
+func sqrtAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// floorAVX512 is the AVX512 form of [Floor].
+//
+//go:noescape
+func floorAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// ceilAVX512 is the AVX512 form of [Ceil].
+//
+//go:noescape
+func ceilAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// truncAVX512 is the AVX512 form of [Trunc].
+//
+//go:noescape
+func truncAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// roundAVX512 is the AVX512 form of [Round].
+//
+//go:noescape
+func roundAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// expAVX512 is the AVX512 form of [Exp].
+//
+//go:noescape
+func expAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// logAVX512 is the AVX512 form of [Log].
+//
+//go:noescape
+func logAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // blend32AVX512 is the AVX512 form of [Blend].
 //

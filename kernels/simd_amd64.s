@@ -4435,6 +4435,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         240(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4484,6 +4485,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         208(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4533,6 +4535,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         176(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4582,6 +4585,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         144(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4631,6 +4635,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         112(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4680,6 +4685,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         80(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4729,6 +4735,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         48(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4778,6 +4785,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         16(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -4879,60 +4887,61 @@ loop1:
 // func searchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2, MMX+
 TEXT ·searchAVX2(SB), NOSPLIT, $0-72
-	MOVQ         a+8(FP), AX
-	MOVQ         b+16(FP), CX
-	MOVQ         x+40(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	SHRQ         $0x01, DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	SHRQ         $0x01, BX
 	MOVQ         $0x0000000000000000, SI
 	MOVQ         x+40(FP), DI
 	MOVQ         y+48(FP), R8
-	VPBROADCASTB (CX)(SI*1), Y0
-	ADDQ         AX, SI
-	VPBROADCASTB (CX)(DX*1), Y1
-	ADDQ         AX, DX
-	VPBROADCASTB (CX)(DI*1), Y2
-	ADDQ         AX, DI
-	VPBROADCASTB (CX)(R8*1), Y3
-	ADDQ         AX, R8
-	MOVQ         n+32(FP), AX
+	VPBROADCASTB (DX)(SI*1), Y0
+	ADDQ         CX, SI
+	VPBROADCASTB (DX)(BX*1), Y1
+	ADDQ         CX, BX
+	VPBROADCASTB (DX)(DI*1), Y2
+	ADDQ         CX, DI
+	VPBROADCASTB (DX)(R8*1), Y3
+	ADDQ         CX, R8
 	MOVQ         $0x0000000000000000, CX
-	VMOVQ        CX, X4
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X4
 	VPBROADCASTQ X4, Y4
-	SUBQ         $0x40, AX
+	MOVQ         n+32(FP), DX
 
-loop:
-	PREFETCHT0 2048(SI)(BX*1)
-	VXORPS     (SI)(BX*1), Y0, Y5
-	VXORPS     (DX)(BX*1), Y1, Y6
+loop1:
+	PREFETCHT0 2048(SI)
+	VXORPS     (SI), Y0, Y5
+	VXORPS     (BX), Y1, Y6
 	VORPS      Y6, Y5, Y5
-	VXORPS     (DI)(BX*1), Y2, Y6
+	VXORPS     (DI), Y2, Y6
 	VORPS      Y6, Y5, Y5
-	VXORPS     (R8)(BX*1), Y3, Y6
-	VORPS      Y6, Y5, Y5
-	VPCMPEQB   Y4, Y5, Y5
-	VPMOVMSKB  Y5, CX
-	VXORPS     32(SI)(BX*1), Y0, Y5
-	VXORPS     32(DX)(BX*1), Y1, Y6
-	VORPS      Y6, Y5, Y5
-	VXORPS     32(DI)(BX*1), Y2, Y6
-	VORPS      Y6, Y5, Y5
-	VXORPS     32(R8)(BX*1), Y3, Y6
+	VXORPS     (R8), Y3, Y6
 	VORPS      Y6, Y5, Y5
 	VPCMPEQB   Y4, Y5, Y5
 	VPMOVMSKB  Y5, R9
-	SHLQ       $0x20, R9
-	ORQ        R9, CX
-	TESTQ      CX, CX
-	JNE        stop
-	CMPQ       BX, AX
-	JE         stop
-	ADDQ       $0x40, BX
-	JMP        loop
-
-stop:
-	MOVQ BX, r+56(FP)
-	MOVQ CX, s+64(FP)
+	VXORPS     32(SI), Y0, Y5
+	VXORPS     32(BX), Y1, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     32(DI), Y2, Y6
+	VORPS      Y6, Y5, Y5
+	VXORPS     32(R8), Y3, Y6
+	VORPS      Y6, Y5, Y5
+	VPCMPEQB   Y4, Y5, Y5
+	VPMOVMSKB  Y5, R10
+	SHLQ       $0x20, R10
+	ORQ        R10, R9
+	MOVQ       R9, (AX)
+	NEGQ       R9
+	RCRQ       $0x01, CX
+	ADDQ       $0x00000040, SI
+	ADDQ       $0x00000040, BX
+	ADDQ       $0x00000040, DI
+	ADDQ       $0x00000040, R8
+	ADDQ       $0x00000008, AX
+	SUBQ       $0x00000040, DX
+	JG         loop1
+	MOVQ       CX, r+56(FP)
 	VZEROUPPER
 	RET
 
@@ -4995,6 +5004,344 @@ loop1:
 	JG       loop1
 	VZEROUPPER
 	RET
+
+// func sqrtAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func floorAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·floorAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func ceilAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·ceilAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func truncAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·truncAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x0b, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func roundAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·roundAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3fdfffffffffffff<>+0(SB), Y1
+	VBROADCASTSD float8000000000000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y2
+	VXORPS       Y1, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VROUNDPD     $0x0b, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3fdfffffffffffff<>+0(SB)/8, $0x3fdfffffffffffff
+GLOBL float3fdfffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA float8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL float8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·expAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3ff71547652b82fe<>+0(SB), Y1
+	VMULPD       Y1, Y0, Y1
+	VROUNDPD     $0x08, Y1, Y1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD float3de6124613a86d09<>+0(SB), Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e21eed8eff8d898<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e5ae64567f544e4<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e927e4fb7789f5c<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3ec71de3a556c734<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3efa01a01a01a01a<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f2a01a01a01a01a<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f56c16c16c16c17<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f81111111111111<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fa5555555555555<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fc5555555555555<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y0, Y2, Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD float4338000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+GLOBL float3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe62e42fee00000<>+0(SB)/8, $0x3fe62e42fee00000
+GLOBL float3fe62e42fee00000<>(SB), RODATA|NOPTR, $8
+
+DATA float3dea39ef35793c76<>+0(SB)/8, $0x3dea39ef35793c76
+GLOBL float3dea39ef35793c76<>(SB), RODATA|NOPTR, $8
+
+DATA float3de6124613a86d09<>+0(SB)/8, $0x3de6124613a86d09
+GLOBL float3de6124613a86d09<>(SB), RODATA|NOPTR, $8
+
+DATA float3e21eed8eff8d898<>+0(SB)/8, $0x3e21eed8eff8d898
+GLOBL float3e21eed8eff8d898<>(SB), RODATA|NOPTR, $8
+
+DATA float3e5ae64567f544e4<>+0(SB)/8, $0x3e5ae64567f544e4
+GLOBL float3e5ae64567f544e4<>(SB), RODATA|NOPTR, $8
+
+DATA float3e927e4fb7789f5c<>+0(SB)/8, $0x3e927e4fb7789f5c
+GLOBL float3e927e4fb7789f5c<>(SB), RODATA|NOPTR, $8
+
+DATA float3ec71de3a556c734<>+0(SB)/8, $0x3ec71de3a556c734
+GLOBL float3ec71de3a556c734<>(SB), RODATA|NOPTR, $8
+
+DATA float3efa01a01a01a01a<>+0(SB)/8, $0x3efa01a01a01a01a
+GLOBL float3efa01a01a01a01a<>(SB), RODATA|NOPTR, $8
+
+DATA float3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
+GLOBL float3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $8
+
+DATA float3f56c16c16c16c17<>+0(SB)/8, $0x3f56c16c16c16c17
+GLOBL float3f56c16c16c16c17<>(SB), RODATA|NOPTR, $8
+
+DATA float3f81111111111111<>+0(SB)/8, $0x3f81111111111111
+GLOBL float3f81111111111111<>(SB), RODATA|NOPTR, $8
+
+DATA float3fa5555555555555<>+0(SB)/8, $0x3fa5555555555555
+GLOBL float3fa5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
+GLOBL float3fc5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+GLOBL float3fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL float3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL float4338000000000000<>(SB), RODATA|NOPTR, $8
+
+// func logAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·logAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
+	VBROADCASTSD float3fe6a09e667f3bcd<>+0(SB), Y2
+	VPSUBQ       Y2, Y0, Y2
+	VPADDQ       Y1, Y2, Y1
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD float4338000000000000<>+0(SB), Y2
+	VPADDQ       Y1, Y2, Y2
+	VBROADCASTSD float43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       Y3, Y0, Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD float4000000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VDIVPD       Y1, Y0, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD float3fb8618618618618<>+0(SB), Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fbaf286bca1af28<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fbe1e1e1e1e1e1e<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc1111111111111<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc3b13b13b13b14<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc745d1745d1746<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fcc71c71c71c71c<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fd2492492492492<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fd999999999999a<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fe5555555555555<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y3
+	VMULPD       Y0, Y0, Y4
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VSUBPD       Y1, Y4, Y1
+	VSUBPD       Y1, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL float3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
+
+DATA float43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+GLOBL float43380000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA float4000000000000000<>+0(SB)/8, $0x4000000000000000
+GLOBL float4000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float3fb8618618618618<>+0(SB)/8, $0x3fb8618618618618
+GLOBL float3fb8618618618618<>(SB), RODATA|NOPTR, $8
+
+DATA float3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
+GLOBL float3fbaf286bca1af28<>(SB), RODATA|NOPTR, $8
+
+DATA float3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL float3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
+GLOBL float3fc1111111111111<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
+GLOBL float3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
+GLOBL float3fc745d1745d1746<>(SB), RODATA|NOPTR, $8
+
+DATA float3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
+GLOBL float3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $8
+
+DATA float3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
+GLOBL float3fd2492492492492<>(SB), RODATA|NOPTR, $8
+
+DATA float3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
+GLOBL float3fd999999999999a<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
+GLOBL float3fe5555555555555<>(SB), RODATA|NOPTR, $8
 
 // func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2
@@ -8995,6 +9342,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         240(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9044,6 +9392,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         208(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9093,6 +9442,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         176(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9142,6 +9492,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         144(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9191,6 +9542,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         112(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9240,6 +9592,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         80(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9289,6 +9642,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         48(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9338,6 +9692,7 @@ loop1:
 	CMPQ         R10, $0x01
 	ADCQ         R9, R9
 	MOVL         16(CX), R10
+	PREFETCHT0   2048(DX)(R10*1)
 	MOVQ         (DX)(R10*1), R10
 	XORQ         BX, R10
 	ANDQ         SI, R10
@@ -9441,49 +9796,50 @@ loop1:
 // func searchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·searchAVX512(SB), NOSPLIT, $0-72
-	MOVQ         a+8(FP), AX
-	MOVQ         b+16(FP), CX
-	MOVQ         x+40(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	SHRQ         $0x01, DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         x+40(FP), BX
+	SHRQ         $0x01, BX
 	MOVQ         $0x0000000000000000, SI
 	MOVQ         x+40(FP), DI
 	MOVQ         y+48(FP), R8
-	VPBROADCASTB (CX)(SI*1), Z0
-	ADDQ         AX, SI
-	VPBROADCASTB (CX)(DX*1), Z1
-	ADDQ         AX, DX
-	VPBROADCASTB (CX)(DI*1), Z2
-	ADDQ         AX, DI
-	VPBROADCASTB (CX)(R8*1), Z3
-	ADDQ         AX, R8
-	MOVQ         n+32(FP), AX
+	VPBROADCASTB (DX)(SI*1), Z0
+	ADDQ         CX, SI
+	VPBROADCASTB (DX)(BX*1), Z1
+	ADDQ         CX, BX
+	VPBROADCASTB (DX)(DI*1), Z2
+	ADDQ         CX, DI
+	VPBROADCASTB (DX)(R8*1), Z3
+	ADDQ         CX, R8
 	MOVQ         $0x0000000000000000, CX
-	VMOVQ        CX, X4
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X4
 	VPBROADCASTQ X4, Z4
-	SUBQ         $0x40, AX
+	MOVQ         n+32(FP), DX
 
-loop:
-	PREFETCHT0 2048(SI)(BX*1)
-	VXORPS     (SI)(BX*1), Z0, Z5
-	VXORPS     (DX)(BX*1), Z1, Z6
+loop1:
+	PREFETCHT0 2048(SI)
+	VXORPS     (SI), Z0, Z5
+	VXORPS     (BX), Z1, Z6
 	VORPS      Z6, Z5, Z5
-	VXORPS     (DI)(BX*1), Z2, Z6
+	VXORPS     (DI), Z2, Z6
 	VORPS      Z6, Z5, Z5
-	VXORPS     (R8)(BX*1), Z3, Z6
+	VXORPS     (R8), Z3, Z6
 	VORPS      Z6, Z5, Z5
 	VPCMPEQB   Z4, Z5, K1
-	KMOVQ      K1, CX
-	TESTQ      CX, CX
-	JNE        stop
-	CMPQ       BX, AX
-	JE         stop
-	ADDQ       $0x40, BX
-	JMP        loop
-
-stop:
-	MOVQ BX, r+56(FP)
-	MOVQ CX, s+64(FP)
+	KMOVQ      K1, R9
+	MOVQ       R9, (AX)
+	NEGQ       R9
+	RCRQ       $0x01, CX
+	ADDQ       $0x00000040, SI
+	ADDQ       $0x00000040, BX
+	ADDQ       $0x00000040, DI
+	ADDQ       $0x00000040, R8
+	ADDQ       $0x00000008, AX
+	SUBQ       $0x00000040, DX
+	JG         loop1
+	MOVQ       CX, r+56(FP)
 	VZEROUPPER
 	RET
 
@@ -9545,6 +9901,248 @@ loop1:
 	ADDQ     $0x00000040, CX
 	SUBQ     $0x00000040, DX
 	JG       loop1
+	VZEROUPPER
+	RET
+
+// func sqrtAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·sqrtAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func floorAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·floorAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS     (CX), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	JG          loop1
+	VZEROUPPER
+	RET
+
+// func ceilAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·ceilAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS     (CX), Z0
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	JG          loop1
+	VZEROUPPER
+	RET
+
+// func truncAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·truncAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS     (CX), Z0
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	JG          loop1
+	VZEROUPPER
+	RET
+
+// func roundAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·roundAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Z0
+	VBROADCASTSD float3fdfffffffffffff<>+0(SB), Z1
+	VBROADCASTSD float8000000000000000<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VXORPS       Z1, Z2, Z1
+	VADDPD       Z1, Z0, Z0
+	VRNDSCALEPD  $0x0b, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000008, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func expAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·expAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Z0
+	VBROADCASTSD float3ff71547652b82fe<>+0(SB), Z1
+	VMULPD       Z1, Z0, Z1
+	VRNDSCALEPD  $0x08, Z1, Z1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z0
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z0
+	VBROADCASTSD float3de6124613a86d09<>+0(SB), Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3e21eed8eff8d898<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3e5ae64567f544e4<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3e927e4fb7789f5c<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3ec71de3a556c734<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3efa01a01a01a01a<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3f2a01a01a01a01a<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3f56c16c16c16c17<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3f81111111111111<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3fa5555555555555<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3fc5555555555555<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z3, Z2, Z2
+	VADDPD       Z0, Z2, Z0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD float4338000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VPADDQ       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000008, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func logAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·logAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Z0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Z1
+	VBROADCASTSD float3fe6a09e667f3bcd<>+0(SB), Z2
+	VPSUBQ       Z2, Z0, Z2
+	VPADDQ       Z1, Z2, Z1
+	VPSRLQ       $0x34, Z1, Z1
+	VBROADCASTSD float4338000000000000<>+0(SB), Z2
+	VPADDQ       Z1, Z2, Z2
+	VBROADCASTSD float43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Z3
+	VPSLLQ       $0x34, Z1, Z1
+	VPSUBQ       Z1, Z0, Z0
+	VPADDQ       Z3, Z0, Z0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD float4000000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VDIVPD       Z1, Z0, Z1
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD float3fb8618618618618<>+0(SB), Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fbaf286bca1af28<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fc1111111111111<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fc3b13b13b13b14<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fc745d1745d1746<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fcc71c71c71c71c<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fd2492492492492<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fd999999999999a<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD float3fe5555555555555<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z3, Z4, Z3
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Z5
+	VMULPD       Z5, Z4, Z4
+	VADDPD       Z3, Z4, Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z2
+	VSUBPD       Z1, Z4, Z1
+	VSUBPD       Z1, Z0, Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000008, DX
+	JG           loop1
 	VZEROUPPER
 	RET
 

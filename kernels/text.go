@@ -12,7 +12,9 @@ type Texts struct {
 	Data         []byte
 	Starts, Ends []uint32
 
-	probe [3]int64 // what keepWord tells its routine, which would move a local variable to the heap
+	// What routines read and write, which as local variables would move to the heap.
+	probe [3]int64
+	marks [64]uint64
 }
 
 // At returns one string.

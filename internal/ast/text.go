@@ -18,7 +18,7 @@ var precedence = map[string]int{
 	"or": 1, "and": 2, "not": 3,
 	"=": 4, "<>": 4, "<": 4, "<=": 4, ">": 4, ">=": 4, "between": 4, "is null": 4, "is not null": 4,
 	"in": 4, "like": 4, "ilike": 4, "is distinct from": 4, "is not distinct from": 4,
-	"+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6,
+	"||": 5, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6,
 }
 
 // String returns the node as SQL might have it.

@@ -87,6 +87,9 @@ func operand(e *Expr, beside arrow.DataType) *Expr {
 
 func bindArithmetic(op string, args []*Expr) (*Expr, error) {
 	a, b := args[0], args[1]
+	if isTemporal(a.Type) || isTemporal(b.Type) {
+		return bindTemporal(op, a, b)
+	}
 	if !a.adapts() || !b.adapts() || !IsFloat(a.Type) || !arrow.IsInteger(b.Type.ID()) { // 1.0 + 2 is a float
 		a = operand(a, b.Type)
 	}
@@ -203,8 +206,9 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 			return batch.ErrDivideByZero
 		}
 		out := batch.Scratch(c.arena, &c.integers, c.n)
-		a, narrowA := c.inputs[0].Int64s()
-		if b, narrowB := c.inputs[1].Int64s(); narrowA && narrowB && k.narrow(out, a, b) {
+		left, right := c.inputs[0], c.inputs[len(c.inputs)-1] // the same, for a function of one
+		a, narrowA := left.Int64s()
+		if b, narrowB := right.Int64s(); narrowA && narrowB && k.narrow(out, a, b) {
 			least, greatest := int64(0), int64(0)
 			if !anyInt64 {
 				least, greatest = kernels.MinMax(out, nil)
@@ -215,7 +219,7 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 			}
 		}
 
-		wideA, wideB, wide := c.inputs[0].Int128s(), c.inputs[1].Int128s(), c.wide()
+		wideA, wideB, wide := left.Int128s(), right.Int128s(), c.wide()
 		for i := range wide {
 			if wide[i] = (kernels.Int128{}); !c.counts(i) {
 				continue

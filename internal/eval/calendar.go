@@ -49,5 +49,20 @@ func (d date) months() int64 { return 12*d.year + d.month - 1 }
 // monthStart returns the first day of a month that is counted as by [date.months].
 func monthStart(months int64) int64 { return date{0, months + 1, 1}.days() }
 
+func dayOfYear(days int64) int64 { return days - date{civil(days).year, 1, 0}.days() }
+
+// thursday returns the day that gives a week, from Monday to Sunday, its year and its number.
+func thursday(days int64) int64 { return days - weekday(days) + 3 }
+
+// addMonths keeps the day of the month, or else goes to the month's last.
+func addMonths(days, months int64) int64 {
+	d := civil(days)
+	months += d.months()
+	if d.day <= 28 {
+		return monthStart(months) + d.day - 1
+	}
+	return min(monthStart(months)+d.day, monthStart(months+1)) - 1
+}
+
 // weekday returns 0 for Monday, up to 6 for Sunday.
 func weekday(days int64) int64 { return int64(uint64(days+dayShift+2) % 7) }

@@ -22,7 +22,7 @@ type call struct {
 	arena               *batch.Arena
 	masks, joint, given []uint64
 	integers, more      []int64
-	strings             kernels.Texts
+	strings             *kernels.Texts
 	vector              *batch.Vector
 }
 
@@ -52,8 +52,11 @@ var errRange = fmt.Errorf("%w: the result is out of range", batch.ErrOverflow)
 
 // texts returns the strings of a flat vector. They are valid until the next call.
 func (c *call) texts(v *batch.Vector) *kernels.Texts {
-	c.strings = v.Texts()
-	return &c.strings
+	if c.strings == nil {
+		c.strings = new(kernels.Texts)
+	}
+	c.strings.Data, c.strings.Starts, c.strings.Ends = v.Data, v.Starts[:v.Len], v.Ends[:v.Len]
+	return c.strings
 }
 
 // spare returns a vector for the kernel's own use.

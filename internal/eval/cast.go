@@ -3,15 +3,11 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/x448/float16"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
-	"github.com/volley-arrow/volley/kernels"
 )
 
 func bindCast(n *ast.Node, args []*Expr) (*Expr, error) {
@@ -38,6 +34,19 @@ func bindCast(n *ast.Node, args []*Expr) (*Expr, error) {
 		}
 	}
 	return e.seal(), nil
+}
+
+// convertTo is a cast, or a try_cast, that the text does not show.
+func convertTo(op string, e *Expr, t arrow.DataType) (*Expr, error) {
+	if batch.SameType(e.Type, t) {
+		return e, nil
+	}
+	converted, err := bindCast(&ast.Node{Op: op, Type: t}, []*Expr{e})
+	if err != nil {
+		return nil, err
+	}
+	converted.op, converted.detail = "", op+converted.detail
+	return fold(converted.seal()), nil
 }
 
 // storage returns the type that an extension holds its values in, and any other type as it is.
@@ -144,76 +153,4 @@ func byLocalTime(from, to arrow.DataType) (*Expr, error) {
 			return nil
 		}
 	}}, err
-}
-
-func toFloats(from, to arrow.DataType) *Expr {
-	scale, bits := Scale(from), bitWidth(to)
-	narrows := IsFloat(from) && bitWidth(from) > bits || IsExact(from) && precision(from)-scale > map[int]int{16: 4, 32: 38, 64: 308}[bits]
-	return &Expr{CanFail: narrows, slow: bits < 64, kernel: func(c *call) error {
-		v := c.inputs[0]
-		if v.Kind == batch.Bool {
-			v = c.spare()
-			v.SetIntegers(batch.Int64, c.inputs[0].Word(0))
-		}
-		floatsOf(c.floats(bits), v, scale)
-		c.settleFloats(bits)
-		return nil
-	}}
-}
-
-// floats returns room for results in float64, which settleFloats then rounds to so many bits.
-func (c *call) floats(bits int) []float64 {
-	if bits == 64 {
-		return batch.Make[float64](c.out, batch.Float64, c.n)
-	}
-	return batch.View[float64](batch.Scratch(c.arena, &c.more, c.n))
-}
-
-func (c *call) settleFloats(bits int) {
-	if bits == 64 {
-		return
-	}
-	out := batch.Make[float32](c.out, batch.Float32, c.n)
-	for i, f := range batch.View[float64](c.more) {
-		if out[i] = float32(f); bits == 16 {
-			out[i] = float16.Fromfloat32(out[i]).Float32()
-		}
-		if math.Abs(float64(out[i])) > math.MaxFloat32 && !math.IsInf(f, 0) {
-			c.reject(i, errCastRange)
-		}
-	}
-}
-
-// fromFloats rounds floats to an exact type: to a decimal by their shortest digits, as a literal is read.
-func fromFloats(to arrow.DataType) *Expr {
-	kind, scale, decimal := batch.KindOf(to), Scale(to), isDecimal(to)
-	lo, hi := Limits(to)
-	return &Expr{CanFail: true, slow: true, kernel: func(c *call) error {
-		floats, bits := c.inputs[0].Float64s(), 8*c.inputs[0].Kind.Width()
-		// A product is good enough unless it is this near to a tie, for its size.
-		power, doubt := math.Pow10(scale), 0x1p-50
-		if !decimal {
-			doubt = 0
-		} else if bits == 32 {
-			doubt = 0x1p-22
-		}
-		out := c.wide()
-		for i, f := range floats {
-			x := f * power
-			rounded := math.Round(x)
-			var err error
-			if size := math.Abs(x); size < 0x1p62 && (doubt == 0 || 0.5-math.Abs(x-rounded) > doubt*size) {
-				out[i] = kernels.Wide(int64(rounded))
-			} else if digits := [32]byte{}; decimal {
-				out[i], err = parseScaled(strconv.AppendFloat(digits[:0], f, 'e', -1, bits), scale)
-			} else {
-				out[i], err = parseScaled(strconv.AppendFloat(digits[:0], f, 'e', 20, 64), 0)
-			}
-			if err != nil || !within(out[i], lo, hi) {
-				c.reject(i, errCastRange)
-			}
-		}
-		c.settleWide(kind)
-		return nil
-	}}
 }

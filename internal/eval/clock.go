@@ -89,8 +89,13 @@ func (k *clock) split(ticks int64) (days, nanos int64) {
 	if nanos *= k.tick; k.zone == nil {
 		return days, nanos
 	}
+	return carry(days, nanos+k.offsetOf(ticks)*second)
+}
+
+// offsetOf returns the offset at a value.
+func (k *clock) offsetOf(ticks int64) int64 {
 	unix, _ := k.perSecond.Floor(ticks)
-	return carry(days, nanos+k.offset(unix)*second)
+	return k.offset(unix)
 }
 
 // carry moves whole days from nanos to days.

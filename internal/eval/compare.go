@@ -31,7 +31,7 @@ func (k comparison) run(c *call) error {
 }
 
 func (k comparison) mark(c *call, out kernels.Mask, a, b *batch.Vector) {
-	if a.Const && !b.Const || a.Len < b.Len {
+	if a.Const && !b.Const {
 		a, b, k.swap = b, a, !k.swap
 	}
 	switch {

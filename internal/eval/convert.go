@@ -90,13 +90,14 @@ func ratio(from, to arrow.DataType) (up, down kernels.Int128) {
 		a, b := tick(from), tick(to)
 		return kernels.Wide(max(a/b, 1)), kernels.Wide(max(b/a, 1))
 	}
-	power := func(digits int) kernels.Int128 {
-		if digits > MaxDigits {
-			return kernels.MaxInt128
-		}
-		return powersOfTen[max(digits, 0)]
+	return powerOfTen(Scale(to) - Scale(from)), powerOfTen(Scale(from) - Scale(to))
+}
+
+func powerOfTen(digits int) kernels.Int128 {
+	if digits > MaxDigits {
+		return kernels.MaxInt128
 	}
-	return power(Scale(to) - Scale(from)), power(Scale(from) - Scale(to))
+	return powersOfTen[max(digits, 0)]
 }
 
 // rescale multiplies e by a positive factor, giving the type t.
@@ -120,7 +121,7 @@ func Widen(e *Expr, t arrow.DataType) *Expr {
 		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: passOn}).seal()
 	}
 	widened := scaled(e.Type, t, halfAway, errRange)
-	widened.Type, widened.detail, widened.args = t, fmt.Sprint("widen", t), []*Expr{e}
+	widened.Type, widened.detail, widened.args = t, fmt.Sprint("rescale", t), []*Expr{e}
 	return fold(widened.seal())
 }
 

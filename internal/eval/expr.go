@@ -3,8 +3,9 @@
 // A [Binder] turns an [ast.Node] into an immutable [Expr], which all runs and workers share.
 // A [Compiler] turns that into a [Node], which holds one worker's vectors.
 //
-// A function is a name in the table of functions and a bind function, which checks the
-// arguments' types and picks a kernel. The evaluator does the rest for it: NULLs in, NULL out;
+// A function is a name in the table of functions and a binding, which checks the arguments' types and
+// picks a kernel. Most bindings are made from a plain Go function, as by [onFloat] and [slicing].
+// The evaluator does the rest for it: NULLs in, NULL out;
 // constants computed once; equal subexpressions once a batch; a dictionary once for each entry.
 package eval
 
@@ -36,6 +37,7 @@ type Expr struct {
 	args   []*Expr
 	leaf   *ast.Node // the whole text, if the arguments do not show it
 	form   *ast.Node // holds the Type and the Value that the text shows beside the arguments
+	unseen int       // the last arguments, which the text leaves out
 	column int
 	value  scalar
 
@@ -46,7 +48,9 @@ type Expr struct {
 	newKernel func() kernel // if it keeps something between batches
 	steer     steer
 
-	scalars   bool // the kernel takes a constant as a vector of one row
+	step step // of a function that picks a part of a nested value
+
+	scalars   bool // the kernel takes a constant after the first argument as a vector of one row
 	typed     bool // a literal that was folded, and so keeps its type
 	deferred  bool // it is not folded, since it has a parameter or fails
 	seesNulls bool // the kernel decides what is NULL
@@ -183,7 +187,7 @@ func (e *Expr) syntax() *ast.Node {
 	if e.form != nil {
 		node.Type, node.Value = e.form.Type, e.form.Value
 	}
-	for _, arg := range e.args {
+	for _, arg := range e.args[:len(e.args)-e.unseen] {
 		node.Args = append(node.Args, arg.syntax())
 	}
 	return node

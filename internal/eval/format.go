@@ -137,8 +137,7 @@ func (k *clock) appendInstant(dst []byte, ticks int64, t *arrow.TimestampType) [
 	if dst = appendTimeOfDay(append(dst, ' '), nanos); t.TimeZone == "" {
 		return dst
 	}
-	unix, _ := k.perSecond.Floor(ticks)
-	sign, offset := byte('+'), k.offset(unix)
+	sign, offset := byte('+'), k.offsetOf(ticks)
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}

@@ -54,6 +54,9 @@ func bindLike(op string, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	runes := isString(args[0].Type)
+	if op == "ilike" {
+		args[0], args[1] = caseless(args[0]), fold(caseless(args[1]))
+	}
 	return withPattern(&Expr{Type: boolType, op: op, args: args}, func(pattern []byte) (kernel, error) {
 		m, err := parseLike(pattern, runes)
 		return m.run, err

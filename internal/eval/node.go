@@ -27,6 +27,7 @@ type Node struct {
 	guard    *guard // if the node may be given only some rows of its parent's batch
 	behind   *guard // the nearest one at or above the node
 	twin     *Node  // the same expression outside that
+	picker   *picker
 	passed   []uint64
 }
 
@@ -162,7 +163,7 @@ func (n *Node) computeEntries(coded *batch.Vector) bool {
 func (n *Node) run(rows int) error {
 	n.n, n.valid, n.fault, n.anyNull = rows, nil, nil, false
 	for i, input := range n.inputs {
-		if arg := n.args[i]; arg.constant != nil && !n.expr.scalars {
+		if arg := n.args[i]; arg.constant != nil && (i == 0 || !n.expr.scalars) {
 			input, _ = arg.repeat(rows) // it is known by now
 		}
 		if n.inputs[i] = input; n.expr.seesNulls {

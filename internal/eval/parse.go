@@ -44,11 +44,11 @@ func (r *reader) digits() []byte {
 
 // number takes from least to most digits, whose value may not be above limit.
 func (r *reader) number(least, most int, limit int64) (value int64) {
-	n := 0
-	for ; n < len(r.text) && n < most && r.text[n]-'0' <= 9; n++ {
-		value = 10*value + int64(r.text[n]-'0')
+	n, text := 0, r.text
+	for ; n < len(text) && n < most && text[n]-'0' <= 9; n++ {
+		value = 10*value + int64(text[n]-'0')
 	}
-	r.text, r.bad = r.text[n:], r.bad || n < least || value > limit
+	r.text, r.bad = text[n:], r.bad || n < least || value > limit
 	return value
 }
 
@@ -63,8 +63,29 @@ func (r *reader) sign() int64 {
 
 func (r *reader) done() bool { return !r.bad && len(r.text) == 0 }
 
+// parseShort reads the usual number, of up to 18 digits with perhaps a minus and a point. It returns them, and how many follow the point.
+func parseShort(text []byte) (digits int64, scale int, ok bool) {
+	sign, point := int64(1), -1
+	if len(text) > 1 && text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	for i, b := range text {
+		if b-'0' <= 9 {
+			digits = 10*digits + int64(b-'0')
+		} else if b != '.' || point >= 0 {
+			return 0, 0, false
+		} else {
+			point, scale = i, len(text)-1-i
+		}
+	}
+	return sign * digits, scale, len(text) <= 18 && len(text) > min(point+1, 1)
+}
+
 // parseScaled reads a number, which may have a point and an exponent, in steps of 10^-scale.
 func parseScaled(text []byte, scale int) (kernels.Int128, error) {
+	if digits, own, ok := parseShort(text); ok && own <= scale && scale <= 18 {
+		return kernels.Product(digits, int64(powersOfTen[scale-own].Lo)), nil
+	}
 	r := reader{text: text}
 	sign, whole := r.sign(), r.digits()
 	var fraction []byte
@@ -117,6 +138,9 @@ func parseScaled(text []byte, scale int) (kernels.Int128, error) {
 }
 
 func parseFloat(text []byte, bits int) (float64, error) {
+	if digits, scale, ok := parseShort(text); ok && bits == 64 && digits != 0 && max(digits, -digits) <= 1<<53 {
+		return float64(digits) / float64(powersOfTen[scale].Lo), nil // both are exact, so only the quotient is rounded
+	}
 	f, err := strconv.ParseFloat(string(text), bits)
 	switch {
 	case len(text) > 2 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x') || bytes.IndexByte(text, '_') >= 0: // Go's own forms
@@ -137,69 +161,4 @@ func parseBool(text []byte) (int64, error) {
 		}
 	}
 	return 0, errSyntax
-}
-
-// A moment is a date and a time as they were written, with or without an offset.
-type moment struct {
-	days, nanos, offset int64
-	local               bool
-}
-
-// parseMoment reads 2006-01-02, then perhaps a space or a T and a time of day, and then perhaps Z or an offset.
-func parseMoment(text []byte) (m moment, ok bool) {
-	r := reader{text: text}
-	d := date{year: r.sign() * r.number(4, 12, 292e9)}
-	r.bad = r.bad || !r.skip('-')
-	d.month = r.number(1, 2, 12)
-	r.bad = r.bad || !r.skip('-')
-	d.day = r.number(1, 2, 31)
-	if m.days, m.local = d.days(), true; d.month == 0 || d.day == 0 || d.day > 28 && civil(m.days) != d {
-		return m, false
-	}
-	if !r.skip(' ') && !r.skip('T') {
-		return m, r.done()
-	}
-	m.nanos = r.timeOfDay()
-	if m.local = len(r.text) == 0; !m.local && !r.skip('Z') {
-		r.bad = r.bad || r.text[0] != '+' && r.text[0] != '-'
-		sign, seconds := r.sign(), 3600*r.number(2, 2, 23)
-		for unit := int64(60); unit > 0 && len(r.text) > 0; unit /= 60 {
-			r.skip(':')
-			seconds += unit * r.number(2, 2, 59)
-		}
-		m.offset = sign * seconds
-	}
-	return m, r.done()
-}
-
-// unix returns the Unix time of a moment, which is in a clock's zone if it has no offset.
-func (m moment) unix(k *clock) int64 {
-	local := m.days*daySeconds + m.nanos/second
-	if m.local {
-		m.offset, _ = k.resolve(local)
-	}
-	return local - m.offset
-}
-
-// timeOfDay takes 15:04, perhaps with seconds and their fraction.
-func (r *reader) timeOfDay() (nanos int64) {
-	nanos = hour * r.number(1, 2, 23)
-	r.bad = r.bad || !r.skip(':')
-	if nanos += minute * r.number(2, 2, 59); !r.skip(':') {
-		return nanos
-	}
-	if nanos += second * r.number(2, 2, 59); !r.skip('.') {
-		return nanos
-	}
-	before := len(r.text)
-	fraction := r.number(1, 9, second)
-	nanos += fraction * int64(powersOfTen[9-before+len(r.text)].Lo)
-	r.digits()
-	return nanos
-}
-
-func parseTimeOfDay(text []byte) (nanos int64, ok bool) {
-	r := reader{text: text}
-	nanos = r.timeOfDay()
-	return nanos, r.done()
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/opaque"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -69,6 +70,8 @@ func goScalar(value any) (scalar, error) {
 		return timeScalar(v)
 	case time.Duration:
 		return scalar{typ: arrow.FixedWidthTypes.Duration_ns, integer: kernels.Wide(v)}, nil
+	case arrow.MonthDayNanoInterval:
+		return scalar{typ: arrow.FixedWidthTypes.MonthDayNanoInterval, text: string(opaque.FixedRow(batch.View[byte]([]arrow.MonthDayNanoInterval{v})))}, nil
 	case arrow.Date32:
 		return scalar{typ: arrow.FixedWidthTypes.Date32, integer: kernels.Wide(v)}, nil
 	case arrow.Date64:

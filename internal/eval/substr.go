@@ -6,14 +6,15 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 
 // Positions count code points in a string, where runes is true, and bytes in a binary value.
 
-const topBits = 0x8080808080808080
+const (
+	topBits  = 0x8080808080808080
+	nearText = 256 // the bytes that SIMD reads in the time of one row on its own
+)
 
 // forward returns the offset after the first n positions, and how many of them s lacks.
 func forward(s []byte, n int64, runes bool) (offset int, missing int64) {
@@ -58,10 +59,10 @@ func positions(s []byte, runes bool) int {
 	return n
 }
 
-// asciiSpan returns the part of t.Data that holds all the strings, if it is ASCII and no longer than so many bytes for each.
-func asciiSpan(t *kernels.Texts, rowBytes int) (from, to int, ok bool) {
+// asciiSpan returns the part of t.Data that holds all the strings, if it is ASCII and short.
+func asciiSpan(t *kernels.Texts) (from, to int, ok bool) {
 	from, to, ok = t.Span()
-	return from, to, ok && (to-from)/rowBytes < len(t.Starts) && kernels.IsASCII(t.Data[from:to])
+	return from, to, ok && (to-from)/nearText < len(t.Starts) && kernels.IsASCII(t.Data[from:to])
 }
 
 // countsRunes reports whether positions in the strings of a call's first argument may differ from bytes.
@@ -70,16 +71,8 @@ func (c *call) countsRunes(runes bool) bool {
 	if !runes {
 		return false
 	}
-	_, _, ascii := asciiSpan(c.texts(c.inputs[0]), 256)
+	_, _, ascii := asciiSpan(c.texts(c.inputs[0]))
 	return !ascii
-}
-
-// textType returns the type of what is cut or built from text of the given type.
-func textType(t arrow.DataType) arrow.DataType {
-	if t.ID() == arrow.FIXED_SIZE_BINARY {
-		return binaryType
-	}
-	return t
 }
 
 func bindSubstr(op string, args []*Expr) (*Expr, error) {
@@ -87,7 +80,7 @@ func bindSubstr(op string, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	isRunes := isString(args[0].Type)
-	return (&Expr{Type: textType(args[0].Type), op: op, args: args, slow: true, kernel: func(c *call) error {
+	return (&Expr{Type: resultText(args), op: op, args: args, slow: true, kernel: func(c *call) error {
 		runes, t := c.countsRunes(isRunes), c.texts(c.inputs[0])
 		c.out.MakeRanges(c.n, t.Data)
 		from, length := c.inputs[1], c.inputs[2]

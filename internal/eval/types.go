@@ -134,4 +134,6 @@ func Limits(t arrow.DataType) (lo, hi kernels.Int128) {
 	return kernels.Wide(least), kernels.Wide(^least)
 }
 
-func within(v, lo, hi kernels.Int128) bool { return v.Compare(lo) >= 0 && v.Compare(hi) <= 0 }
+func within(v, lo, hi kernels.Int128) bool {
+	return (v.Hi > lo.Hi || v.Hi == lo.Hi && v.Lo >= lo.Lo) && (v.Hi < hi.Hi || v.Hi == hi.Hi && v.Lo <= hi.Lo)
+}

@@ -9,6 +9,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
+// FixedRow returns the row of a value of fixed width.
+func FixedRow(value []byte) []byte { return append([]byte{oneValue}, value...) }
+
+// FixedValue is the inverse of [FixedRow].
+func FixedValue(row []byte) []byte { return row[1:] }
+
 // fixed is the layout of values that each take the same number of bytes.
 type fixed struct {
 	width int

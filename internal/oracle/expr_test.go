@@ -99,6 +99,9 @@ func (g *generator) literal(beside arrow.DataType) term {
 
 // operand returns a flat term. There must be a flat column.
 func (g *generator) operand(columns []column, depth int) term {
+	if _, ok := g.someColumn(columns, isFlat); ok && depth > 0 && g.oneIn(4) {
+		return g.function(columns, depth)
+	}
 	if depth > 0 && g.oneIn(3) {
 		if t, ok := g.number(columns, depth); ok {
 			return t
@@ -218,17 +221,11 @@ func (g *generator) condition(columns []column, depth int) term {
 		return boolean(c.IsNotNull(), func(r row) value { return c.eval(r) != nil })
 	}
 	a := g.operand(columns, max(depth, 0))
-	other := func() term {
-		if b, ok := g.someColumn(columns, comparesWith(a.typ)); ok && g.oneIn(3) {
-			return b
-		}
-		return g.literal(a.typ)
-	}
-	switch b := other(); {
+	switch b := g.comparand(columns, a); {
 	case classOf(a.typ) == booleans && g.oneIn(2):
 		return a
 	case g.oneIn(6):
-		c := other()
+		c := g.comparand(columns, a)
 		t := connect(false, comparison(">=", a, b), comparison("<=", a, c))
 		t.Expr = a.Between(b.Expr, c.Expr)
 		return t
@@ -237,6 +234,14 @@ func (g *generator) condition(columns []column, depth int) term {
 	default:
 		return comparison(pick(g.Rand, "=", "<>", "<>", "<", "<=", ">", ">=", ">="), a, b)
 	}
+}
+
+// comparand returns a column or a literal to compare a term with.
+func (g *generator) comparand(columns []column, a term) term {
+	if b, ok := g.someColumn(columns, comparesWith(a.typ)); ok && g.oneIn(3) {
+		return b
+	}
+	return g.literal(a.typ)
 }
 
 // typed turns a boolean literal, which may be an untyped NULL, into an expression.

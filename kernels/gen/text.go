@@ -16,6 +16,7 @@ func (s isa) text() {
 	s.routine("search", "search.next", s.search)
 	s.routine("orBytes", "[IsASCII]", s.orBytes)
 	s.routine("flipCase", "[FlipCase]", s.flipCase)
+	s.mathematics()
 	for _, width := range []int{4, 8} {
 		s.routine(fmt.Sprint("blend", 8*width), "[Blend]", func() { s.blend(width, false) })
 		s.routine(fmt.Sprint("blendOne", 8*width), "[BlendOne]", func() { s.blend(width, true) })
@@ -70,7 +71,7 @@ func (s isa) keepWord() {
 		for row := blockRows - 1; row >= 0; row-- {
 			v := GP64()
 			MOVL(offsets.at(row), v.As32())
-			if row%8 == 0 {
+			if row%4 == 0 {
 				PREFETCHT0(Mem{Base: text, Index: v, Scale: 1, Disp: textAhead})
 			}
 			MOVQ(Mem{Base: text, Index: v, Scale: 1}, v)
@@ -109,38 +110,33 @@ func (s isa) overlaps() {
 	s.fold("r", s.binary(VORPS), found)
 }
 
-// search returns the offset of the first block of a, or else the last, that has places at which four
-// bytes agree with the needle b, and the mask of those places. The bytes are the first and those at x, x/2 and y.
+// search sets the mask dst to the places in a at which four bytes agree with the needle b: its first, and those
+// at x, x/2 and y. There are up to 64 blocks, and the top bits of r tell which of them have such a place.
 func (s isa) search() {
-	text, needle, half, at := param("a"), param("b"), param("x"), immediate(0)
+	dst, text, needle, half := bitmask("dst"), param("a"), param("b"), param("x")
 	SHRQ(U8(1), half)
-	var places []Mem
+	var places []stream
 	var wanted []vec
 	for _, offset := range []reg.Register{immediate(0), half, param("x"), param("y")} {
 		wanted = append(wanted, s.apply(VPBROADCASTB, Mem{Base: needle, Index: offset, Scale: 1}))
 		ADDQ(text, offset)
-		places = append(places, Mem{Base: offset, Index: at, Scale: 1})
+		places = append(places, stream{offset, 8})
 	}
-	last, zero := param("n"), s.zero()
-	SUBQ(U8(blockRows), last)
-	Label("loop")
-	PREFETCHT0(places[0].Offset(textAhead))
-	marks := s.blockBits(1, func(row int) reg.GPVirtual {
-		differ := s.xor(places[0].Offset(row), wanted[0])
-		for i := 1; i < len(places); i++ {
-			VORPS(s.xor(places[i].Offset(row), wanted[i]), differ, differ)
-		}
-		return s.compare(1, VPCMPEQB, zero, differ)
-	})
-	TESTQ(marks, marks)
-	JNE(LabelRef("stop"))
-	CMPQ(at, last)
-	JE(LabelRef("stop"))
-	ADDQ(U8(blockRows), at)
-	JMP(LabelRef("loop"))
-	Label("stop")
-	Store(at, Return("r"))
-	Store(marks, Return("s"))
+	filled, zero := immediate(0), s.zero()
+	loop(blockRows, func() {
+		PREFETCHT0(places[0].at(textAhead))
+		marks := s.blockBits(1, func(row int) reg.GPVirtual {
+			differ := s.xor(places[0].at(row), wanted[0])
+			for i := 1; i < len(places); i++ {
+				VORPS(s.xor(places[i].at(row), wanted[i]), differ, differ)
+			}
+			return s.compare(1, VPCMPEQB, zero, differ)
+		})
+		MOVQ(marks, dst.at(0))
+		NEGQ(marks)
+		RCRQ(U8(1), filled)
+	}, append(places, dst)...)
+	Store(filled, Return("r"))
 }
 
 // orBytes returns the OR of the words of a.

@@ -1,0 +1,204 @@
+package eval
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/opaque"
+)
+
+// This file holds the arithmetic of dates, times, durations and intervals.
+
+func isInterval(t arrow.DataType) bool {
+	return t.ID() == arrow.INTERVAL_MONTHS || t.ID() == arrow.INTERVAL_DAY_TIME || t.ID() == arrow.INTERVAL_MONTH_DAY_NANO
+}
+
+func isDate(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 }
+
+func isTemporal(t arrow.DataType) bool {
+	f := familyOf(t)
+	return f == instant || f == timeOfDay || f == duration || isInterval(t)
+}
+
+// unitOf returns the unit of a type, in which a date counts as microseconds.
+func unitOf(t arrow.DataType) arrow.TimeUnit {
+	if t, ok := t.(arrow.TemporalWithUnit); ok {
+		return t.TimeUnit()
+	}
+	return arrow.Microsecond
+}
+
+// finerUnit returns the unit of a result: the finer of the operands', where a literal has the coarsest that holds it.
+func finerUnit(a, b *Expr) (unit arrow.TimeUnit) {
+	for _, e := range [2]*Expr{a, b} {
+		own := unitOf(e.Type)
+		for e.adapts() && !(a.adapts() && b.adapts()) && own > arrow.Second {
+			if _, ok := e.value.as(inUnit(e.Type, own-1)); !ok {
+				break
+			}
+			own--
+		}
+		unit = max(unit, own)
+	}
+	return unit
+}
+
+// inUnit returns the timestamp type, or for what is no instant the duration type, that has the given unit.
+func inUnit(t arrow.DataType, unit arrow.TimeUnit) arrow.DataType {
+	if timestamp, ok := t.(*arrow.TimestampType); ok {
+		return &arrow.TimestampType{Unit: unit, TimeZone: timestamp.TimeZone}
+	} else if isDate(t) {
+		return &arrow.TimestampType{Unit: unit}
+	}
+	return &arrow.DurationType{Unit: unit}
+}
+
+func bindTemporal(op string, a, b *Expr) (*Expr, error) {
+	given := fmt.Errorf("there is no %s %s %s", a.Type, op, b.Type)
+	if f := familyOf(b.Type); op == "+" && (f == instant || f == timeOfDay) || op == "*" && f == duration {
+		a, b = b, a
+	}
+	additive := op == "+" || op == "-"
+	if a = orNullOf(a, b.Type); additive {
+		b = orNullOf(b, inUnit(arrow.Null, unitOf(a.Type)))
+	}
+	b = orNullOf(b, int64Type)
+	ticks := func(t arrow.DataType, a, b *Expr) (*Expr, error) {
+		k := operators[op]
+		return (&Expr{Type: t, op: op, args: []*Expr{a, b}, CanFail: true, slow: k.divides, kernel: integerKernel(k, t, checked)}).seal(), nil
+	}
+	date32 := func(e *Expr) *Expr {
+		e, _ = convertTo("cast", e, arrow.FixedWidthTypes.Date32) // from a date
+		return e
+	}
+	switch left, right := familyOf(a.Type), familyOf(b.Type); {
+	case left == instant && isInterval(b.Type) && additive:
+		return addInterval(op, a, b)
+	case isDate(a.Type) && arrow.IsInteger(b.Type.ID()) && additive:
+		return ticks(arrow.FixedWidthTypes.Date32, date32(a), b)
+	case isDate(a.Type) && isDate(b.Type) && op == "-":
+		return ticks(int64Type, date32(a), date32(b))
+	case left == duration && arrow.IsInteger(b.Type.ID()) && (op == "*" || op == "//"):
+		return ticks(a.Type, a, b)
+	case left == timeOfDay && right == duration && additive:
+		return aroundTheClock(op, a, b), nil
+	case left == instant && right == duration && additive, left == right && left != other && op == "-", left == duration && right == duration && op != "*":
+		unit := finerUnit(a, b)
+		a, b = Widen(a, inUnit(a.Type, unit)), Widen(b, inUnit(b.Type, unit))
+		switch {
+		case op == "/":
+			floats := []*Expr{toFloat64(a), toFloat64(b)}
+			return (&Expr{Type: float64Type, op: op, args: floats, detail: "true", CanFail: !isNonZero(b), kernel: floatKernel(operators[op], true)}).seal(), nil
+		case op == "//":
+			return ticks(int64Type, a, b)
+		case left == right:
+			return ticks(&arrow.DurationType{Unit: unit}, a, b)
+		}
+		return ticks(a.Type, a, b)
+	}
+	return nil, given
+}
+
+// aroundTheClock moves a time of day by a duration, past midnight if need be.
+func aroundTheClock(op string, a, b *Expr) *Expr {
+	var t arrow.DataType = &arrow.Time64Type{Unit: finerUnit(a, b)}
+	if unitOf(t) < arrow.Microsecond {
+		t = &arrow.Time32Type{Unit: unitOf(t)}
+	}
+	kind, own, theirs, result, sign := batch.KindOf(t), int64(tick(a.Type)), int64(tick(b.Type)), int64(tick(t)), signOf(op)
+	return (&Expr{Type: t, op: op, args: []*Expr{a, b}, slow: true, kernel: func(c *call) error {
+		out, lengths := batch.Scratch(c.arena, &c.integers, c.n), c.inputs[1].Word(0)
+		for i, ticks := range c.inputs[0].Word(0) {
+			_, nanos := carry(0, ticks*own+sign*(lengths[i]%(day/theirs))*theirs)
+			out[i] = nanos / result
+		}
+		c.out.SetIntegers(kind, out)
+		return nil
+	}}).seal()
+}
+
+func signOf(op string) int64 {
+	if op == "-" {
+		return -1
+	}
+	return 1
+}
+
+// An interval is a distance on the calendar, and then on the clock.
+type interval struct{ months, days, nanos int64 }
+
+// intervalAt reads a row of a flat vector of any interval type.
+func intervalAt(v *batch.Vector, row int) interval {
+	if v.Kind != batch.Bytes {
+		return interval{months: v.WordAt(row)}
+	}
+	value := opaque.FixedValue(v.At(row))
+	first, second := int64(int32(binary.NativeEndian.Uint32(value))), int64(int32(binary.NativeEndian.Uint32(value[4:])))
+	if len(value) == 8 {
+		return interval{0, first, second * 1e6}
+	}
+	return interval{first, second, int64(binary.NativeEndian.Uint64(value[8:]))}
+}
+
+// vector returns the value of a literal.
+func (e *Expr) vector() *batch.Vector {
+	v := batch.NewVector(nil)
+	e.value.store(v)
+	return v
+}
+
+// addInterval gives a's type, or a timestamp or a finer one if b may need that.
+func addInterval(op string, a, b *Expr) (*Expr, error) {
+	needed, wholeDays := arrow.Second, b.Type.ID() == arrow.INTERVAL_MONTHS
+	if b.op == ast.Literal && !b.value.null {
+		nanos := intervalAt(b.vector(), 0).nanos
+		for wholeDays = nanos == 0; nanos%int64(needed.Multiplier()) != 0; {
+			needed++
+		}
+	}
+	if !isDate(a.Type) || !wholeDays {
+		a = Widen(a, inUnit(a.Type, max(unitOf(a.Type), needed)))
+	}
+	k, err := newClock(a.Type)
+	kind, sign := batch.KindOf(a.Type), signOf(op)
+	return (&Expr{Type: a.Type, op: op, args: []*Expr{a, b}, scalars: true, CanFail: true, slow: true, newKernel: func() kernel {
+		k := k
+		var by interval
+		table := dayTable{compute: func(days int64) int64 { return addMonths(days, sign*by.months) + sign*by.days }}
+		return func(c *call) error {
+			intervals, values := c.inputs[1], c.inputs[0].Word(0)
+			days, out := k.splitAll(c)
+			if b.constant {
+				by = intervalAt(intervals, 0)
+				table.apply(c.arena, days, days)
+			}
+			for i, nanos := range out {
+				if !c.counts(i) {
+					continue
+				}
+				if !b.constant {
+					by = intervalAt(intervals, min(i, intervals.Len-1))
+					days[i] = table.compute(days[i])
+				}
+				ticks, fits := values[i], true
+				if by.months != 0 || by.days != 0 { // or else a time that occurs twice stays the one that it is
+					ticks, fits = k.join(days[i], nanos)
+				}
+				if out[i] = ticks; by.nanos != 0 {
+					step := by.nanos / k.tick
+					out[i] += sign * step
+					fits = fits && (step == 0 || out[i] > ticks == (step > 0 == (sign > 0)))
+				}
+				if !fits {
+					c.reject(i, errRange)
+				}
+			}
+			c.out.SetIntegers(kind, out)
+			return nil
+		}
+	}}).seal(), err
+}
