@@ -2,7 +2,9 @@ package parquetio_test
 
 import (
 	"fmt"
+	"math"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -88,4 +90,40 @@ func TestPruning(t *testing.T) {
 			t.Errorf("%s: %d rows were left, not %d, for %s:\n%v", name, read, c.read, whole, profile)
 		}
 	}
+}
+
+func TestTheNewestRowsAreReadFirst(t *testing.T) {
+	const rows = 1 << 18
+	half := func(from int) []byte { return encode(t, numbers(from, rows/2), parquet.WithMaxRowGroupLength(rows/32)) }
+	p := open(t, folderOf(t, map[string][]byte{"1": half(0), "2": half(rows / 2)}))
+	if profile := want(t, p.Sort(expr.Desc("n")).Limit(2), "262143; 262142", volley.Workers(1)); profile.RowsScanned > rows/8 {
+		t.Error(profile)
+	}
+}
+
+// The cases in which a reader's statistics and filters are easily taken to say more than they do.
+func TestStatisticsDoNotHideRows(t *testing.T) {
+	file := func(typ arrow.DataType, values string) volley.Plan {
+		content := encode(t, table(tt.JSON("v", typ, values)), pagesOf(2, parquet.WithMaxRowGroupLength(3), parquet.WithBloomFilterEnabled(true),
+			parquet.WithBloomFilterNDV(8), parquet.WithDictionaryDefault(false), parquet.WithStoreDecimalAsInteger(false))...)
+		return open(t, folderOf(t, map[string][]byte{"f": content}))
+	}
+	v, withNaN := col("v"), file(tt.Float64, "8.5, 'NaN', 8.5")
+	want(t, withNaN.Filter(v.Ne(8.5)), "NaN")
+	want(t, withNaN.Filter(v.Gt(20)), "NaN")
+	want(t, withNaN.Filter(v.Eq(8.5)), "8.5; 8.5")
+	want(t, withNaN.Filter(v.In(math.NaN(), 1)), "NaN")
+	want(t, file(tt.Float64, "9.5, 2.5, 1.5, null, 'NaN', 1").Sort(expr.Desc("v")).Limit(2), "NaN; 9.5", volley.BatchRows(1), volley.Workers(1))
+	for _, typ := range []arrow.DataType{tt.Float64, arrow.PrimitiveTypes.Float32} {
+		want(t, file(typ, "-1, '-0.0', 1").Filter(v.Eq(0)), "-0")
+		want(t, file(typ, "-1, 0, 1").Filter(v.In(math.Copysign(0, -1), 7)), "0")
+	}
+	want(t, file(arrow.PrimitiveTypes.Uint32, "12, 3900000000").Filter(v.Gt(3000000000)), "3900000000")
+	want(t, file(tt.String, "'köln', 'kyiv', 'lund'").Filter(v.Eq("kyiv")), "kyiv")
+	want(t, file(tt.Decimal(20, 3), "'-9', '-7.250', '1'").Filter(v.Eq(-7.25)), "-7.25")
+	want(t, file(tt.Int64, "14, 15, 16, 60, null").Sort(expr.Asc("v").NullsFirst()).Limit(2), "NULL; 14", volley.BatchRows(1), volley.Workers(1))
+	want(t, file(tt.Int64, "1, 2, 3, null, null, 4").Filter(v.IsNull()), "NULL; NULL")
+	want(t, file(arrow.FixedWidthTypes.Timestamp_ms, "1, 2").Filter(v.Gt(time.UnixMicro(1500))).Agg(expr.CountAll()), "1")
+	want(t, file(tt.Int16, "-3, 4464, 12").Join(table(tt.JSON("v", tt.Int64, "-3, 70000")), volley.Semi, volley.Using("v"), volley.BuildRight()), "-3")
+	want(t, file(tt.Int64, "1, null, 2").Join(table(tt.JSON("v", tt.Int64, "null, 9")), volley.Semi, volley.Using("v"), volley.NullsEqual(), volley.BuildRight()), "NULL")
 }

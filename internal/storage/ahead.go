@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -32,10 +33,10 @@ type block struct {
 	done chan struct{}
 	err  error
 
-	pins     int // by reads, and by the fetch
-	read     bool
-	passed   bool // it has been read, and then the one after it
-	released bool
+	holders int // calls of ReadAhead that are not released
+	pins    int // by reads, and by the fetch
+	read    bool
+	passed  bool // it has been read, and then the one after it
 }
 
 // A cache is the blocks of a reader, under its lock.
@@ -56,14 +57,14 @@ func (r *Reader) ReadAhead(ranges []Range) (release func()) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var added []*block
+	var added, held []*block
 	length := min(max(r.allowance()/16, minBlock), maxBlock)
 	for _, whole := range coalesce(ranges, r.file.Size, min(maxGap, length/4)) {
 		var before *block
 		for at := whole.Offset; at < whole.end(); {
 			i, covered := r.find(at)
 			if covered {
-				at, before = r.blocks[i].end(), nil
+				held, at, before = append(held, r.blocks[i]), r.blocks[i].end(), nil
 				continue
 			}
 			end := min(whole.end(), at+length)
@@ -74,9 +75,13 @@ func (r *Reader) ReadAhead(ranges []Range) (release func()) {
 			r.blocks, added, at = slices.Insert(r.blocks, i, before), append(added, before), end
 		}
 	}
+	held = append(held, added...)
+	for _, b := range held {
+		b.holders++
+	}
 	r.queue = append(r.queue, abreast(added, ranges)...)
 	r.pump()
-	return func() { r.release(added) }
+	return sync.OnceFunc(func() { r.release(held) })
 }
 
 // abreast orders blocks, given by offset, as they are needed if the ranges are read side by side, as columns are.
@@ -124,7 +129,7 @@ func (r *Reader) allowance() int64 {
 // pump fetches queued blocks while there is room.
 func (r *Reader) pump() {
 	for ; len(r.queue) > 0 && r.fetching < maxFetches && r.ctx.Err() == nil; r.queue = r.queue[1:] {
-		if b := r.queue[0]; b.done == nil && !b.released && !(r.makeRoom(b, 1, isPassed) && r.fetch(b)) {
+		if b := r.queue[0]; b.done == nil && b.holders > 0 && !(r.makeRoom(b, 1, isPassed) && r.fetch(b)) {
 			return
 		}
 	}
@@ -201,7 +206,7 @@ func (r *Reader) pin(offset int64) *block {
 func (r *Reader) unpin(b *block) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if b.pins--; b.pins == 0 && b.released {
+	if b.pins--; b.pins == 0 && b.holders == 0 {
 		r.unload(b)
 	}
 	r.pump()
@@ -211,10 +216,10 @@ func (r *Reader) release(blocks []*block) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, b := range blocks {
-		if b.released = true; b.pins == 0 {
+		if b.holders--; b.holders == 0 && b.pins == 0 {
 			r.unload(b)
 		}
 	}
-	r.blocks = slices.DeleteFunc(r.blocks, func(b *block) bool { return b.released })
+	r.blocks = slices.DeleteFunc(r.blocks, func(b *block) bool { return b.holders == 0 })
 	r.pump()
 }

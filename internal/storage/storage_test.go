@@ -59,6 +59,20 @@ func TestNearbyRangesShareARequest(t *testing.T) {
 	}
 }
 
+func TestABlockStaysWhileAnyCallWantsIt(t *testing.T) {
+	var requests atomic.Int64
+	data := noise(10_000)
+	r := object(data, &requests).NewReader(t.Context(), nil, nil)
+	defer r.Close()
+	release := r.ReadAhead([]storage.Range{{Offset: 0, Length: 100}, {Offset: 9000, Length: 100}})
+	defer r.ReadAhead([]storage.Range{{Offset: 100, Length: 2000}})()
+	release()
+	mustRead(t, r, data, 100, 1000)
+	if mustRead(t, r, data, 1100, 1000); requests.Load() != 1 {
+		t.Errorf("%d requests", requests.Load())
+	}
+}
+
 func TestALongRangeIsFetchedOnceWithinTheBudget(t *testing.T) {
 	var requests, fetched atomic.Int64
 	data, budget := noise(16<<20), batch.NewBudget(nil, 8<<20)
