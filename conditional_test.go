@@ -81,6 +81,33 @@ func TestLongChainOfWhen(t *testing.T) {
 	}
 }
 
+func TestLongChainsOverTextTakeLittleMemory(t *testing.T) {
+	s := col("s")
+	or, when := s.Eq("0"), expr.When(s.Eq("0"), 0)
+	for i := 1; i < 10_000; i++ {
+		or, when = or.Or(s.Eq(strconv.Itoa(i))), when.When(s.Eq(strconv.Itoa(i)), i)
+	}
+	p := from(tt.Strings("s", 2000, func(row int) string { return strconv.Itoa(row + row/1500*10_000) }))
+	lines, _ := profiled(t, p.Agg(expr.CountAll().Where(or), expr.Max(when.End())), volley.MemoryLimit(48<<20))
+	if lines[0] != "1500 1499" {
+		t.Errorf("got %v", lines)
+	}
+}
+
+func TestDeepNesting(t *testing.T) {
+	p, nested := from(tt.Ints("v", 100, rowNumber)), expr.Lit(-1)
+	for i := range 1900 {
+		nested = expr.When(col("v").Eq(i), col("v").Add(1)).Else(nested)
+	}
+	if lines, _ := profiled(t, p.Agg(expr.Sum(nested))); lines[0] != "5050" {
+		t.Errorf("got %v", lines)
+	}
+	for range 200 {
+		nested = nested.Abs()
+	}
+	refused(t, p, nested, "2000 deep")
+}
+
 func TestIn(t *testing.T) {
 	p := from(tt.JSON("a", tt.Int16, "1, 2, null"), tt.JSON("u", tt.Uint64, "18446744073709551615, 2, 3"), floats("f", nil, math.NaN(), math.Copysign(0, -1), 2),
 		tt.JSON("s", tt.String, "'MAIL', 'a string of some length', ''"), tt.JSON("d", tt.Decimal(9, 2), "'0.05', '2', null"))
@@ -110,7 +137,11 @@ func TestInAMillion(t *testing.T) {
 	for i := range members {
 		members[i] = 1000 * int64(i)
 	}
-	lines, _ := profiled(t, from(tt.Ints("v", 30_000, rowNumber)).Filter(col("v").In(members)).Agg(expr.CountAll()))
+	test := col("v").In(members)
+	for range 10 { // the list is read once
+		test = test.Or(test)
+	}
+	lines, _ := profiled(t, from(tt.Ints("v", 30_000, rowNumber)).Filter(test).Agg(expr.CountAll()))
 	if lines[0] != "30" {
 		t.Errorf("got %v", lines)
 	}

@@ -31,6 +31,7 @@ func TestTextFunctions(t *testing.T) {
 	refused(t, p, s.RegexpMatches("(a"), "missing closing )")
 	refused(t, p, s.RegexpExtract("(a)", 2), "no group 2")
 	refused(t, p, s.Like(strings.Repeat("_", 1<<17)), "bytes")
+	refused(t, p, s.RegexpMatches(strings.Repeat("a{1000}", 200)), "steps")
 	refused(t, p, s.Concat(1), "must be a string")
 }
 

@@ -2,7 +2,9 @@ package kernels
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 )
@@ -143,4 +145,45 @@ func TestDivisor(t *testing.T) {
 			}
 		}
 	})
+}
+
+// BenchmarkFunctions times the kernels of the scalar functions on each instruction set, over one batch that is in cache.
+func BenchmarkFunctions(b *testing.B) {
+	const n = 2048
+	random, texts := rand.New(rand.NewPCG(1, 2)), &Texts{}
+	floats, out, offsets, mask, half := make([]float64, n), make([]float64, n), make([]uint32, n), make(Mask, n/64), make(Mask, n/64)
+	for i := range n {
+		texts.Starts, texts.Data = append(texts.Starts, uint32(len(texts.Data))), fmt.Append(texts.Data, "note-", random.Int64N(1e11))
+		texts.Ends, floats[i], half[i/64] = append(texts.Ends, uint32(len(texts.Data))), 100*random.Float64(), random.Uint64()
+	}
+	all, flipped, prefix, needle := make(Mask, n/64), slices.Clone(texts.Data), []byte("note-12"), []byte("1234")
+	all.Fill(n)
+	defer Use(Current())
+	for _, kernel := range []struct {
+		name string
+		run  func()
+	}{
+		{"KeepPrefix", func() { copy(mask, all); texts.KeepPrefix(mask, prefix) }},
+		{"Less", func() { texts.Less(mask, prefix, false) }},
+		{"Find", func() { texts.Find(mask, all, offsets, needle) }},
+		{"Advance", func() { texts.Advance(offsets, 10) }},
+		{"IsASCII", func() { IsASCII(texts.Data) }},
+		{"FlipCase", func() { FlipCase(flipped, texts.Data, 'a') }},
+		{"Blend", func() { Blend(out, floats, half) }},
+		{"BlendOne", func() { BlendOne(out, &floats[0], half) }},
+		{"Sqrt", func() { Sqrt(out, floats) }},
+		{"Round", func() { Round(out, floats) }},
+		{"Exp", func() { Exp(out, floats) }},
+		{"Log", func() { Log(out, floats) }},
+	} {
+		for _, isa := range Supported() {
+			b.Run(kernel.name+"/"+isa.String(), func(b *testing.B) {
+				Use(isa)
+				for b.Loop() {
+					kernel.run()
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/n, "ns/row")
+			})
+		}
+	}
 }

@@ -23,6 +23,12 @@ const (
 type Binder struct {
 	Params map[string]arrow.DataType // those that it has met
 	nodes  int
+	bound  map[use]*Expr // so that a long list or a pattern is read once, however often it is used
+}
+
+type use struct {
+	node  *ast.Node
+	scope *Scope
 }
 
 // Bind resolves an expression over the given columns.
@@ -73,7 +79,10 @@ func (b *Binder) bind(n *ast.Node, scope *Scope, depth int) (*Expr, error) {
 			return nil, err
 		}
 	}
-	var e *Expr
+	e := b.bound[use{n, scope}]
+	if e != nil {
+		return e, nil
+	}
 	if form, ok := forms[n.Op]; ok {
 		e, err = form(n, args)
 	} else {
@@ -85,7 +94,12 @@ func (b *Binder) bind(n *ast.Node, scope *Scope, depth int) (*Expr, error) {
 	if e.Size > MaxNodes {
 		return nil, fmt.Errorf("an expression has more than %d nodes", MaxNodes)
 	}
-	return fold(e), nil
+	if b.bound == nil {
+		b.bound = map[use]*Expr{}
+	}
+	e = fold(e)
+	b.bound[use{n, scope}] = e
+	return e, nil
 }
 
 // operands returns a node's arguments, with a chain of and, or of or, laid flat.

@@ -54,7 +54,7 @@ func choose(n *Node, b *batch.Batch) error {
 		if count == 0 {
 			continue
 		}
-		v, err := n.args[min(i+1, len(n.args)-1)].evalRows(b, chosen)
+		v, err := n.evalRows(n.args[min(i+1, len(n.args)-1)], b, chosen)
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func restrict(n *Node, b *batch.Batch) error {
 		n.out.StartBlend(kind, b.Len)
 		return nil
 	}
-	v, err := n.args[1].evalRows(b, chosen)
+	v, err := n.evalRows(n.args[1], b, chosen)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func coalesce(n *Node, b *batch.Batch) error {
 	open.Fill(b.Len)
 	n.out.StartBlend(batch.KindOf(n.expr.Type), b.Len)
 	for _, arg := range n.args {
-		if v, err = arg.evalRows(b, open); err != nil {
+		if v, err = n.evalRows(arg, b, open); err != nil {
 			return err
 		}
 		if err := n.out.Blend(v, open); err != nil {

@@ -63,11 +63,19 @@ func fromFloats(to arrow.DataType) *Expr {
 		} else if bits == 32 {
 			doubt = 0x1p-22
 		}
-		out, whole := c.wide()[:len(floats)], batch.View[float64](batch.Scratch(c.arena, &c.more, c.n))[:len(floats)]
-		for i, f := range floats {
-			whole[i] = f * power
+		whole, products := batch.View[float64](batch.Scratch(c.arena, &c.more, c.n))[:len(floats)], floats
+		if decimal {
+			kernels.Fill(whole, power)
+			kernels.MultiplyFloat(whole, whole, floats)
+			products = whole
 		}
-		kernels.Round(whole, whole)
+		kernels.Round(whole, products)
+		if kernels.InRangeFloat(c.mask(), whole, least, greatest, c.inputs[0].Ahead); !decimal && kernels.Mask(c.masks).Count() == c.n {
+			kernels.Convert(batch.Scratch(c.arena, &c.integers, c.n), whole)
+			c.out.SetIntegers(kind, c.integers)
+			return nil
+		}
+		out := c.wide()[:len(floats)]
 		for i, f := range floats {
 			if x, rounded := f*power, whole[i]; least <= rounded && rounded <= greatest && 0.5-math.Abs(x-rounded) >= doubt*math.Abs(x) {
 				out[i] = kernels.Int128{Lo: uint64(int64(rounded)), Hi: int64(rounded) >> 63}

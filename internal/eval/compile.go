@@ -50,15 +50,17 @@ func (c *Compiler) Compile(e *Expr) *Node {
 		c.Params[e.detail].store(n.out)
 	}
 	n.args, n.inputs = make([]*Node, len(e.args)), make([]*batch.Vector, len(e.args))
+	var guarded *Compiler // nothing outside shares its nodes, since they see other rows
 	for i, arg := range e.args {
-		if e.steer == nil || i == 0 || arg.constant || !arg.CanFail && !arg.costly {
+		if e.steer == nil || e.step != nil || i == 0 || !arg.needsGuard() {
 			n.args[i] = c.Compile(arg)
 			continue
 		}
-		// Nothing outside shares a guarded node, since it sees other rows.
-		guarded := Compiler{Arena: c.Arena, Params: c.Params, Positions: c.Positions, outer: c, guard: &guard{}}
+		if guarded == nil {
+			n.guard = &guard{}
+			guarded = &Compiler{Arena: c.Arena, Params: c.Params, Positions: c.Positions, outer: c, guard: n.guard}
+		}
 		n.args[i] = guarded.Compile(arg)
-		n.args[i].guard = guarded.guard
 	}
 	if e.constant { // a shared constant could not be repeated to two lengths at once
 		return n

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"time"
@@ -130,8 +131,8 @@ func (k *clock) appendInstant(dst []byte, ticks int64, t *arrow.TimestampType) [
 	if d.year > 9999 {
 		dst = strconv.AppendInt(dst, d.year/10000, 10)
 	}
-	dst = appendPair(appendPair(dst, d.year/100%100), d.year%100)
-	if dst = appendPair(append(appendPair(append(dst, '-'), d.month), '-'), d.day); t == nil {
+	year := uint32(d.year % 10000)
+	if dst = appendTriple(appendPair(dst, int64(year/100)), year%100, uint32(d.month), uint32(d.day), '-'); t == nil {
 		return dst
 	}
 	if dst = appendTimeOfDay(append(dst, ' '), nanos); t.TimeZone == "" {
@@ -149,14 +150,26 @@ func (k *clock) appendInstant(dst []byte, ticks int64, t *arrow.TimestampType) [
 }
 
 func appendTimeOfDay(dst []byte, nanos int64) []byte {
-	dst = appendPair(append(appendPair(dst, nanos/hour), ':'), nanos/minute%60)
-	if dst = appendPair(append(dst, ':'), nanos/second%60); nanos%second == 0 {
+	seconds, fraction := uint32(nanos/second), uint32(nanos%second)
+	if dst = appendTriple(dst, seconds/3600, seconds/60%60, seconds%60, ':'); fraction == 0 {
 		return dst
 	}
-	point := len(dst)
-	dst = strconv.AppendInt(dst, second+nanos%second, 10)
-	dst[point] = '.'
-	return bytes.TrimRight(dst, "0")
+	dst = appendDigits(appendDigits(appendDigits(append(dst, '.'), fraction/1e6), fraction/1e3%1e3), fraction%1e3)
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst
+}
+
+func appendDigits(dst []byte, n uint32) []byte {
+	return append(dst, byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
+}
+
+// appendTriple writes three pairs of digits, with a separator between them.
+func appendTriple(dst []byte, a, b, c uint32, separator byte) []byte {
+	pairs := uint64(a) | uint64(b)<<24 | uint64(c)<<48
+	tens := pairs * 103 >> 10 & 0x000f00000f00000f // each pair divided by 10
+	return binary.LittleEndian.AppendUint64(dst, tens|(pairs-10*tens)<<8|0x3030003030003030|uint64(separator)*0x010000010000)
 }
 
 func appendPair(dst []byte, n int64) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }

@@ -24,8 +24,8 @@ type Node struct {
 
 	constant *constant
 	entries  *perEntry
-	guard    *guard // if the node may be given only some rows of its parent's batch
-	behind   *guard // the nearest one at or above the node
+	guard    *guard // of its arguments
+	behind   *guard // the nearest one above the node
 	twin     *Node  // the same expression outside that
 	picker   *picker
 	passed   []uint64

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -20,14 +21,20 @@ type regex struct {
 	short     *backtracker // if groups are wanted
 }
 
+// maxProgram limits the instructions of a regular expression, in which a repetition is written out.
+const maxProgram = 1 << 17
+
 func compileRegex(pattern []byte) (*regex, error) {
-	compiled, err := regexp.Compile(string(pattern))
+	tree, err := syntax.Parse(string(pattern), syntax.Perl)
 	if err != nil {
-		return nil, fmt.Errorf("the pattern is no regular expression: %q", err)
+		return nil, fmt.Errorf("the pattern is no regular expression: %s", ast.Printable(err.Error()))
 	}
-	tree, _ := syntax.Parse(string(pattern), syntax.Perl) // as just now
 	program, err := syntax.Compile(tree.Simplify())
-	return &regex{compiled, requiredText(tree), newAutomaton(program), nil}, err
+	if err != nil || len(program.Inst) > maxProgram {
+		return nil, fmt.Errorf("the pattern comes to more than %d steps", maxProgram)
+	}
+	compiled, err := regexp.Compile(string(pattern))
+	return &regex{Regexp: compiled, required: requiredText(tree), automaton: newAutomaton(program)}, err
 }
 
 // requiredText returns the longest literal that it can find in every match.

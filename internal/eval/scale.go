@@ -108,7 +108,7 @@ func (s scaling) narrow(c *call) bool {
 	if !ok || !downFits || !upFits {
 		return false
 	}
-	lo, hi := kernels.MinMax(values, nil)
+	lo, hi := kernels.MinMax(values, c.inputs[0].Ahead)
 	for _, limit := range [2]int64{lo, hi} {
 		result, fits := s.wide(kernels.Wide(limit))
 		if _, narrow := result.Int64(); !fits || !narrow || limit == math.MinInt64 {
