@@ -89,7 +89,7 @@ func TestTimeArithmetic(t *testing.T) {
 	d, at, span := col("d"), col("t"), col("span")
 	for want, e := range map[string]expr.Expr{
 		"2024-02-29; 1969-04-30":                           d.Add(expr.Interval(1, 0, 0)),
-		"2023-12-30; 1969-02-27":                           d.Sub(expr.Interval(1, 1, 0)),
+		"2023-12-30; 1969-02-27":                           d.Sub(arrow.MonthInterval(1)).Sub(arrow.DayTimeInterval{Days: 1}),
 		"2025-02-28; NULL":                                 col("months").Add(d),
 		"2024-02-01 00:00:00.005; NULL":                    d.Add(col("days")),
 		"2024-02-01; 1969-04-01":                           d.Add(1),
@@ -107,6 +107,8 @@ func TestTimeArithmetic(t *testing.T) {
 	} {
 		gives(t, p, e.Cast(tt.String), want)
 	}
+	hasType(t, p, expr.Coalesce(d.Cast(fixed.Date64), at), timestamp(arrow.Second, ""))
+	gives(t, p, expr.Coalesce(col("months").Add(d).Cast(fixed.Date64), at).Epoch(), "1740700800; 90")
 	hasType(t, p, at.Add(time.Hour), timestamp(arrow.Second, ""))
 	wantError(t, p.Select(d.Add(1<<31)), volley.ErrOverflow)
 	wantError(t, p.Select(d.Add(expr.Interval(1<<30, 0, 0))), volley.ErrOverflow, "2024-01-31")

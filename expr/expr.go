@@ -10,6 +10,7 @@ package expr
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -43,7 +44,8 @@ func column(v any) Expr {
 func Col(name string) Expr { return newExpr(&ast.Node{Op: ast.Column, Text: name}) }
 
 // Lit is a constant: nil, a bool, an integer, a float, a string, a []byte, a time.Time,
-// a time.Duration, an arrow.Date32, Date64 or MonthDayNanoInterval, or a pointer to one of these. An Expr stays as it is.
+// a time.Duration, an arrow.Date32 or Date64, or a pointer to one of these; or any of Arrow's intervals.
+// An Expr stays as it is.
 //
 // Beside another operand, it takes that one's type if it fits without loss. A float beside a
 // decimal is read by its shortest digits, and a string beside a date or a time is parsed.
@@ -53,6 +55,10 @@ func Lit(v any) Expr {
 		return value
 	case []byte:
 		v = bytes.Clone(value)
+	case arrow.MonthInterval:
+		return Interval(int32(value), 0, 0)
+	case arrow.DayTimeInterval:
+		return Interval(0, value.Days, time.Duration(value.Milliseconds)*time.Millisecond)
 	}
 	return newExpr(&ast.Node{Op: ast.Literal, Value: v})
 }

@@ -69,7 +69,7 @@ func (b *backtracker) find(s []byte, from int) []int {
 	for i := range b.groups {
 		b.groups[i] = -1
 	}
-	for size := 1; from <= len(s); from += size {
+	for from <= len(s) {
 		for from < len(s) && !b.opens[s[from]] {
 			from++
 		}
@@ -77,8 +77,8 @@ func (b *backtracker) find(s []byte, from int) []int {
 			b.groups[0], b.groups[1] = from, end
 			return b.groups
 		}
-		_, size = utf8.DecodeRune(s[from:])
-		size = max(size, 1)
+		_, size := utf8.DecodeRune(s[from:])
+		from += max(size, 1)
 	}
 	return nil
 }

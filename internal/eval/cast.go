@@ -137,7 +137,7 @@ func byLocalTime(from, to arrow.DataType) (*Expr, error) {
 	kind, isTime := batch.KindOf(to), familyOf(to) == timeOfDay
 	_, least := target.ticks(source.lo/source.perDay.By-2, 0)
 	_, greatest := target.ticks(source.hi/source.perDay.By+2, 0)
-	return &Expr{slow: true, CanFail: !isTime && !(least && greatest), newKernel: func() kernel {
+	return &Expr{slow: true, CanFail: !isTime && (!least || !greatest), newKernel: func() kernel {
 		source, target := source, target
 		return func(c *call) error {
 			days, out := source.splitAll(c)

@@ -36,7 +36,7 @@ func unitOf(t arrow.DataType) arrow.TimeUnit {
 func finerUnit(a, b *Expr) (unit arrow.TimeUnit) {
 	for _, e := range [2]*Expr{a, b} {
 		own := unitOf(e.Type)
-		for e.adapts() && !(a.adapts() && b.adapts()) && own > arrow.Second {
+		for e.adapts() && own > arrow.Second {
 			if _, ok := e.value.as(inUnit(e.Type, own-1)); !ok {
 				break
 			}

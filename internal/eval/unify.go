@@ -1,0 +1,90 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// unify converts expressions to one type. Literals take that of the others, where that loses nothing.
+func unify(args []*Expr) ([]*Expr, error) {
+	// The firmest types lead: of what is no literal, else of decimals and times.
+	firmness := func(e *Expr) int {
+		switch f := familyOf(e.Type); {
+		case !e.adapts() && f != null:
+			return 2
+		case isDecimal(e.Type) || f == instant:
+			return 1
+		}
+		return 0
+	}
+	t := arrow.DataType(arrow.Null)
+	unified := slices.Clone(args)
+	for firm := 2; firm >= 0; firm-- {
+		lead := t
+		for i, e := range args {
+			if firmness(e) != firm {
+				continue
+			}
+			if lead.ID() != arrow.NULL {
+				unified[i] = adapt(e, lead)
+			}
+			own := unified[i].Type
+			if own.ID() != arrow.NULL && t.ID() != arrow.NULL && !batch.SameType(own, t) && !related(own, t) {
+				return nil, fmt.Errorf("%s and %s have no common type", t, own)
+			}
+			if common := Common(t, own); common.ID() != arrow.DATE64 || t.ID() != arrow.TIMESTAMP && own.ID() != arrow.TIMESTAMP {
+				t = common
+			} else if own.ID() == arrow.TIMESTAMP { // a date64 has finer steps than seconds, but only days for values
+				t = own
+			}
+		}
+	}
+	for i, e := range unified {
+		unified[i] = Widen(e, t)
+	}
+	return unified, nil
+}
+
+// related reports whether two different types can be compared.
+func related(a, b arrow.DataType) bool {
+	return isNumber(a) && isNumber(b) || familyOf(a) == familyOf(b) && familyOf(a) != other
+}
+
+// Common returns a type for the values of two that can be compared.
+func Common(a, b arrow.DataType) arrow.DataType {
+	switch {
+	case batch.SameType(a, b) || b.ID() == arrow.NULL:
+		return a
+	case a.ID() == arrow.NULL:
+		return b
+	case IsFloat(a) || IsFloat(b):
+		return float64Type
+	case familyOf(a) == text:
+		if isString(a) && isString(b) {
+			return arrow.BinaryTypes.String
+		}
+		return arrow.BinaryTypes.Binary
+	case !IsExact(a):
+		if tick(b) < tick(a) || tick(b) == tick(a) && a.ID() == arrow.DATE64 {
+			return b
+		}
+		return a
+	case !isDecimal(a) && !isDecimal(b):
+		holds := func(t, narrower arrow.DataType) bool {
+			lo, hi := Limits(t)
+			least, greatest := Limits(narrower)
+			return within(least, lo, hi) && within(greatest, lo, hi)
+		}
+		for _, t := range []arrow.DataType{a, b, arrow.PrimitiveTypes.Int16, arrow.PrimitiveTypes.Int32, int64Type} {
+			if holds(t, a) && holds(t, b) {
+				return t
+			}
+		}
+	}
+	scale := max(Scale(a), Scale(b))
+	return DecimalType(max(precision(a)-Scale(a), precision(b)-Scale(b))+scale, scale)
+}
