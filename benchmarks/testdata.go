@@ -9,10 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/volley-arrow/volley/internal/testtable"
-
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 )
 
 // testScale is about the least at which every query has rows to give.
@@ -26,14 +22,10 @@ func writeTestData(ctx context.Context, folder string) (err error) {
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
 	for _, name := range []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"} {
-		if b.exported[name], err = b.export(ctx, "SELECT COLUMNS(lambda c: c NOT IN ('l_comment', 'ps_comment', 'p_comment', 'o_clerk')) FROM "+name); err != nil {
-			return err
-		}
-		whole, err := concatenated(b.exported[name])
-		if err != nil {
-			return err
-		}
-		if err := writeIPC(filepath.Join(folder, name+".arrow"), table{whole.Schema(), testtable.Cut(whole, 1<<15)}, ipc.WithZstd()); err != nil {
+		const copyTable = `COPY (SELECT COLUMNS(lambda c: c NOT IN ('l_comment', 'ps_comment', 'p_comment', 'o_clerk')) FROM %s)
+			TO '%s' (COMPRESSION zstd, COMPRESSION_LEVEL 22, PARQUET_VERSION v2)`
+		path := strings.ReplaceAll(filepath.Join(folder, name+".parquet"), "'", "''")
+		if _, err := b.conn.ExecContext(ctx, fmt.Sprintf(copyTable, name, path)); err != nil {
 			return err
 		}
 	}

@@ -11,26 +11,34 @@ import (
 // Held is all the rows of an input, which several scans then read.
 //
 // Order: that of the input, if it has one.
-// Memory: the rows, until the last scan ends. Columns that are in the input's Arrow arrays are not copied.
+// Memory: a copy of the rows, until the last scan ends. Those that do not fit spill.
 type Held struct {
-	width  int
-	blocks []*Block
-	scans  atomic.Int32 // that have not ended
+	width    int
+	blocks   []*Block
+	tape     *Tape // of the rows after those, if any
+	endLease func()
+	scans    atomic.Int32 // that have not ended
 }
 
 // Hold runs an input to its end, for so many scans. The caller closes the result, also after an error.
 func (q *Query) Hold(m *Meter, input Input, ordered bool, scans int) (*Held, error) {
-	h := &Held{width: len(input.Columns)}
+	h := &Held{width: len(input.Columns), endLease: func() { q.Lease(m, 0) }}
 	h.scans.Store(int32(scans))
+	input.Stream = true // so that no block keeps its input alive
 	feed := &Feed{
 		Input: input, Meter: m, Ordered: ordered, Eager: true, Workers: q.Workers, BatchRows: q.BatchRows,
-		MaxBytes: q.Workers << 22, Arrived: make(chan struct{}, 1),
+		MaxBytes: min(q.Allowance()/4, q.Workers<<22), Arrived: make(chan struct{}, 1),
 	}
 	feed.Start(q)
-	for {
+	defer feed.Stop()
+	for bytes := 0; ; {
 		switch block, state, err := feed.Poll(); state {
 		case Ready:
-			h.blocks = append(h.blocks, block)
+			if bytes += block.Bytes; h.tape == nil && q.Lease(m, bytes) == bytes {
+				h.blocks = append(h.blocks, block)
+			} else if err := h.spill(q, block); err != nil {
+				return h, err
+			}
 		case Pending:
 			<-feed.Arrived
 		default:
@@ -39,27 +47,52 @@ func (q *Query) Hold(m *Meter, input Input, ordered bool, scans int) (*Held, err
 	}
 }
 
+func (h *Held) spill(q *Query, block *Block) error {
+	defer block.Release()
+	if h.tape == nil {
+		h.tape = q.NewTape()
+	}
+	return h.tape.Append(block.Vectors, block.Len)
+}
+
+// Spilled returns the number of rows on disk.
+func (h *Held) Spilled() (rows int64) {
+	if h.tape != nil {
+		_, rows, _ = h.tape.Size()
+	}
+	return rows
+}
+
 // Close frees the rows.
 func (h *Held) Close() {
 	for _, b := range h.blocks {
 		b.Release()
 	}
-	h.blocks = nil
+	if h.blocks = nil; h.tape != nil {
+		h.tape.Close()
+	}
+	h.endLease()
 }
 
 // Read starts one scan, whose request has positions among the held columns.
 func (h *Held) Read(r scan.Request) scan.Splits {
-	return &heldSplits{held: h, request: r, rest: h.blocks}
+	s := &heldSplits{held: h, request: r, blocks: len(h.blocks)}
+	if h.tape != nil {
+		spilled, _, _ := h.tape.Size()
+		s.blocks += spilled
+	}
+	return s
 }
 
+// heldSplits numbers the blocks in memory, and then those on disk.
 type heldSplits struct {
-	held    *Held
-	request scan.Request
-	rest    []*Block
+	held            *Held
+	request         scan.Request
+	claimed, blocks int
 }
 
 func (s *heldSplits) NewCursor(scan.Wait) (scan.Cursor, error) {
-	return &heldCursor{splits: s, loader: NewPieceLoader(s.request.Arena, s.held.width)}, nil
+	return &heldCursor{heldSplits: s, memory: NewPieceLoader(s.request.Arena, s.held.width), disk: NewTapeLoader(s.request.Arena)}, nil
 }
 
 func (s *heldSplits) Close() {
@@ -69,35 +102,47 @@ func (s *heldSplits) Close() {
 }
 
 type heldCursor struct {
-	splits *heldSplits
-	loader *PieceLoader
-	blocks []*Block
-	from   int // in the first of them
+	*heldSplits
+	memory *PieceLoader
+	disk   *TapeLoader
+
+	next, end   int // blocks
+	from, total int // rows of the one before next
 }
 
 func (c *heldCursor) Claim(context.Context) (bool, error) {
-	s, count := c.splits, 0
-	for rows := 0; count < len(s.rest) && rows < s.request.SplitRows/4+1; count++ {
-		rows += s.rest[count].Len
-	}
-	c.blocks, s.rest = s.rest[:count], s.rest[count:]
-	return count > 0, nil
+	const blocks = 8
+	c.next, c.end = c.claimed, min(c.claimed+blocks, c.blocks)
+	c.claimed = c.end
+	return c.next < c.end, nil
 }
 
 func (c *heldCursor) Next(rows int) (int, error) {
-	if len(c.blocks) == 0 {
-		return 0, nil
+	if inMemory := c.held.blocks; c.from == c.total {
+		switch {
+		case c.next == c.end:
+			return 0, nil
+		case c.next < len(inMemory):
+			c.memory.Block, c.total = inMemory[c.next], inMemory[c.next].Len
+		default:
+			if err := c.disk.Read(c.held.tape, c.next-len(inMemory)); err != nil {
+				return 0, err
+			}
+			c.memory.Block, c.total = nil, c.disk.Len
+		}
+		c.next, c.from = c.next+1, 0
 	}
-	block := c.blocks[0]
-	c.loader.Piece = Piece{block, c.from, min(rows, block.Len-c.from)}
-	if c.from += c.loader.Len; c.from == block.Len {
-		c.blocks, c.from = c.blocks[1:], 0
-	}
-	return c.loader.Len, nil
+	n := min(rows, c.total-c.from)
+	c.memory.From, c.memory.Len, c.disk.From, c.disk.Len = c.from, n, c.from, n
+	c.from += n
+	return n, nil
 }
 
 func (c *heldCursor) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	return c.loader.Load(dst, c.splits.request.Columns[column], sel)
+	if c.memory.Block == nil {
+		return c.disk.Load(dst, c.request.Columns[column], sel)
+	}
+	return c.memory.Load(dst, c.request.Columns[column], sel)
 }
 
-func (*heldCursor) Close() {}
+func (c *heldCursor) Close() { c.disk.Close() }

@@ -42,14 +42,20 @@ func (q *Query) NewUnion(m *Meter, inputs []Input) *Union {
 	return &Union{query: q, meter: m, inputs: inputs}
 }
 
-// NewSequence returns a union of pipelines with so many columns, each of which is opened only once the
+// A Step opens a pipeline.
+type Step func() (*Pipeline, error)
+
+// Step returns the step that gives p.
+func (p *Pipeline) Step() Step { return func() (*Pipeline, error) { return p, nil } }
+
+// Sequence returns a union of pipelines with so many columns, each of which is opened only once the
 // one before has ended. It takes as many workers as the first can keep busy, but at least so many.
-func (q *Query) NewSequence(m *Meter, columns, workers int, pipelines ...*Pipeline) *Union {
+func (q *Query) Sequence(m *Meter, columns, workers int, steps ...Step) *Pipeline {
 	u := &Union{query: q, meter: m, least: workers, idle: make(chan struct{}, 1)}
-	for _, p := range pipelines {
-		u.inputs = append(u.inputs, Input{Columns: FirstColumns(columns), Open: func(*Query) (*Pipeline, error) { return p, nil }})
+	for _, step := range steps {
+		u.inputs = append(u.inputs, Input{Columns: FirstColumns(columns), Open: func(*Query) (*Pipeline, error) { return step() }})
 	}
-	return u
+	return q.From(u, m)
 }
 
 // Open implements [Source].

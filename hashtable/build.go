@@ -14,6 +14,9 @@ import (
 // chunkRows is the work of one task while keys are encoded. A table of one chunk has one partition.
 const chunkRows = 1 << 15
 
+// BuildBytes is about the most memory that [Build] takes for each row, beside the rows themselves.
+const BuildBytes = 64
+
 var (
 	errRepeats = errors.New("hashtable: a key repeats")
 	errUnlucky = errors.New("hashtable: the seed does not suit the keys")

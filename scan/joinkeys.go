@@ -2,9 +2,6 @@ package scan
 
 import "github.com/volley-arrow/volley/batch"
 
-// Keys returns the rows that the filter was made of, and which of their columns is its i'th key.
-func (f *JoinFilter) Keys(i int) (rows *batch.Store, column int) { return f.table.Keys(), f.columns[i] }
-
 // Range returns two rows, the least and the greatest of the i'th key with NULLs aside, or nil if they are not at hand.
 func (f *JoinFilter) Range(i int) *batch.Vector {
 	r := f.ranges[i]
@@ -12,7 +9,7 @@ func (f *JoinFilter) Range(i int) *batch.Vector {
 		return nil
 	}
 	ends := batch.NewVector(nil)
-	ends.SetWords(f.table.Keys().Kind(f.columns[i]), 2, func(words []int64) { words[0], words[1] = r.lo, r.hi })
+	ends.SetWords(r.kind, 2, func(words []int64) { words[0], words[1] = r.lo, r.hi })
 	return ends
 }
 

@@ -1,9 +1,13 @@
 package group
 
 import (
+	"sync"
+	"time"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/scan"
 )
 
 // A Join is a group-join: an aggregation by a join's keys, which gives no joined rows.
@@ -20,7 +24,8 @@ import (
 // in the same groups as those that have, and go to an ordinary aggregation.
 //
 // Order: none.
-// Memory: the join's, and the probe side's states for each group.
+// Memory: the join's, and the probe side's states for each group. Both spill. A join that has
+// spilled is fused a table at a time.
 type Join struct {
 	// ID is the position of the join's column [join.KeyID].
 	ID int
@@ -32,59 +37,131 @@ type Join struct {
 	Plain Part
 	// Repeats says whether a probe row counts once for each build row, which in a semi join it does not.
 	Repeats bool
+	// RestByKey is the argument of [join.Hash.ByKey]. With IfUnique, a table in which a key repeats goes to Plain.
+	RestByKey, IfUnique bool
+	// NewSieve, if not nil, gives a worker's conditions on the joined rows.
+	NewSieve func(*colops.Meter) *scan.Sieve
+	// Output gives the keys and aggregates of a group that has an id. It has the join's columns, of which
+	// only the build side's can be loaded, and then the aggregates of Probe and of Build.
+	Output func(*colops.Meter) colops.Operator
+
+	query           *colops.Query
+	plain           *Hash
+	mu              sync.Mutex
+	idle            []colops.Stage // of plain, which every table's workers use in turn
+	unfused, ranges bool
+	meters          []*colops.Meter
 }
 
 // A Part is an aggregation of columns that are computed from joined rows.
 type Part struct {
 	*Spec
-	Project colops.Operator
+	Project func(*colops.Meter) colops.Operator
 }
 
-// Run consumes the join's rows. It returns the groups that have ids, as the join's columns, of which
-// only the build side's can be loaded, and then the aggregates of Probe and of Build. It returns
-// the other groups as their keys and aggregates. The meter must be the join's.
-func (j *Join) Run(q *colops.Query, m *colops.Meter, op *join.Hash, joined *colops.Pipeline) (*JoinResult, *Result, error) {
-	byID, plain := newHash(q, m, j.Probe.Spec), newHash(q, m, j.Plain.Spec)
+// Run returns the pipeline of the groups, given a join that has been built and its probe side.
+func (j *Join) Run(q *colops.Query, op *join.Hash, probe *colops.Pipeline) (*colops.Pipeline, error) {
+	m, width := op.Meter(), j.Plain.keys+len(j.Plain.calls)
+	j.query, j.plain = q, newHash(q, q.NewMeter(op.Name), j.Plain.Spec)
+	fused, err := op.Join(probe, join.Use{Columns: width, Open: j.aggregate})
+	if err != nil || op.Spilled() == 0 && len(j.idle) == 0 {
+		return fused, err
+	}
+	return q.Sequence(m, width, q.Workers, fused.Step(), j.others), nil
+}
+
+// Describe adds to the join's profile what the aggregations took, and what was out of the ordinary.
+func (j *Join) Describe(o *colops.OperatorProfile) {
+	var states int64
+	for _, m := range j.meters {
+		o.Time, states = o.Time+time.Duration(m.Nanos.Load()), max(states, m.Arena.Peak())
+	}
+	o.Time, o.PeakMemory = o.Time+time.Duration(j.plain.meter.Nanos.Load()), o.PeakMemory+states+j.plain.meter.Arena.Peak()
+	if j.unfused {
+		o.Notes = append(o.Notes, "not fused: a built key repeats")
+	}
+	if j.ranges {
+		o.Notes = append(o.Notes, "states were shared by ranges of keys")
+	}
+}
+
+// aggregate consumes the rows of one table, and returns the groups that have its ids.
+func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.Pipeline, error) {
+	if j.IfUnique && !op.Table().Unique() || op.IsChunk() {
+		j.unfused = true
+	} else {
+		op.ByKey(j.RestByKey)
+	}
+	q, m, joined := j.query, op.Meter(), rows()
+	if j.NewSieve != nil {
+		joined.Then(colops.Filter(func() *scan.Sieve { return j.NewSieve(m) }), m)
+	}
+	byID := newHash(q, q.NewMeter(op.Name), j.Probe.Spec)
+	j.meters = append(j.meters, byID.meter)
 	byID.numbered(op.Table().Len())
-	if err := joined.Into(&joinSink{j, byID, plain}, m); err != nil {
-		return nil, nil, err
+	if err := joined.Into(&joinSink{j, byID}, m); err != nil {
+		return nil, err
 	}
-	fused, err := byID.result()
+	result, err := byID.result()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	others, err := plain.result()
-	return &JoinResult{Result: fused, spec: j, op: op}, others, err
+	j.ranges = j.ranges || result.Partitioned()
+	return q.From(&joinResult{Result: result, spec: j, op: op}, byID.meter).Then(j.Output(m), m), nil
+}
+
+// others returns the groups that have no ids.
+func (j *Join) others() (*colops.Pipeline, error) {
+	if err := j.query.Runner(j.plain.meter)(len(j.idle), func(i int) error { return j.idle[i].Flush() }); err != nil {
+		return nil, err
+	}
+	result, err := j.plain.result()
+	return j.query.From(result, j.plain.meter), err
+}
+
+// takePlain returns a stage of the ordinary aggregation, to be given back to idle.
+func (j *Join) takePlain() (stage colops.Stage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if last := len(j.idle) - 1; last >= 0 {
+		stage, j.idle = j.idle[last], j.idle[:last]
+		return stage
+	}
+	return j.Plain.Project(j.plain.meter).Start(j.plain.Start())
 }
 
 type joinSink struct {
 	*Join
-	byID, plain *Hash
+	byID *Hash
 }
 
 func (s *joinSink) Start() colops.Stage {
-	return &joinStage{s.ID, s.Probe.Project.Start(s.byID.Start()), s.Plain.Project.Start(s.plain.Start())}
+	return &joinStage{Join: s.Join, byID: s.Probe.Project(s.byID.meter).Start(s.byID.Start())}
 }
 
 type joinStage struct {
-	id          int
-	byID, plain colops.Stage
+	*Join
+	byID, others colops.Stage
 }
 
 func (s *joinStage) Push(b *batch.Batch) error {
-	ids, err := b.Column(s.id)
+	ids, err := b.Column(s.ID)
 	switch {
 	case err != nil:
 		return err
-	case ids.IsNull(0):
-		return s.plain.Push(b)
+	case !ids.IsNull(0):
+		return s.byID.Push(b)
+	case s.others == nil:
+		s.others = s.takePlain()
 	}
-	return s.byID.Push(b)
+	return s.others.Push(b)
 }
 
 func (s *joinStage) Flush() error {
-	if err := s.byID.Flush(); err != nil {
-		return err
+	if s.others != nil {
+		s.mu.Lock()
+		s.idle = append(s.idle, s.others)
+		s.mu.Unlock()
 	}
-	return s.plain.Flush()
+	return s.byID.Flush()
 }

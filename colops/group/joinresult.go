@@ -8,28 +8,28 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// A JoinResult is the [colops.Source] of the groups of a [Join] that have ids.
-type JoinResult struct {
+// A joinResult is the [colops.Source] of the groups of a [Join] that have ids.
+type joinResult struct {
 	*Result
 	spec *Join
 	op   *join.Hash
 }
 
 // NewReader implements [colops.Source].
-func (j *JoinResult) NewReader(_ *colops.Worker, next colops.Stage) (colops.Reader, error) {
+func (j *joinResult) NewReader(_ *colops.Worker, next colops.Stage) (colops.Reader, error) {
 	arena, calls := j.meter.Arena, len(j.calls)+len(j.spec.Build.calls)
 	r := &joinReader{
-		JoinResult: j, reader: reader{result: j.Result, stage: next, vectors: batch.NewVectors(arena, calls), out: batch.New(arena, len(j.op.Output)+calls)},
+		joinResult: j, reader: reader{result: j.Result, stage: next, vectors: batch.NewVectors(arena, calls), out: batch.New(arena, len(j.op.Output)+calls)},
 		arena: arena, keys: batch.NewVectors(arena, 1), built: newHash(j.query, j.meter, j.spec.Build.Spec).newStage(),
 		rows: builtRows{op: j.op, id: j.spec.ID, arena: arena, out: batch.New(arena, len(j.op.Output))},
 	}
 	r.built.local = r.built.newRange(0, 0, false)
-	r.addBuilt = j.spec.Build.Project.Start(addStage{r.built})
+	r.addBuilt = j.spec.Build.Project(j.meter).Start(addStage{r.built})
 	return r, nil
 }
 
 type joinReader struct {
-	*JoinResult
+	*joinResult
 	reader
 	arena *batch.Arena
 	keys  []*batch.Vector

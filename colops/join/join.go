@@ -4,6 +4,7 @@ package join
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
@@ -25,10 +26,11 @@ import (
 // column is gathered only if it is used, for the rows that are still selected by then.
 // Order: that of the probe side, unless build rows come out by themselves, or there are conditions or no keys.
 // Memory: a copy of the build side's keys and output columns, the table, and a bit for each row and worker.
+// What does not fit spills, and the rows then come in no order.
 type Hash struct {
 	Spec
 	// NewSieve, if not nil, gives a worker's further conditions on a pair of rows.
-	NewSieve func() *scan.Sieve
+	NewSieve func(*colops.Meter) *scan.Sieve
 
 	query *colops.Query
 	meter *colops.Meter
@@ -40,14 +42,28 @@ type Hash struct {
 
 	pairsByKey, restByKey bool
 	nullID                int32 // of the NULL key, or absent, if NullsUnknown
+	facts                 *facts
 
-	mu     sync.Mutex
-	stores []*batch.Store
-	marks  []*marks
+	mu       sync.Mutex
+	builders []*buildStage
+	marks    []*marks
+
+	built, density atomic.Int64 // rows, and the bytes that each partition in memory needs
+	leased, room   atomic.Int64 // bytes, in all and for those partitions
+	kept           atomic.Int32 // partitions in memory
+	spill          *spill
+
+	// The join of a tape is a Hash too.
+	given          Spec
+	whole, current *Hash // the first, and in that one the last so far
+	level          int
+	chunk          *chunk
+	counts         struct{ tables, levels, chunks int } // of those
 }
 
 // A Spec describes a join by the positions of columns in its inputs.
 type Spec struct {
+	Name                 string // for errors
 	BuildKeys, ProbeKeys []int
 	Output               []Column
 
@@ -79,6 +95,7 @@ const (
 // New returns a join whose build side has yet to run.
 func New(q *colops.Query, m *colops.Meter, spec Spec) *Hash {
 	h := &Hash{Spec: spec, query: q, meter: m, stored: slices.Clone(spec.BuildKeys), slots: make([]int, len(spec.Output))}
+	h.given, h.whole, h.current, h.facts = spec, h, h, &facts{}
 	if len(h.stored) == 0 {
 		h.stored = []int{-1}
 	}
@@ -119,14 +136,11 @@ func (h *Hash) ByKey(rest bool) {
 	}
 }
 
-// Join returns the pipeline of the join's rows, given that of the probe side.
-func (h *Hash) Join(probe *colops.Pipeline) *colops.Pipeline {
-	if probe.Then(h, h.meter); h.Build == None {
-		return probe
-	}
-	r := &rest{Hash: h}
-	return h.query.From(h.query.NewSequence(h.meter, len(h.Output), r.workers(), probe, h.query.From(r, h.meter)), h.meter)
-}
+// Meter returns the meter that has the table.
+func (h *Hash) Meter() *colops.Meter { return h.meter }
+
+// Built returns the number of the build side's rows.
+func (h *Hash) Built() int { return int(h.built.Load()) }
 
 // LoadBuild sets dst to some rows of an output column that is from the build side.
 func (h *Hash) LoadBuild(dst *batch.Vector, column int, rows []int32) error {

@@ -1,6 +1,8 @@
 package join
 
 import (
+	"sync/atomic"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/kernels"
@@ -12,9 +14,23 @@ import (
 // everyRow stands for an id whose rows are all those of the table.
 const everyRow = -3
 
+// facts are about the whole of both sides, and decide the doubts of a join without conditions.
+type facts struct{ build, probe sideFacts }
+
+type sideFacts struct{ hasRow, hasNull atomic.Bool }
+
+func (f *sideFacts) see(valid kernels.Mask, n int) {
+	if !f.hasRow.Load() {
+		f.hasRow.Store(true)
+	}
+	if valid != nil && valid.Count() < n {
+		f.hasNull.Store(true)
+	}
+}
+
 func (h *Hash) findNulls() (err error) {
 	arena, ids := h.meter.Arena, []int32{hashtable.Absent}
-	if h.table.Len() > 0 {
+	if h.NullsUnknown && h.table.Len() > 0 {
 		null := batch.NewVector(arena)
 		null.MakeNulls(h.table.Keys().Kind(0), 1)
 		err = hashtable.NewCursor(arena).Find(h.table, ids, []*batch.Vector{null})
@@ -23,7 +39,7 @@ func (h *Hash) findNulls() (err error) {
 	return err
 }
 
-// doubt returns the probe rows that are in doubt, and marks the build rows that are. It changes the ids.
+// doubt returns the probe rows that are in doubt. With conditions, it marks the build rows that are, and changes the ids.
 func (s *probeStage) doubt(b *batch.Batch, ids []int32, valid kernels.Mask) (kernels.Mask, error) {
 	doubted := kernels.Mask(batch.Scratch(s.arena, &s.doubted, kernels.MaskWords(b.Len)))
 	if s.sieve != nil {
@@ -33,18 +49,22 @@ func (s *probeStage) doubt(b *batch.Batch, ids []int32, valid kernels.Mask) (ker
 		}
 		return doubted, s.testPairs(b, ids, doubted, s.own.doubtedRows())
 	}
-	hasNull := valid != nil && valid.Count() < b.Len
+	s.facts.probe.see(valid, b.Len)
 	switch clear(doubted); {
-	case s.own != nil:
-		s.own.doubtsAll = s.own.doubtsAll || hasNull
-		if s.nullID != hashtable.Absent {
-			s.own.doubted.Set(int(s.nullID))
-		}
-	case s.nullID != hashtable.Absent:
+	case s.facts.build.hasNull.Load():
 		doubted.Fill(b.Len)
-	case hasNull && s.table.Len() > 0:
+	case s.facts.build.hasRow.Load() && valid != nil:
 		copy(doubted, valid)
 		doubted.Not(b.Len)
 	}
 	return doubted, nil
+}
+
+// doubtIDs marks the ids that are in doubt in a join without conditions, once every probe row has been seen.
+func (h *Hash) doubtIDs(doubted kernels.Mask) {
+	if h.facts.probe.hasNull.Load() {
+		doubted.Fill(h.table.Len())
+	} else if h.facts.probe.hasRow.Load() && h.nullID != hashtable.Absent {
+		doubted.Set(int(h.nullID))
+	}
 }

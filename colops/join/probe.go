@@ -14,7 +14,10 @@ import (
 func (h *Hash) Start(next colops.Stage) colops.Stage {
 	s := &probeStage{output: h.newOutput(next), loader: h.newKeyLoader(h.ProbeKeys), cursor: hashtable.NewCursor(h.meter.Arena)}
 	if h.NewSieve != nil {
-		s.sieve = h.NewSieve()
+		s.sieve = h.NewSieve(h.meter)
+	}
+	if h.spill != nil {
+		return h.query.Coalesce(h.meter.Arena, h.probed, h.newDivertStage(s))
 	}
 	return h.query.Coalesce(h.meter.Arena, h.probed, s)
 }
@@ -54,13 +57,13 @@ func (s *probeStage) Push(b *batch.Batch) error {
 		return err
 	case !s.Pairs || s.sieve != nil:
 		return s.emitLone(b, matched, doubted)
-	case s.Probe == Unmatched && !s.pairsByKey: // in the order of the probe side
+	case s.Probe == Unmatched && !s.pairsByKey && s.chunk == nil: // in the order of the probe side
 		return s.emitPairs(b, ids, true)
 	case s.Probe == Unmatched:
-		if err := s.emitLone(b, matched, nil); err != nil {
+		copied := batch.Scratch(s.arena, &s.doubted, len(matched))
+		if err := s.emitLone(b, copied[:copy(copied, matched)], nil); err != nil {
 			return err
 		}
-		matched.Not(b.Len)
 	}
 	if b.Keep(matched); b.Len < len(ids) {
 		ids = kernels.Compress(batch.Scratch(s.arena, &s.picked, len(ids)), ids, matched, nil)
@@ -82,10 +85,15 @@ func (s *probeStage) find(b *batch.Batch) (ids []int32, valid kernels.Mask, err 
 	return ids, valid, err
 }
 
-// emitLone emits the probe rows that come out by themselves. If those are the unmatched ones, matched then marks them.
+// emitLone emits the probe rows that come out by themselves. It changes the masks.
 func (s *probeStage) emitLone(b *batch.Batch, matched, doubted kernels.Mask) error {
 	if s.Probe == None {
 		return nil
+	}
+	if s.chunk != nil {
+		if err := s.chunk.recall(b, matched, doubted); err != nil || !s.chunk.last {
+			return err
+		}
 	}
 	switch chosen := s.choose(s.Probe, matched, doubted, b.Len); {
 	case chosen == nil:

@@ -12,7 +12,6 @@ import (
 // to each of its rows if there are conditions, and otherwise to each id.
 type marks struct {
 	matched, doubted kernels.Mask
-	doubtsAll        bool
 }
 
 func (h *Hash) newMarks() (m *marks, err error) {
@@ -84,9 +83,10 @@ func (r *rest) Open(context.Context, int) (_ int, err error) {
 	}
 	for _, m := range r.marks {
 		r.all.matched.Or(m.matched)
-		if r.all.doubted.Or(m.doubted); m.doubtsAll {
-			r.all.doubted.Fill(r.table.Len())
-		}
+		r.all.doubted.Or(m.doubted)
+	}
+	if r.NullsUnknown && r.NewSieve == nil {
+		r.doubtIDs(r.all.doubted)
 	}
 	if r.NewSieve != nil || r.table.Unique() || r.restByKey {
 		return r.workers(), nil

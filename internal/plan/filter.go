@@ -52,7 +52,7 @@ func (n *filterNode) open(r *Run) (*colops.Pipeline, error) {
 	}
 	s := r.start(n, "filter")
 	s.tests = make([]scan.TestStats, len(n.conditions))
-	return input.Then(colops.Filter(n.conditions.sieves(r, s, n.positions)), s.meter), nil
+	return input.Then(colops.Filter(func() *scan.Sieve { return n.conditions.sieve(r, s.meter, s.tests, n.positions) }), s.meter), nil
 }
 
 func (n *filterNode) describe(r *Run) *colops.OperatorProfile {
@@ -91,12 +91,10 @@ func (c conditions) tests(compiler *eval.Compiler, s *state) []scan.Test {
 	return tests
 }
 
-// sieves returns a function that makes a worker's sieve of the conditions.
-func (c conditions) sieves(r *Run, s *state, positions eval.Positions) func() *scan.Sieve {
-	return func() *scan.Sieve {
-		compiler := r.compiler(s.meter, positions)
-		return scan.NewSieve(s.meter.Arena, c.tests(&compiler, s), r.Uses(colops.AdaptiveFilters))
-	}
+// sieve makes a worker's sieve of the conditions.
+func (c conditions) sieve(r *Run, m *colops.Meter, stats []scan.TestStats, positions eval.Positions) *scan.Sieve {
+	compiler := r.compiler(m, positions)
+	return scan.NewSieve(m.Arena, c.tests(&compiler, &state{tests: stats}), r.Uses(colops.AdaptiveFilters))
 }
 
 func (c conditions) describe() (filters []colops.FilterProfile) {

@@ -36,44 +36,24 @@ func (p *fusedPart) add(call *aggregate.Call, args []*eval.Expr, result eval.Col
 }
 
 func (g *groupJoinNode) open(r *Run) (*colops.Pipeline, error) {
-	op, s, err := g.join.build(r, "group-join")
+	s, probe, err := g.join.openInputs(r, "group-join")
 	if err != nil {
 		return nil, err
 	}
-	s.filtered = &state{meter: s.meter, tests: make([]scan.TestStats, len(g.conditions))}
+	s.filtered = &state{tests: make([]scan.TestStats, len(g.conditions))}
 	r.states.Store(g, s)
-	if g.ifUnique == "" || s.table.Unique() {
-		op.ByKey(g.restByKey)
-	} else {
-		s.notes = append(s.notes, "not fused: a built key repeats")
-	}
-	joined, err := g.join.probe(r, op)
-	if err != nil {
-		return nil, err
-	}
-	m := s.meter
-	if len(g.conditions) > 0 {
-		joined.Then(colops.Filter(g.conditions.sieves(r, s.filtered, g.positions)), m)
-	}
-
-	project := func(exprs []*eval.Expr) colops.Operator {
-		return &colops.Project{Exprs: exprs, Compiler: r.compiler(m, g.positions)}
+	project := func(exprs []*eval.Expr) func(*colops.Meter) colops.Operator {
+		return func(m *colops.Meter) colops.Operator {
+			return &colops.Project{Exprs: exprs, Compiler: r.compiler(m, g.positions)}
+		}
 	}
 	part := func(p fusedPart) group.Part { return group.Part{Spec: p.spec, Project: project(p.exprs)} }
-	spec := &group.Join{
-		ID: g.positions[g.id.ID], Probe: part(g.probe), Build: part(g.build), Plain: part(g.plain),
-		Counted: g.counted, Repeats: g.join.spec.Probe != join.Matched,
+	s.groupJoin = &group.Join{
+		ID: g.positions[g.id.ID], Probe: part(g.probe), Build: part(g.build), Plain: part(g.plain), Output: project(g.outputs),
+		Counted: g.counted, Repeats: g.join.spec.Probe != join.Matched, RestByKey: g.restByKey, IfUnique: g.ifUnique != "",
 	}
-	fused, others, err := spec.Run(r.Query, m, op, joined)
-	if err != nil {
-		return nil, err
+	if len(g.conditions) > 0 {
+		s.groupJoin.NewSieve = func(m *colops.Meter) *scan.Sieve { return g.conditions.sieve(r, m, s.filtered.tests, g.positions) }
 	}
-	if fused.Partitioned() {
-		s.notes = append(s.notes, "states were shared by ranges of keys")
-	}
-	result := r.From(fused, m).Then(project(g.outputs), m)
-	if others.Groups() == 0 {
-		return result, nil
-	}
-	return r.From(r.NewSequence(m, len(g.columns), others.Workers(), result, r.From(others, m)), m), nil
+	return s.groupJoin.Run(r.Query, s.join, probe)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/colops/order"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/colops/join"
@@ -30,13 +32,14 @@ type joinNode struct {
 	mark       []eval.Column // none or one
 	asked      [2]bool
 	residual   conditions // an inner join has a filter above it instead
-	inOrder    bool       // it is relied on to keep the order of its probe side
+	order      sortKeys   // of its probe side, if it is relied on to keep that
 	stopsEarly bool       // for a limit
 	notes      []string
 
-	size  *[2]float64 // what estimate gave
-	built int
-	spec  join.Spec
+	size      *[2]float64 // what estimate gave
+	built     int
+	spec      join.Spec
+	positions eval.Positions
 }
 
 // An alias is an expression over a join's columns that tells matched rows apart exactly as one of its keys does.
@@ -127,7 +130,7 @@ func (n *joinNode) sides() (build, probe int) {
 	return n.built, 1 - n.built
 }
 
-func (n *joinNode) ordered() bool { return n.inOrder }
+func (n *joinNode) ordered() bool { return len(n.order) > 0 }
 
 func (n *joinNode) compile() {
 	build, probe := n.sides()
@@ -136,6 +139,7 @@ func (n *joinNode) compile() {
 		ProbeKeys: positionsIn(n.inputs[probe], n.keys[probe]), Probe: n.lone()[probe],
 		Pairs: n.kind.Pairs(), NullsEqual: n.nullsEqual, NullsUnknown: n.nullsUnknown(), Negated: n.kind == join.Anti || n.kind == join.NotIn,
 	}
+	n.positions = eval.PositionsOf(n.columns)
 	built, probed := eval.PositionsOf(n.inputs[build].common().columns), eval.PositionsOf(n.inputs[probe].common().columns)
 	for _, c := range n.columns {
 		column := join.Column{From: join.Mark, Kind: batch.KindOf(c.Type)}
@@ -149,44 +153,47 @@ func (n *joinNode) compile() {
 }
 
 func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
-	op, _, err := n.build(r, "join")
+	s, probe, err := n.openInputs(r, "join")
 	if err != nil {
 		return nil, err
 	}
-	return n.probe(r, op)
+	joined, err := s.join.Join(probe, s.join.Rows())
+	if err != nil || s.join.Spilled() == 0 || len(n.order) == 0 {
+		return joined, err
+	}
+	s.notes = append(s.notes, "its rows were sorted back into order")
+	m, carried := r.NewMeter("sort of a spilled join"), distinct(slices.Concat(n.order.columns(), n.columns))
+	sorted, err := order.NewSort(r.Query, m, n.order.spec(carried), positionsIn(n, carried), nil).Run(joined)
+	if err != nil {
+		return nil, err
+	}
+	return r.From(sorted, m).Then(&colops.Project{Exprs: refs(n.columns), Compiler: r.compiler(m, eval.PositionsOf(carried))}, m), nil
 }
 
-// build runs the build side.
-func (n *joinNode) build(r *Run, operator string) (*join.Hash, *state, error) {
-	build, _ := n.sides()
+// openInputs runs the build side, and opens the probe side.
+func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline, error) {
+	build, probe := n.sides()
 	input, err := n.inputs[build].open(r)
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(n.keys[build]) > 0 {
-		operator += " on " + n.keys[build][0].Name
+	spec := n.spec
+	if spec.Name = operator; len(n.keys[build]) > 0 {
+		spec.Name += " on " + n.keys[build][0].Name
 	}
-	s := r.start(n, operator)
-	op := join.New(r.Query, s.meter, n.spec)
+	s := r.start(n, spec.Name)
+	s.join, s.query = join.New(r.Query, s.meter, spec), r.Query
 	if s.tests = make([]scan.TestStats, len(n.residual)); len(n.residual) > 0 {
-		op.NewSieve = n.residual.sieves(r, s, eval.PositionsOf(n.columns))
+		s.join.NewSieve = func(m *colops.Meter) *scan.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
 	}
-	if err := op.BuildFrom(input); err != nil {
+	if err := s.join.BuildFrom(input); err != nil {
 		return nil, nil, err
 	}
-	if s.table = op.Table(); r.Profiled {
-		s.notes = append(s.notes, fmt.Sprintf("built %d rows, with %s keys", s.table.Len(), s.table.Form()))
+	if r.Profiled {
+		s.notes = append(s.notes, fmt.Sprintf("built %d rows, with %s keys", s.join.Built(), s.join.Table().Form()))
 	}
-	return op, s, nil
-}
-
-func (n *joinNode) probe(r *Run, op *join.Hash) (*colops.Pipeline, error) {
-	_, probe := n.sides()
-	input, err := n.inputs[probe].open(r)
-	if err != nil {
-		return nil, err
-	}
-	return op.Join(input), nil
+	input, err = n.inputs[probe].open(r)
+	return s, input, err
 }
 
 func (n *joinNode) describe(r *Run) *colops.OperatorProfile {

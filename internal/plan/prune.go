@@ -49,6 +49,7 @@ func pruneColumns(n node, needed columnSet) node {
 		}
 	case *joinNode:
 		needed.addUsedBy(n.residual...)
+		needed.add(n.order.columns())
 		n.columns = needed.only(n.columns)
 		for side, input := range b.inputs {
 			below := idsOf(needed.only(input.common().columns))

@@ -85,9 +85,11 @@ func offerOrder(n node, wanted []wantedKey, limited bool) offer {
 			if len(n.residual) > 0 || len(n.keys[side]) == 0 || !n.filterable(side) || side == build && (!limited || n.asked[side]) {
 				continue
 			}
-			if o := offerOrder(n.inputs[side], n.keysOn(side, wanted), limited); o.keys > 0 {
+			keys := n.keysOn(side, wanted)
+			if o := offerOrder(n.inputs[side], keys, limited); o.keys > 0 {
 				return offer{o.keys, func() node {
-					n.built, n.inOrder, n.stopsEarly = 1-side, true, limited
+					n.built, n.order, n.stopsEarly = 1-side, plainKeys(keys[:o.keys], n.inputs[side].common().columns), limited
+					n.columns = distinct(slices.Concat(n.columns, n.order.columns()))
 					n.notes = append(n.notes, "streams its probe side in order")
 					return through(side, o).accept()
 				}}
@@ -147,16 +149,21 @@ func rewriteKeys(keys []wantedKey, rewrite func(*eval.Expr) *eval.Expr) (rewritt
 	return rewritten
 }
 
-// offerMerge offers to merge a union's inputs, if every one of them can be had in order.
-func (n *unionNode) offerMerge(wanted []wantedKey, limited bool) offer {
-	var keys sortKeys
+// plainKeys returns the first keys, for as long as each is another one of some columns.
+func plainKeys(wanted []wantedKey, columns []eval.Column) (keys sortKeys) {
 	for _, key := range wanted {
 		id, plain := key.Column()
 		if !plain || idsOf(keys.columns())[id] {
 			break
 		}
-		keys = append(keys, sortKey{n.columns[slices.IndexFunc(n.columns, func(c eval.Column) bool { return c.ID == id })], key.Direction})
+		keys = append(keys, sortKey{columnSet{id: true}.only(columns)[0], key.Direction})
 	}
+	return keys
+}
+
+// offerMerge offers to merge a union's inputs, if every one of them can be had in order.
+func (n *unionNode) offerMerge(wanted []wantedKey, limited bool) offer {
+	keys := plainKeys(wanted, n.columns)
 	offers := make([]offer, len(n.inputs))
 	for i := 0; i < len(offers) && len(keys) > 0; i++ {
 		offers[i] = offerOrder(n.inputs[i], rewriteKeys(wanted[:len(keys)], func(e *eval.Expr) *eval.Expr { return n.below(i, e) }), limited)

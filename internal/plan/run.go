@@ -5,6 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/volley-arrow/volley/colops/group"
+	"github.com/volley-arrow/volley/colops/join"
+
 	"github.com/volley-arrow/volley/colops/order"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,7 +15,6 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -39,7 +41,9 @@ type state struct {
 	tests   []scan.TestStats // of the conditions, and then of the runtime filters
 	filters []scan.Filter
 
-	table     *hashtable.Table
+	join      *join.Hash
+	query     *colops.Query
+	groupJoin *group.Join
 	filtered  *state   // of a group-join, for the conditions above its join
 	published sync.Map // a join's filters, by the text of their columns, for all the scans that use one
 
@@ -141,7 +145,12 @@ func (r *Run) tree(n node) *colops.OperatorProfile {
 	o := n.describe(r)
 	if s := r.stateOf(n); s != nil {
 		measure(o, s.meter)
-		o.Notes = append(o.Notes, s.notes...)
+		if o.Notes = append(o.Notes, s.notes...); s.join != nil {
+			s.join.Describe(o)
+		}
+		if s.groupJoin != nil {
+			s.groupJoin.Describe(o)
+		}
 	}
 	for _, input := range n.common().inputs {
 		o.Inputs = append(o.Inputs, r.tree(input))

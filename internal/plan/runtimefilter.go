@@ -27,7 +27,14 @@ type publisher interface {
 
 func (n *joinNode) publish(s *state, columns []int) scan.Filter {
 	build, _ := s.published.LoadOrStore(fmt.Sprint(columns), sync.OnceValue(func() scan.Filter {
-		return scan.NewJoinFilter(s.meter.Arena, s.table, columns, n.nullsEqual)
+		op := s.join
+		if op.Spilled() == 0 {
+			return scan.NewJoinFilter(s.meter.Arena, op.Table(), columns, n.nullsEqual)
+		}
+		each := func(visit func([]*batch.Vector)) error { return op.EachKey(columns, visit) }
+		filter, err := scan.NewSpilledJoinFilter(s.meter.Arena, scan.BuildKeys{Rows: op.Built(), Bytes: op.FilterBytes(), Each: each}, len(columns), n.nullsEqual)
+		s.query.Fail(err)
+		return filter
 	}))
 	return build.(func() scan.Filter)()
 }

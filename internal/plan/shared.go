@@ -86,7 +86,10 @@ func (n *sharedNode) Open(ctx context.Context, request scan.Request) (scan.Split
 	r := ctx.Value(runKey{}).(*Run)
 	h := r.holdings[n]
 	h.once.Do(func() {
-		h.held, h.err = r.Hold(r.start(n, n.info.Name).meter, r.input("", n.inputs[0], n.columns), n.ordered(), len(n.uses))
+		s := r.start(n, n.info.Name)
+		if h.held, h.err = r.Hold(s.meter, r.input("", n.inputs[0], n.columns), n.ordered(), len(n.uses)); h.held.Spilled() > 0 {
+			s.notes = append(s.notes, fmt.Sprintf("spilled %d rows", h.held.Spilled()))
+		}
 	})
 	if h.err != nil {
 		return nil, h.err
