@@ -7,6 +7,7 @@ import (
 
 func (s isa) unpacking() {
 	s.routine("unpack", "[Unpack]", s.unpack)
+	s.snappy()
 }
 
 // laneNumbers gives 0, 1, 2 and so on, in lanes of 4 bytes.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 const (
@@ -39,11 +40,11 @@ func Decompress(arena *batch.Arena, codec format.CompressionCodec, src []byte, s
 	out := output{arena: arena, size: size}
 	switch codec {
 	case format.Snappy:
-		err = out.block(src, snappyRatio, snappy)
+		err = out.snappy(src)
 	case format.Lz4Raw:
-		err = out.block(src, lz4Ratio, lz4Block)
+		err = out.block(src, lz4Ratio, 0, lz4Block)
 	case format.Lz4:
-		err = out.block(src, lz4Ratio, legacyLZ4)
+		err = out.block(src, lz4Ratio, 0, legacyLZ4)
 	case format.Zstd:
 		err = out.zstandard(src)
 	case format.Gzip:
@@ -67,22 +68,36 @@ type output struct {
 	bytes []byte
 }
 
-func (o *output) block(src []byte, ratio int, decode func(dst, src []byte) error) (err error) {
+// block decodes into a buffer of the stated size, with spare capacity.
+func (o *output) block(src []byte, ratio, spare int, decode func(dst, src []byte) error) (err error) {
 	if o.size/ratio > len(src) {
 		return errWrongSize
 	}
-	if o.bytes, err = batch.Alloc[byte](o.arena, o.size); err != nil {
+	if o.bytes, err = batch.Alloc[byte](o.arena, o.size+spare); err != nil {
 		return err
 	}
+	o.bytes = o.bytes[:o.size]
 	return decode(o.bytes, src)
 }
 
-func snappy(dst, src []byte) error {
-	if size, err := s2.DecodedLen(src); err != nil || size != len(dst) {
+func (o *output) snappy(src []byte) error {
+	size, header := binary.Uvarint(src)
+	if header <= 0 || size != uint64(o.size) {
 		return errWrongSize
 	}
-	_, err := s2.Decode(dst, src)
-	return err
+	// The kernel gains on many short elements. A page that has barely shrunk is a few long literals.
+	if !kernels.FastSnappy() || o.size < kernels.SnappyScratch/4 || len(src) > o.size-o.size/16 {
+		return o.block(src, snappyRatio, 0, func(dst, src []byte) error {
+			_, err := s2.Decode(dst, src)
+			return err
+		})
+	}
+	return o.block(src[header:], snappyRatio, kernels.SnappyScratch, func(dst, src []byte) error {
+		if !kernels.DecodeSnappy(dst, src) {
+			return s2.ErrCorrupt
+		}
+		return nil
+	})
 }
 
 func lz4Block(dst, src []byte) error {

@@ -130,7 +130,7 @@ func (v *values) append(b array.Builder, nullable bool) {
 }
 
 // generate returns random columns, and a file of them in a random layout.
-func generate(t testing.TB, seed, columns, rows int) (arrow.RecordBatch, []byte) {
+func generate(t testing.TB, seed, columns, rows int, overrides ...parquet.WriterProperty) (arrow.RecordBatch, []byte) {
 	random := rand.New(rand.NewPCG(uint64(seed), 7))
 	properties := []parquet.WriterProperty{
 		parquet.WithCompression(codecs[seed%len(codecs)]), parquet.WithDataPageVersion(pick(random, parquet.DataPageV1, parquet.DataPageV2)),
@@ -152,7 +152,7 @@ func generate(t testing.TB, seed, columns, rows int) (arrow.RecordBatch, []byte)
 		properties = append(properties, parquet.WithDictionaryFor(name, random.IntN(2) == 0), parquet.WithEncodingFor(name, pick(random, typ.encodings...)))
 	}
 	record := array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(rows))
-	return record, write(t, record, properties...)
+	return record, write(t, record, append(properties, overrides...)...)
 }
 
 func seeds() int {
@@ -194,7 +194,7 @@ func TestGeneratedFiles(t *testing.T) {
 func loadAtRandom(t *testing.T, random *rand.Rand, source scan.Source, record arrow.RecordBatch, deleted *roaring64.Bitmap) {
 	var live []int
 	for row := range int(record.NumRows()) {
-		if !deleted.ContainsInt(row) {
+		if deleted == nil || !deleted.ContainsInt(row) {
 			live = append(live, row)
 		}
 	}

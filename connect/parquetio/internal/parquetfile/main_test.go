@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/parquetfile"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/storage"
@@ -162,14 +163,15 @@ func text(a arrow.Array, row int) string {
 }
 
 // pruned returns the row groups and the pages that all the filters of a plan have ruled out.
-func pruned(profile volley.Profile) (groups, pages int64) {
-	for operators := slices.Clone(profile.Root.Inputs[:0]); profile.Root != nil; {
-		for _, f := range profile.Root.Filters {
-			groups, pages = groups+f.Pruned.RowGroups, pages+f.Pruned.Pages
-		}
-		if operators, profile.Root = append(operators, profile.Root.Inputs...), nil; len(operators) > 0 {
-			profile.Root, operators = operators[0], operators[1:]
-		}
+func pruned(operator *colops.OperatorProfile) (groups, pages int64) {
+	for _, f := range operator.Filters {
+		groups, pages = groups+f.Pruned.RowGroups, pages+f.Pruned.Pages
+	}
+	for _, input := range operator.Inputs {
+		g, p := pruned(input)
+		groups, pages = groups+g, pages+p
 	}
 	return groups, pages
 }
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }

@@ -1,0 +1,144 @@
+//go:build duckdb_arrow
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+
+	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/connect/parquetio"
+	"github.com/volley-arrow/volley/connect/parquetio/parquetwrite"
+	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/tpch"
+	"github.com/volley-arrow/volley/scan"
+)
+
+var keptFiles = flag.String("files", "", "keep the generated Parquet files in this folder, and use those that it has")
+
+func init() {
+	suites["parquet"], suites["tpch_parquet"], suites["codecs"] = parquetSuite, tpchParquetSuite, codecsSuite
+}
+
+// files are the Parquet files of a suite. Each is written when it is first used, and both engines read it.
+type files struct {
+	set     string // names the suite's files and their scale
+	write   func(ctx context.Context, b *bench, name, path string) error
+	sources map[string]scan.Source
+}
+
+// from returns the plan that reads a file, which DuckDB gets as a view of the same name.
+func (f *files) from(b *bench, name string) volley.Plan {
+	if f.sources == nil {
+		f.sources = map[string]scan.Source{}
+	}
+	if f.sources[name] == nil && b.err == nil {
+		f.sources[name], b.err = f.open(context.Background(), b, name)
+	}
+	return volley.From(f.sources[name])
+}
+
+func (f *files) open(ctx context.Context, b *bench, name string) (scan.Source, error) {
+	folder := filepath.Join(cmp.Or(*keptFiles, b.folder), f.set)
+	path := filepath.Join(folder, name+".parquet")
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(folder, 0o755); err == nil {
+			err = f.write(ctx, b, name, path)
+		}
+	}
+	if err == nil {
+		_, err = b.conn.ExecContext(ctx, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet('%s')", name, path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parquetio.Open(ctx, path, scan.Named(name))
+}
+
+// copyTo has DuckDB write a file, with its defaults but for the options.
+func (b *bench) copyTo(ctx context.Context, query, path, options string) error {
+	_, err := b.conn.ExecContext(ctx, fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet, USE_TMP_FILE true%s)", query, path, options))
+	return err
+}
+
+// copyIndexed has arrow-go write a file, since DuckDB writes no page index.
+func (b *bench) copyIndexed(ctx context.Context, query, path string) error {
+	reader, err := b.arrow.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	return parquetwrite.File(ctx, path, reader.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
+		for reader.Next() && yield(reader.RecordBatch(), nil) {
+		}
+		if err := reader.Err(); err != nil {
+			yield(nil, err)
+		}
+	}, parquet.WithCompression(compress.Codecs.Snappy), parquet.WithPageIndexEnabled(true), parquet.WithMaxRowGroupLength(1<<20), parquet.WithDataPageSize(128<<10))
+}
+
+// starFiles are the tables of the core suite, and the keys that a lookup wants.
+func starFiles(scale float64) *files {
+	tables := coreSuite(scale).tables
+	tables["wanted"] = fmt.Sprintf("SELECT DISTINCT (hash(i, 15) %% %d)::BIGINT AS sale_id FROM range(100) t(i)", int(20e6*scale))
+	return &files{set: fmt.Sprint("star-", scale), write: func(ctx context.Context, b *bench, name, path string) error {
+		if name == "indexed_sales" {
+			return b.copyIndexed(ctx, tables["sales"], path)
+		}
+		return b.copyTo(ctx, tables[name], path, "")
+	}}
+}
+
+func parquetSuite(scale float64) suite {
+	f := starFiles(scale)
+	return suite{workloads: []workload{{
+		name: "star_parquet", target: 1,
+		sql: `SELECT store_id, sum(qty * price), max(note) FROM sales JOIN items USING (item_id) JOIN stores USING (store_id)
+			WHERE category = 7 AND region < 5 GROUP BY 1`,
+		plan: func(b *bench) volley.Plan {
+			return f.from(b, "sales").
+				Join(f.from(b, "items"), volley.Inner, volley.Using("item_id")).
+				Join(f.from(b, "stores"), volley.Inner, volley.Using("store_id")).
+				Filter(col("category").Eq(7), col("region").Lt(5)).
+				GroupBy("store_id").Agg(expr.Sum(col("qty").Mul(col("price"))), expr.Max("note"))
+		},
+	}, {
+		name: "lookup_parquet", target: 3,
+		sql: "SELECT count(*), sum(price), sum(strlen(note)), sum(qty), sum(user_id) FROM indexed_sales JOIN wanted USING (sale_id)",
+		plan: func(b *bench) volley.Plan {
+			return f.from(b, "indexed_sales").Join(f.from(b, "wanted"), volley.Inner, volley.Using("sale_id")).
+				Agg(expr.CountAll(), expr.Sum("price"), expr.Sum(col("note").Length()), expr.Sum("qty"), expr.Sum("user_id"))
+		},
+	}}}
+}
+
+// tpchParquetSuite is the tpch suite on files that DuckDB writes.
+func tpchParquetSuite(scale float64) suite {
+	f := &files{set: fmt.Sprint("tpch-", scale), write: func(ctx context.Context, b *bench, name, path string) error {
+		made, err := b.rows(ctx, "FROM duckdb_schemas() WHERE schema_name = 'generated'")
+		if err == nil && len(made) == 0 {
+			_, err = b.conn.ExecContext(ctx, fmt.Sprintf("CREATE SCHEMA generated; CALL dbgen(sf = %g, schema = 'generated')", scale))
+		}
+		if err != nil {
+			return err
+		}
+		return b.copyTo(ctx, "FROM generated."+name, path, "")
+	}}
+	s := suite{workloads: tpchSuite(scale).workloads}
+	for i := range s.workloads {
+		w, query := &s.workloads[i], tpch.Queries[i+1]
+		w.target, w.plan = 0.9, func(b *bench) volley.Plan { return query(func(name string) volley.Plan { return f.from(b, name) }) }
+	}
+	return s
+}

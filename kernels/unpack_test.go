@@ -1,0 +1,135 @@
+package kernels
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
+)
+
+func TestUnpack(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		width := t.IntN(33)
+		packed := make([]byte, (t.n*width+7)/8+[]int{0, 0, 5, 64}[t.IntN(4)])
+		for i := range packed {
+			packed[i] = byte(t.Uint32())
+		}
+		got := room[int32](t)
+		Unpack(got, guarded(t.T, packed), width)
+		for i, value := range got {
+			var want int32
+			for bit := range width {
+				at := i*width + bit
+				want |= int32(packed[at/8]>>(at%8)&1) << bit
+			}
+			if value != want {
+				t.Fatalf("value %d of %d, of %d bits, is %d, want %d", i, t.n, width, value, want)
+			}
+		}
+	})
+}
+
+// snappyElements makes up valid elements of every form, in a mix that differs from call to call.
+func snappyElements(random *rand.Rand, count int) (src []byte, size int) {
+	longest, furthest, rare := []int{4, 11, 20, 64}[random.IntN(4)], 1<<random.IntN(19), 1<<random.IntN(12)
+	for range count {
+		length, offset := 1+random.IntN(longest), 1+random.IntN(max(min(size, furthest), 1))
+		switch unusual := random.IntN(rare) == 0; {
+		case size == 0 || random.IntN(3) == 0:
+			if unusual || length > 60 {
+				length += random.IntN(100)
+				extra := 1 + random.IntN(4)
+				src = append(append(src, byte(59+extra)<<2), binary.LittleEndian.AppendUint32(nil, uint32(length-1))[:extra]...)
+			} else {
+				src = append(src, byte(length-1)<<2)
+			}
+			for range length {
+				src = append(src, byte(random.Uint32()))
+			}
+		case unusual || offset > 65535:
+			src = binary.LittleEndian.AppendUint32(append(src, byte(length-1)<<2|3), uint32(offset))
+		case 4 <= length && length <= 11 && offset < 2048:
+			src = append(src, byte(offset>>8<<5|(length-4)<<2|1), byte(offset))
+		default:
+			src = binary.LittleEndian.AppendUint16(append(src, byte(length-1)<<2|2), uint16(offset))
+		}
+		size += length
+	}
+	return src, size
+}
+
+// checkSnappy compares the verdict and the output with those of a library.
+func checkSnappy(t *testing.T, src []byte, size int) bool {
+	want, err := snappy.DecodeStrict(nil, append(binary.AppendUvarint(nil, uint64(size)), src...))
+	got := guarded(t, make([]byte, size+SnappyScratch))[:size]
+	if ok := DecodeSnappy(got, guarded(t, src)); ok != (err == nil) || ok && !bytes.Equal(got, want) {
+		t.Fatalf("%d bytes: valid is %v, and the library says %v", size, ok, err)
+	}
+	return err == nil
+}
+
+func TestDecodeSnappy(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		src, size := snappyElements(t.Rand, 1+t.n*(1+t.IntN(20)))
+		if !checkSnappy(t.T, src, size) {
+			t.Fatal("the elements are not valid")
+		}
+		checkSnappy(t.T, src, t.IntN(size+100))
+		checkSnappy(t.T, src[:t.IntN(len(src))], size)
+		src[t.IntN(len(src))] = byte(t.Uint32())
+		checkSnappy(t.T, src, size)
+	})
+}
+
+func FuzzDecodeSnappy(f *testing.F) {
+	for seed := range uint64(20) {
+		src, size := snappyElements(rand.New(rand.NewPCG(seed, 0)), 300)
+		f.Add(src, uint16(size))
+	}
+	f.Fuzz(func(t *testing.T, src []byte, size uint16) { checkSnappy(t, src, int(size)) })
+}
+
+func BenchmarkUnpack(b *testing.B) {
+	defer Use(Current())
+	dst, packed := make([]int32, 2048), make([]byte, 4*2048+64)
+	for _, isa := range Supported() {
+		b.Run(isa.String(), func(b *testing.B) {
+			for Use(isa); b.Loop(); {
+				Unpack(dst, packed, 11)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(dst)), "ns/row")
+		})
+	}
+}
+
+// BenchmarkSnappy decodes pages of a megabyte, beside two libraries' decoders.
+func BenchmarkSnappy(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, value := range map[string]func(page []byte) []byte{
+		"prices": func(page []byte) []byte { return binary.LittleEndian.AppendUint64(page, random.Uint64N(1e7)) },
+		"serial": func(page []byte) []byte { return binary.LittleEndian.AppendUint64(page, uint64(len(page)/8)) },
+		"text":   func(page []byte) []byte { return fmt.Appendf(page, "\x10\x00\x00\x00note-%011d", random.Uint64N(1e11)) },
+	} {
+		var page []byte
+		for len(page) < 1<<20 {
+			page = value(page)
+		}
+		block, dst := snappy.Encode(nil, page), make([]byte, len(page), len(page)+SnappyScratch)
+		_, header := binary.Uvarint(block)
+		for decoder, decode := range map[string]func(){
+			"kernel": func() { DecodeSnappy(dst, block[header:]) },
+			"s2":     func() { _, _ = s2.Decode(dst, block) },
+			"strict": func() { _, _ = snappy.DecodeStrict(dst, block) },
+		} {
+			b.Run(name+"/"+decoder, func(b *testing.B) {
+				for b.SetBytes(int64(len(page))); b.Loop(); {
+					decode()
+				}
+			})
+		}
+	}
+}
