@@ -118,7 +118,7 @@ func parquetSuite(scale float64) suite {
 		sql: "SELECT count(*), sum(price), sum(strlen(note)), sum(qty), sum(user_id) FROM indexed_sales JOIN wanted USING (sale_id)",
 		plan: func(b *bench) volley.Plan {
 			return f.from(b, "indexed_sales").Join(f.from(b, "wanted"), volley.Inner, volley.Using("sale_id")).
-				Agg(expr.CountAll(), expr.Sum("price"), expr.Sum(col("note").Length()), expr.Sum("qty"), expr.Sum("user_id"))
+				Agg(expr.CountAll(), expr.Sum("price"), expr.Sum(col("note").ByteLength()), expr.Sum("qty"), expr.Sum("user_id"))
 		},
 	}}}
 }

@@ -31,7 +31,7 @@ func wantPruned(t *testing.T, profile volley.Profile, groups, pages int64) {
 func TestBoundsSayNothingOfNaN(t *testing.T) {
 	data := write(t, tt.Batch(tt.JSON("v", tt.Float64, "8.5, 'NaN', 8.5")), plain, pageIndex)
 	if s := takeApart(data).footer.statistics(0, 0); s[5] != s[6] || s[5] != string(binary.LittleEndian.AppendUint64(nil, math.Float64bits(8.5))) {
-		t.Fatalf("the bounds are %q", s)
+		t.Fatalf("the bounds are %v", s)
 	}
 	file := volley.From(open(t, data))
 	want(t, file.Filter(col("v").Ne(8.5)), "NaN")
