@@ -121,9 +121,13 @@ func (r *reading) fetch(w *worker, arena *batch.Arena, buffer *[]byte, at meta.R
 }
 
 // fetchHeader decodes a header of unknown size, for which it reads more until that is enough.
-func (r *reading) fetchHeader(w *worker, offset int64, decode func([]byte) error) error {
+// It must lie between two offsets.
+func (r *reading) fetchHeader(w *worker, offset, end int64, decode func([]byte) error) error {
+	left := min(end, r.bytes.Size) - offset
+	if left <= 0 {
+		return meta.Corrupt("it would lie past the end of its column chunk")
+	}
 	for size := int64(128); ; size *= 8 {
-		left := r.bytes.Size - offset
 		err := r.fetch(w, w.arena, &w.buffer, meta.Range{Offset: offset, Size: min(size, left)})
 		if err == nil {
 			err = decode(w.buffer)
@@ -136,7 +140,7 @@ func (r *reading) fetchHeader(w *worker, offset int64, decode func([]byte) error
 
 // header returns the header of the page at an offset, and the range of both.
 func (c *chunk) header(w *worker, offset int64) (h meta.PageHeader, at meta.Range, err error) {
-	err = c.group.fetchHeader(w, offset, func(data []byte) (err error) {
+	err = c.group.fetchHeader(w, offset, c.Pages.Offset+c.Pages.Size+c.group.faults.overrun, func(data []byte) (err error) {
 		h, err = w.decoder.PageHeader(data)
 		return err
 	})

@@ -134,6 +134,10 @@ const offsetIndex, columnIndex = 4, 6
 func (c *crafted) changeIndex(chunk fields, which int16, change func(index fields)) {
 	index, _ := decodeThrift(c.body[chunk[which].(int64):])
 	change(index)
+	c.setIndex(chunk, which, index)
+}
+
+func (c *crafted) setIndex(chunk fields, which int16, index fields) {
 	chunk[which], chunk[which+1] = int64(len(c.body)), len(index.bytes())
 	c.body = append(c.body, index.bytes()...)
 }

@@ -98,7 +98,7 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 		{"codec LZO", changed(one(seven), func(f fields) { f.chunk(0, 0).at(3)[4] = 3 })},
 		{"values in 33 bytes", craft(int32Type, required, 1<<60, 1<<60, make([]byte, 33)).bytes()},
 		{"ends with row 2 of a row group that has 1", one(dataPage(2, plainEncoding, int32s(7, 8))).bytes()},
-		{"a page header", craft(int32Type, required, 2, 2, seven).bytes()},
+		{"the page at byte", craft(int32Type, required, 2, 2, seven).bytes()},
 		{"are not in the file", one(dataPage(1, plainEncoding, "", func(h fields) { h[3] = 1 << 30 })).bytes()},
 		{"does not match its checksum", one(dataPage(1, plainEncoding, int32s(7), func(h fields) { h[4] = int32(crc32.ChecksumIEEE([]byte(int32s(8)))) })).bytes()},
 		{"does not match its checksum", one(dataPage(1, plainEncoding, int32s(7), func(h fields) { h[4] = 0 })).bytes()},

@@ -49,6 +49,7 @@ type File struct {
 	footer *meta.Footer // without the row groups that have no rows
 	schema *schema.Schema
 	starts []int64 // the rows before each row group, and then all
+	faults faults
 }
 
 // Open reads a file's footer.
@@ -69,6 +70,7 @@ func Open(ctx context.Context, file *storage.File) (*File, error) {
 	if f.schema, err = schema.New(f.footer); err != nil {
 		return nil, err
 	}
+	f.faults = faultsOf(f.footer.CreatedBy)
 	f.footer.Groups = slices.DeleteFunc(f.footer.Groups, func(g meta.Group) bool { return g.Rows == 0 })
 	for i, g := range f.footer.Groups {
 		if err := f.check(g, file.Size-trailerSize-int64(len(data))); err != nil {

@@ -51,9 +51,10 @@ func pagesOf(rows int64) []parquet.WriterProperty {
 }
 
 var (
-	plain     = parquet.WithDictionaryDefault(false)
-	pageIndex = parquet.WithPageIndexEnabled(true)
-	withBloom = parquet.WithBloomFilterEnabled(true)
+	plain       = parquet.WithDictionaryDefault(false)
+	pageIndex   = parquet.WithPageIndexEnabled(true)
+	otherWriter = parquet.WithCreatedBy("another writer")
+	withBloom   = parquet.WithBloomFilterEnabled(true)
 )
 
 func tryOpen(ctx context.Context, data []byte) (*parquetfile.File, error) {

@@ -37,7 +37,7 @@ func (r *reading) wantedGroups() (wanted []int) {
 
 func (r *reading) groupStats(column int, groups []meta.Group) scan.Stats {
 	field := r.fields[column]
-	return r.stats(field, len(groups), func(i int) (meta.PageStatistics, int64) {
+	return r.stats(field, scan.RowGroups, len(groups), func(i int) (meta.PageStatistics, int64) {
 		return meta.PageStatistics{Statistics: groups[i].Chunks[field.Leaf.Index].Statistics}, groups[i].Rows
 	})
 }
@@ -118,7 +118,7 @@ func (c *cursor) prunePages() error {
 			if c.fields[column] != chunk.node {
 				return c.repeatedGroupStats(column, len(pages))
 			}
-			return c.stats(chunk.node, len(pages), func(i int) (meta.PageStatistics, int64) { return statistics[i], pages[i].rows() })
+			return c.stats(chunk.node, scan.Pages, len(pages), func(i int) (meta.PageStatistics, int64) { return statistics[i], pages[i].rows() })
 		}}, keep)
 		for i := range keep.Unmarked(len(pages)) {
 			dead := pages[i].within(c.split.span).plus(-c.split.first)
@@ -132,7 +132,7 @@ func (c *cursor) prunePages() error {
 // repeatedGroupStats gives each of some pages of another column what is known of their whole row group.
 func (c *cursor) repeatedGroupStats(column, pages int) scan.Stats {
 	g, field := c.split.group, c.fields[column]
-	return c.stats(field, pages, func(int) (meta.PageStatistics, int64) {
+	return c.stats(field, scan.RowGroups, pages, func(int) (meta.PageStatistics, int64) {
 		return meta.PageStatistics{Statistics: g.chunkOf(field).Statistics}, g.Rows
 	})
 }

@@ -76,7 +76,7 @@ func TestUnsignedAndDeprecatedBounds(t *testing.T) {
 	for _, data := range [][]byte{unsigned, deprecateBounds(unsigned, int32s(3900000000-1<<32), int32s(12))} {
 		want(t, volley.From(open(t, data)).Filter(col("n").Gt(3000000000)), "3900000000")
 	}
-	cities := deprecateBounds(write(t, tt.Batch(tt.JSON("s", tt.String, "'köln', 'kyiv', 'lund'")), plain), "köln", "lund")
+	cities := deprecateBounds(write(t, tt.Batch(tt.JSON("s", tt.String, "'köln', 'kyiv', 'lund'")), plain, otherWriter), "köln", "lund")
 	want(t, volley.From(open(t, cities)).Filter(col("s").Eq("kyiv")), "kyiv")
 
 	signed := deprecateBounds(write(t, tt.Batch(tt.JSON("n", tt.Int32, "-4, 12")), plain), int32s(-4), int32s(12))
@@ -84,9 +84,16 @@ func TestUnsignedAndDeprecatedBounds(t *testing.T) {
 }
 
 func TestBoundsInAnUnknownOrderAreIgnored(t *testing.T) {
-	file := takeApart(write(t, tt.Batch(tt.JSON("s", tt.String, "'b', 'c'")), plain))
+	file := takeApart(write(t, tt.Batch(tt.JSON("s", tt.String, "'b', 'c'")), plain, otherWriter))
+	wantPruned(t, want(t, volley.From(open(t, file.bytes())).Filter(col("s").Eq("a")), ""), 1, 0)
 	file.footer[7] = list{fields{9: fields{}}}
 	wantPruned(t, want(t, volley.From(open(t, file.bytes())).Filter(col("s").Eq("a")), ""), 0, 0)
+}
+
+func TestTextBoundsOfArrowGoAreNotBelieved(t *testing.T) {
+	texts, layout := tt.JSON("s", tt.String, "'z', '', 'y', 'b', 'c', 'd'"), append(pagesOf(3), plain, pageIndex)
+	want(t, fileOf(t, texts, append(layout, otherWriter)...).Filter(col("s").Eq("z")), "") // so the fault is still there
+	want(t, fileOf(t, texts, layout...).Filter(col("s").In("z", "")), "z; ")
 }
 
 func TestAbsentNullCountIsNotZero(t *testing.T) {
@@ -99,12 +106,16 @@ func TestAbsentNullCountIsNotZero(t *testing.T) {
 }
 
 func TestPageIndexWithoutNullCounts(t *testing.T) {
-	record := tt.Batch(tt.JSON("t", tt.Int64, "1, 2, null, null, 5, null"), tt.Ints("row", 6, func(row int) int { return row }))
-	file := takeApart(write(t, record, append(pagesOf(2), plain, pageIndex)...))
-	file.changeIndex(file.footer.chunk(0, 0), columnIndex, func(index fields) { delete(index, 5) })
+	pages := [][]byte{dataPage(2, plainEncoding, levels("11")+int32s(1, 2)), dataPage(2, plainEncoding, levels("00")), dataPage(2, plainEncoding, levels("10")+int32s(5))}
+	file, locations, at := craft(int32Type, optionalField, 6, 6, pages...), list{}, int64(4)
+	for i, page := range pages {
+		locations, at = append(locations, fields{1: at, 2: len(page), 3: int64(2 * i)}), at+int64(len(page))
+	}
+	file.setIndex(file.footer.chunk(0, 0), offsetIndex, fields{1: locations})
+	file.setIndex(file.footer.chunk(0, 0), columnIndex, fields{1: list{false, true, false}, 2: list{int32s(1), "", int32s(5)}, 3: list{int32s(2), "", int32s(5)}, 4: 0})
 	p := volley.From(open(t, file.bytes()))
-	want(t, p.Filter(col("t").IsNull()).Select("row"), "2; 3; 5")
-	wantPruned(t, want(t, p.Filter(col("t").Gt(2)).Select("row"), "4"), 0, 2)
+	want(t, p.Filter(col("v").IsNull()), "NULL; NULL; NULL")
+	wantPruned(t, want(t, p.Filter(col("v").Gt(2)), "5"), 0, 2)
 }
 
 func TestBoundBetweenTwoMilliseconds(t *testing.T) {
@@ -129,10 +140,10 @@ func TestNullableDeltasInSmallPages(t *testing.T) {
 }
 
 func TestDictionaryPrunesUnlessItWasAbandoned(t *testing.T) {
-	names := tt.Strings("s", 1000, func(row int) string { return fmt.Sprint("name-", 2*row) })
+	names := tt.Strings("s", 1000, func(row int) string { return fmt.Sprint("name-", row/10*2) })
 	wantPruned(t, want(t, fileOf(t, names).Filter(col("s").Like("%7")), ""), 1, 0)
-	abandoned := fileOf(t, names, parquet.WithDictionaryPageSizeLimit(500), parquet.WithBatchSize(10))
-	wantPruned(t, want(t, abandoned.Filter(col("s").Eq("name-1996")), "name-1996"), 0, 0)
+	abandoned := fileOf(t, names, parquet.WithDictionaryPageSizeLimit(200), parquet.WithBatchSize(10))
+	wantPruned(t, want(t, abandoned.Filter(col("s").Eq("name-196")).Agg(expr.CountAll()), "10"), 0, 0)
 }
 
 // serial has 20 row groups of 10 pages, in the order of id.

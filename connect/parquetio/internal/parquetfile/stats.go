@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/bloom"
@@ -19,7 +18,7 @@ import (
 )
 
 // stats returns what can be believed of a field in some zones. zone gives their statistics and rows.
-func (f *File) stats(field *schema.Node, zones int, zone func(i int) (meta.PageStatistics, int64)) scan.Stats {
+func (f *File) stats(field *schema.Node, level scan.Level, zones int, zone func(i int) (meta.PageStatistics, int64)) scan.Stats {
 	leaf := field.Leaf
 	if isNested(field) || leaf.Logical.Kind == meta.Null {
 		return scan.Stats{}
@@ -44,12 +43,15 @@ func (f *File) stats(field *schema.Node, zones int, zone func(i int) (meta.PageS
 			least[i], greatest[i] = z.Min, z.Max
 		}
 	}
-	s.Min, s.Max = boundsOf(field, least), boundsOf(field, greatest)
+	doubtful := f.faults.textBounds && leaf.Type == format.ByteArray
+	if !doubtful {
+		s.Min = boundsOf(field, least)
+	}
+	if !doubtful || level == scan.Pages {
+		s.Max = boundsOf(field, greatest)
+	}
 	return s
 }
-
-// Before its version 4, Arrow's C++ writer compared the bytes of decimals wrongly.
-var wrongDecimals = regexp.MustCompile(`^parquet-cpp(-arrow)? version [0-3]\.`)
 
 // orderOf reports whether a leaf's bounds are in the order of its type, and whether that is the
 // signed order, which even the deprecated bounds are in.
@@ -58,7 +60,7 @@ func (f *File) orderOf(leaf *schema.Leaf) (ordered, signed bool) {
 	switch {
 	case leaf.Type == format.Int96 || logical.Kind == meta.Other:
 		return false, false
-	case isBytes && logical.Kind == meta.Decimal && wrongDecimals.MatchString(f.footer.CreatedBy):
+	case isBytes && logical.Kind == meta.Decimal && f.faults.decimalBounds:
 		return false, false
 	}
 	signed = !isBytes && (logical.Kind != meta.Integer || logical.Signed)
@@ -106,7 +108,11 @@ func boundsOf(field *schema.Node, bounds [][]byte) *batch.Vector {
 // mayHold asks a chunk's Bloom filter about some values. It reads just the blocks that they hash to.
 func (c *chunk) mayHold(w *worker, values *batch.Vector) bool {
 	var filter meta.Range
-	err := c.group.fetchHeader(w, c.Bloom.Offset, func(data []byte) (err error) {
+	end := c.group.bytes.Size
+	if c.Bloom.Size > 0 {
+		end = c.Bloom.Offset + c.Bloom.Size
+	}
+	err := c.group.fetchHeader(w, c.Bloom.Offset, end, func(data []byte) (err error) {
 		filter, err = w.decoder.BloomHeader(data)
 		return err
 	})

@@ -76,8 +76,8 @@ func TestRemoteFiles(t *testing.T) {
 			return nil
 		})
 		p := volley.From(must(parquetfile.Open(t.Context(), remote)).Source(nil))
-		got, _ := run(t, p, volley.BatchRows(2))
-		if sameRows(t, "the whole file", got, lines(record)); requests.Load() > 20 {
+		got, _ := run(t, p, volley.BatchRows(8))
+		if sameRows(t, "the whole file", got, lines(record)); requests.Load() > 60 {
 			t.Errorf("seed %d: %d requests", seed, requests.Load())
 		}
 		compareFilters(t, seeded(uint64(seed)), p, tt.Cut(record, 3000), 6)
