@@ -81,5 +81,13 @@ type routines struct {
 	blend64         routine
 	blendOne64      routine
 	unpack          routine
+	lookUp32        routine
+	lookUp64        routine
+	lookUpBits1     routine
+	lookUpBits4     routine
 	floatI64        routine
+	lookUpBits8     routine
+	snappyFind      routine
+	snappyPlan      routine
+	snappyCopy      routine
 }

@@ -81,6 +81,10 @@ var routinesAVX2 = routines{
 	blend64:         blend64AVX2,
 	blendOne64:      blendOne64AVX2,
 	unpack:          unpackAVX2,
+	lookUp32:        lookUp32AVX2,
+	lookUp64:        lookUp64AVX2,
+	lookUpBits1:     lookUpBits1AVX2,
+	lookUpBits4:     lookUpBits4AVX2,
 }
 
 var routinesAVX512 = routines{
@@ -161,4 +165,12 @@ var routinesAVX512 = routines{
 	blend64:         blend64AVX512,
 	blendOne64:      blendOne64AVX512,
 	unpack:          unpackAVX512,
+	lookUp32:        lookUp32AVX512,
+	lookUp64:        lookUp64AVX512,
+	lookUpBits1:     lookUpBits1AVX512,
+	lookUpBits4:     lookUpBits4AVX512,
+	lookUpBits8:     lookUpBits8AVX512,
+	snappyFind:      snappyFindAVX512,
+	snappyPlan:      snappyPlanAVX512,
+	snappyCopy:      snappyCopyAVX512,
 }

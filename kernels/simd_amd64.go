@@ -379,6 +379,26 @@ func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //go:noescape
 func unpackAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// lookUp32AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func lookUp32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUp64AVX2 is the AVX2 form of [Gather].
+//
+//go:noescape
+func lookUp64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUpBits1AVX2 is the AVX2 form of [Mask.Gather].
+//
+//go:noescape
+func lookUpBits1AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUpBits4AVX2 is the AVX2 form of [Mask.Gather].
+//
+//go:noescape
+func lookUpBits4AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
 //go:noescape
@@ -758,3 +778,43 @@ func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //
 //go:noescape
 func unpackAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUp32AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func lookUp32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUp64AVX512 is the AVX512 form of [Gather].
+//
+//go:noescape
+func lookUp64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUpBits1AVX512 is the AVX512 form of [Mask.Gather].
+//
+//go:noescape
+func lookUpBits1AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUpBits4AVX512 is the AVX512 form of [Mask.Gather].
+//
+//go:noescape
+func lookUpBits4AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// lookUpBits8AVX512 is the AVX512 form of [Mask.Gather].
+//
+//go:noescape
+func lookUpBits8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// snappyFindAVX512 is the AVX512 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyFindAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// snappyPlanAVX512 is the AVX512 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyPlanAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// snappyCopyAVX512 is the AVX512 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyCopyAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)

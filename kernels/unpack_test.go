@@ -133,3 +133,57 @@ func BenchmarkSnappy(b *testing.B) {
 		}
 	}
 }
+
+func TestGatherFromRegisters(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		checkLookUp[int32](t)
+		checkLookUp[int64](t)
+		bitmap := make([]byte, 4*(1+t.IntN(1<<t.IntN(8))))
+		for i := range bitmap {
+			bitmap[i] = byte(t.Uint32())
+		}
+		from, got := t.IntN(8*len(bitmap)), t.dirtyMask()
+		rows := column(t, func(int) int32 { return int32(t.IntN(8*len(bitmap) - from)) })
+		done := got.lookUp(guarded(t.T, bitmap), from, rows)
+		if Current() != Portable && len(bitmap) <= 128 && done != t.n&^63 {
+			t.Fatalf("%d of %d bits were looked up", done, t.n)
+		}
+		for i, row := range rows[:done] {
+			if at := from + int(row); got.Has(i) != (bitmap[at/8]>>(at%8)&1 != 0) {
+				t.Fatalf("bit %d of %d bytes is wrong", at, len(bitmap))
+			}
+		}
+	})
+}
+
+func checkLookUp[T int32 | int64](t trial) {
+	values, got := make([]T, 1+t.IntN(33)), room[T](t)
+	for i := range values {
+		values[i] = T(t.Uint64())
+	}
+	rows := column(t, func(int) int32 { return int32(t.IntN(len(values))) })
+	done := lookUp(active.Load(), got, guarded(t.T, values), rows)
+	if Current() != Portable && len(values) <= 8 && done != t.n&^63 {
+		t.Fatalf("%d of %d values were looked up", done, t.n)
+	}
+	for i, row := range rows[:done] {
+		if got[i] != values[row] {
+			t.Fatalf("value %d of %d is %d, want %d", row, len(values), got[i], values[row])
+		}
+	}
+}
+
+func BenchmarkGatherFromRegisters(b *testing.B) {
+	defer Use(Current())
+	rows, dst, mask, values, bitmap := make([]int32, 2048), make([]int64, 2048), make(Mask, 32), make([]int64, 8), make([]byte, 256)
+	for _, isa := range Supported() {
+		for name, run := range map[string]func(){"values": func() { Gather(dst, values, rows) }, "bits": func() { mask.Gather(bitmap, 0, rows) }} {
+			b.Run(name+"/"+isa.String(), func(b *testing.B) {
+				for Use(isa); b.Loop(); {
+					run()
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(rows)), "ns/row")
+			})
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 func (s isa) unpacking() {
 	s.routine("unpack", "[Unpack]", s.unpack)
+	s.lookups()
 	s.snappy()
 }
 

@@ -91,9 +91,9 @@ func TestBoundsInAnUnknownOrderAreIgnored(t *testing.T) {
 }
 
 func TestTextBoundsOfArrowGoAreNotBelieved(t *testing.T) {
-	texts, layout := tt.JSON("s", tt.String, "'z', '', 'y', 'b', 'c', 'd'"), append(pagesOf(3), plain, pageIndex)
-	want(t, fileOf(t, texts, append(layout, otherWriter)...).Filter(col("s").Eq("z")), "") // so the fault is still there
-	want(t, fileOf(t, texts, layout...).Filter(col("s").In("z", "")), "z; ")
+	file := takeApart(write(t, tt.Batch(tt.JSON("s", tt.String, "'z', '', 'b'")), plain))
+	file.footer.chunk(0, 0).at(3)[12] = fields{5: "b", 6: "b"}
+	want(t, volley.From(open(t, file.bytes())).Filter(col("s").In("z", "")), "z; ")
 }
 
 func TestAbsentNullCountIsNotZero(t *testing.T) {

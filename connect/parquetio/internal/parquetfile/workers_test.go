@@ -77,7 +77,7 @@ func TestRemoteFiles(t *testing.T) {
 		})
 		p := volley.From(must(parquetfile.Open(t.Context(), remote)).Source(nil))
 		got, _ := run(t, p, volley.BatchRows(8))
-		if sameRows(t, "the whole file", got, lines(record)); requests.Load() > 60 {
+		if sameRows(t, "the whole file", got, lines(record)); requests.Load() > 12 {
 			t.Errorf("seed %d: %d requests", seed, requests.Load())
 		}
 		compareFilters(t, seeded(uint64(seed)), p, tt.Cut(record, 3000), 6)
