@@ -38,6 +38,7 @@ type joinNode struct {
 
 	size      *[2]float64 // what estimate gave
 	built     int
+	index     *indexed
 	spec      join.Spec
 	positions eval.Positions
 }
@@ -108,6 +109,9 @@ func (n *joinNode) estimate() (rows, kept float64) {
 	if n.built = Right; n.asked[Left] || !n.asked[Right] && leftRows < rightRows {
 		n.built = Left
 	}
+	if n.indexed(n.built) == nil && n.indexed(1-n.built) != nil {
+		n.built = 1 - n.built
+	}
 	if rows, kept = max(leftRows*rightKept, rightRows*leftKept), leftKept*rightKept; len(n.keys[Left]) == 0 {
 		rows = min(leftRows*rightRows, 1e18)
 	}
@@ -150,6 +154,10 @@ func (n *joinNode) compile() {
 		}
 		n.spec.Output = append(n.spec.Output, column)
 	}
+	if n.index = n.indexed(build); n.index != nil {
+		n.index.adapt(&n.spec, n.columns)
+		n.notes = append(n.notes, "probes an index, and builds nothing")
+	}
 }
 
 func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
@@ -173,10 +181,6 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 // openInputs runs the build side, and opens the probe side.
 func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline, error) {
 	build, probe := n.sides()
-	input, err := n.inputs[build].open(r)
-	if err != nil {
-		return nil, nil, err
-	}
 	spec := n.spec
 	if spec.Name = operator; len(n.keys[build]) > 0 {
 		spec.Name += " on " + n.keys[build][0].Name
@@ -186,14 +190,29 @@ func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline
 	if s.tests = make([]scan.TestStats, len(n.residual)); len(n.residual) > 0 {
 		s.join.NewSieve = func(m *colops.Meter) *scan.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
 	}
-	if err := s.join.BuildFrom(input); err != nil {
+	if err := n.build(r, s); err != nil {
 		return nil, nil, err
 	}
-	if r.Profiled {
+	input, err := n.inputs[probe].open(r)
+	return s, input, err
+}
+
+func (n *joinNode) build(r *Run, s *state) error {
+	if n.index != nil {
+		if err := n.index.Acquire(); err != nil {
+			return in(n.index.Source.Name, err)
+		}
+		s.index = n.index.Index
+		return s.join.UseIndex(s.index)
+	}
+	input, err := n.inputs[n.built].open(r)
+	if err == nil {
+		err = s.join.BuildFrom(input)
+	}
+	if err == nil && r.Profiled {
 		s.notes = append(s.notes, fmt.Sprintf("built %d rows, with %s keys", s.join.Built(), s.join.Table().Form()))
 	}
-	input, err = n.inputs[probe].open(r)
-	return s, input, err
+	return err
 }
 
 func (n *joinNode) describe(r *Run) *colops.OperatorProfile {

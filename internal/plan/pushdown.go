@@ -51,6 +51,11 @@ func pushFilters(n node, pending conditions) node {
 		})
 	case *joinNode:
 		sides := []columnSet{idsOf(inputs[Left].common().columns), idsOf(inputs[Right].common().columns)}
+		for side := range sides {
+			if n.indexed(side) != nil { // it would have to be built anew
+				sides[side] = nil
+			}
+		}
 		place(func(side int, e *eval.Expr) *eval.Expr {
 			if !n.filterable(side) {
 				return nil
@@ -91,7 +96,7 @@ func pushFilters(n node, pending conditions) node {
 func narrow(all conditions, sides []columnSet, pushed []conditions, allows func(side int) bool) conditions {
 	return slices.DeleteFunc(all, func(e *eval.Expr) (moved bool) {
 		for side, columns := range sides {
-			if part := implied(e, columns); part != nil && allows(side) {
+			if part := implied(e, columns); part != nil && columns != nil && allows(side) {
 				pushed[side], moved = append(pushed[side], part), moved || part == e
 			}
 		}

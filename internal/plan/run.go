@@ -42,6 +42,7 @@ type state struct {
 	filters []scan.Filter
 
 	join      *join.Hash
+	index     *join.Index // that is to be released
 	query     *colops.Query
 	groupJoin *group.Join
 	filtered  *state   // of a group-join, for the conditions above its join
@@ -67,13 +68,7 @@ func (p *Plan) NewRun(ctx context.Context, settings colops.Settings) *Run {
 
 // Emit computes the result, and calls yield with each batch until that returns false.
 func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) bool) error {
-	defer func() {
-		for _, h := range r.holdings {
-			if h.held != nil {
-				h.held.Close()
-			}
-		}
-	}()
+	defer r.release()
 	var pipeline *colops.Pipeline
 	err := r.Err()
 	if err == nil {
@@ -86,6 +81,21 @@ func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) boo
 		return err
 	}
 	return pipeline.Emit(&colops.Output{Schema: r.plan.Schema, Allocator: allocator, Ordered: r.plan.ordered, Meter: r.output}, yield)
+}
+
+// release gives up what the run holds outside its arenas. No worker may be running.
+func (r *Run) release() {
+	for _, h := range r.holdings {
+		if h.held != nil {
+			h.held.Close()
+		}
+	}
+	for _, value := range r.states.Range {
+		if s := value.(*state); s.index != nil {
+			s.index.Release()
+			s.index = nil
+		}
+	}
 }
 
 // start returns the state of a node that is being opened.

@@ -77,7 +77,11 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 				n.notes = append(n.notes, "no runtime filter: the merge would wait for each input's next match, however far off")
 				return
 			}
-			for column, key := range n.keys[probe] {
+			keys := n.keys[probe]
+			if index := n.indexed(1 - probe); index != nil {
+				keys = inPlaces(keys, index.keys)
+			}
+			for column, key := range keys {
 				if !wire(n, n.inputs[probe], column, key) {
 					n.notes = append(n.notes, "no runtime filter on "+key.Name+": it is not a function of one scan's row")
 				}
