@@ -50,7 +50,7 @@ type Stats struct {
 	// The membership tests may do I/O. They are asked only about zones that the fields above leave in doubt.
 
 	// MayHold reports whether a zone may hold any of a few values, as a Bloom filter can.
-	// None of them is NULL or NaN, and zero is given with both signs.
+	// None of them is NULL or NaN, zero is given with both signs, and text may have any length.
 	MayHold func(zone int, values *batch.Vector) bool
 	// Entries returns a vector that has every value of a zone but NULL, as a dictionary does, or nil.
 	// It need be valid only until the next call.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 
@@ -67,6 +68,9 @@ func TestPruning(t *testing.T) {
 		"parameter":        {p.Filter(col("n").Eq(expr.Param("p", tt.Int32))), pages, page},
 		"null":             {p.Filter(col("gap").IsNull()), pages, page},
 		"list":             {p.Filter(col("n").In(1, 2, 1000, 60000, nil)), pages, 3 * page},
+		"bitmap":           {p.Filter(col("n").Sub(500).InBitmap(roaring64.BitmapOf(0, 1, 9000, 1<<40))), pages, 2 * page},
+		"starts with":      {p.Filter(col("name").StartsWith("n0001")), pages, page},
+		"bucket":           {p.Filter(col("at").DateTrunc("second").Eq(time.Unix(0, 0))), pages, 8 * page},
 		"prefix":           {p.Filter(col("name").Like("n0001_%")), pages, page},
 		"not a prefix":     {p.Filter(col("name").Like("n0%").Not(), col("n").Lt(10112)), pages, page},
 		"year":             {p.Filter(col("day").Year().Eq(1970)), pages, 3 * page},

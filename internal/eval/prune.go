@@ -3,6 +3,7 @@ package eval
 import (
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -80,6 +81,9 @@ func zoned(t arrow.DataType) bool {
 
 // Members returns the values that the operation "in" looks for. Others read the vector too.
 func (e *Expr) Members() *batch.Vector { return e.members }
+
+// Bitmap returns the values that the operation "in_bitmap" looks for.
+func (e *Expr) Bitmap() *roaring64.Bitmap { return e.form.Value.(ast.Bitmap).Bitmap }
 
 // LikePrefix returns what all text that is like a pattern starts with, and whether all text that does is like it.
 func LikePrefix(pattern []byte) (prefix []byte, suffices bool) {

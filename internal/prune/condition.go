@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"sync"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
@@ -62,10 +64,30 @@ func (p *Pruner) byBounds(e *eval.Expr, truth bool) []test {
 			members.Alias(e.Members())
 			return newPoints(members)
 		}))}
+	case op == "in_bitmap" && truth:
+		return []test{inBitmap(args[0], e.Bitmap())}
 	case (op == "like" || op == "starts_with") && args[1].Constant():
 		return []test{hasPrefix(args[0], args[1], op == "like", truth)}
 	}
 	return nil
+}
+
+// inBitmap returns the test of whether an integer may be in a bitmap, which has no negative ones.
+func inBitmap(e *eval.Expr, members *roaring64.Bitmap) test {
+	return func(v *view, open kernels.Mask) {
+		s := v.spanOf(e)
+		los, his := s.lo.Int128s(), s.hi.Int128s()
+		keepIf(open, func(zone int) bool {
+			if !s.ordinary.Has(zone) || !s.hi.IsNull(zone) && his[zone].Hi < 0 {
+				return false
+			}
+			from := members.Iterator()
+			if !s.lo.IsNull(zone) && los[zone].Hi == 0 {
+				from.AdvanceIfNeeded(los[zone].Lo)
+			}
+			return from.HasNext() && (s.hi.IsNull(zone) || from.PeekNext() <= his[zone].Lo)
+		})
+	}
 }
 
 // hasPrefix returns the test of whether text may, or else may not, start with a constant or be like it.
