@@ -41,7 +41,7 @@ func (s *fileSource) addPartitions(fields []arrow.Field, parts []*part) ([]arrow
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.info.partitionTypes)) {
 		if t := s.info.partitionTypes[key]; texts[key] == nil {
-			return nil, fmt.Errorf("%s: PartitionType: no folder is named %s=...", s.info.Name, key)
+			return nil, fmt.Errorf("%s: PartitionType: no folder's name starts with %q", s.info.Name, key+"=")
 		} else if t == nil || batch.IsOpaque(t) || t.ID() == arrow.NULL {
 			return nil, fmt.Errorf("%s: PartitionType: %q cannot have the type %v", s.info.Name, key, t)
 		}

@@ -3,7 +3,7 @@ package scan
 import (
 	"fmt"
 	"maps"
-"slices"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 

@@ -116,7 +116,10 @@ func TestStoppingFreesEverything(t *testing.T) {
 	content := encode(t, numbers(0, 200_000), parquet.WithMaxRowGroupLength(30_000))
 	root := folderOf(t, map[string][]byte{"a": content, "b": content, "c": content})
 	p, engine, before := open(t, root), newEngine(t, 3), openDescriptors()
-	for range engine.Run(t.Context(), p) {
+	for _, err := range engine.Run(t.Context(), p) {
+		if err != nil {
+			t.Error(err)
+		}
 		break
 	}
 	ctx, cancel := context.WithCancel(t.Context())

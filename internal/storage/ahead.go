@@ -129,7 +129,7 @@ func (r *Reader) allowance() int64 {
 // pump fetches queued blocks while there is room.
 func (r *Reader) pump() {
 	for ; len(r.queue) > 0 && r.fetching < maxFetches && r.ctx.Err() == nil; r.queue = r.queue[1:] {
-		if b := r.queue[0]; b.done == nil && b.holders > 0 && !(r.makeRoom(b, 1, isPassed) && r.fetch(b)) {
+		if b := r.queue[0]; b.done == nil && b.holders > 0 && (!r.makeRoom(b, 1, isPassed) || !r.fetch(b)) {
 			return
 		}
 	}
