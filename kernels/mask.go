@@ -103,7 +103,7 @@ func (m Mask) Load(bitmap []byte, from, n int) {
 
 // Gather sets bit i of m to bit from+rows[i] of an Arrow bitmap.
 func (m Mask) Gather(bitmap []byte, from int, rows []int32) {
-	for i, block := range blocks(rows, 0) {
+	for i, block := range blocks(rows, m.lookUp(bitmap, from, rows)) {
 		var word uint64
 		for _, row := range block {
 			at := from + int(row)

@@ -37,7 +37,8 @@ const CacheBytes = 1 << 20
 
 // Gather sets dst[i] to values[rows[i]]. The rows are not checked.
 func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
-	n, r, done := len(rows), active.Load(), 0
+	n, r := len(rows), active.Load()
+	done := lookUp(r, dst, values, rows)
 	near, far := bySize[T](nil, nil, r.gather32, r.gather64), bySize[T](nil, nil, r.gatherFar32, r.gatherFar64)
 	if sizeOf[R]() == 8 {
 		near, far = bySize[T](nil, nil, r.gather32By64, nil), bySize[T](nil, nil, r.gatherFar32By64, nil)
