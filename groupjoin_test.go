@@ -53,6 +53,9 @@ func TestGroupJoinOfUniqueKeys(t *testing.T) {
 	}
 	wantFused(t, plan(pairs("k", "1, 2, 3", "w", "10, 20, 0")), "1 10 30; 2 20 60")
 
+	named := pairs("k", "1, 2, 3, 4", "w", "10, 20, 30, 40") // no smaller than the other side
+	wantFused(t, named.Join(probe, volley.Inner, volley.Using("k")).GroupBy("k", "w").Agg(expr.Sum("v")), "1 10 3; 2 20 3; 3 30 4")
+
 	repeated := plan(pairs("k", "1, 1, 1", "w", "10, 20, 10"))
 	want(t, repeated, "1 10 60; 1 20 60")
 	if _, profile := profiled(t, repeated); !strings.Contains(profile.String(), "not fused: a built key repeats") {

@@ -29,7 +29,7 @@ type suite struct {
 }
 
 var suites = map[string]func(scale float64) suite{
-	"core": coreSuite, "joins": joinsSuite, "fused": fusedSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite,
+	"core": coreSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite,
 }
 
 // A workload is one query for both engines.

@@ -34,6 +34,27 @@ type groupJoinNode struct {
 	positions    eval.Positions
 }
 
+// buildForGroupJoin has the join below an aggregation build its other side, if that is not much larger and lets the two be fused.
+func buildForGroupJoin(n node) {
+	a, ok := n.(*aggregateNode)
+	if !ok {
+		return
+	}
+	g, err := joinBelow(a)
+	if g.join == nil || err != nil || g.check() == nil {
+		return
+	}
+	j := g.join
+	build, probe := j.sides()
+	built, _ := j.inputs[build].estimate()
+	if probed, _ := j.inputs[probe].estimate(); probed > 2*built || j.asked[build] || j.indexed(build) != nil {
+		return
+	}
+	if j.built = probe; g.check() != nil {
+		j.built = build
+	}
+}
+
 // fuseGroupJoins returns a node in which each aggregation by the keys of a join is fused with it.
 func (b *binder) fuseGroupJoins(n node) node {
 	for i, input := range n.common().inputs {

@@ -114,6 +114,9 @@ func (b *binder) finish(root node, output []eval.Column, demand *colops.Demand) 
 		root = pruneColumns(root, idsOf(output))
 	}
 	root = arrange(root, output)
+	if b.uses(colops.GroupJoin) {
+		walk(root, buildForGroupJoin)
+	}
 	if wireRuntimeFilters(root, b.without); b.uses(colops.GroupJoin) {
 		root = b.fuseGroupJoins(root)
 	}
