@@ -40,6 +40,7 @@ type workload struct {
 	sqlFrom string // or a query that gives the SQL
 	plan    func(*bench) volley.Plan
 	opts    []volley.Option
+	limit   int64 // if not zero, the bytes of memory for Volley, and for DuckDB while it is timed
 
 	// prepared, if not zero, is how often a statement that was prepared once runs in one timing.
 	prepared int
@@ -157,7 +158,7 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 	if err != nil {
 		return err
 	}
-	opts = append(opts, w.opts...)
+	opts = append(append(opts, w.opts...), volley.MemoryLimit(w.limit))
 	if w.asReader {
 		reader := stmt.Reader(ctx, opts...)
 		defer reader.Release()
@@ -197,20 +198,22 @@ func (b *bench) runDuck(ctx context.Context, w workload) error {
 
 // measure compares the answers, and then returns each engine's median time in milliseconds.
 func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours float64, err error) {
-	if w.sqlFrom != "" {
-		text, err := b.rows(ctx, w.sqlFrom)
-		if err != nil {
+	if err := b.check(ctx, &w); err != nil {
+		return 0, 0, err
+	}
+	if w.limit > 0 {
+		if _, err := b.conn.ExecContext(ctx, fmt.Sprintf("SET memory_limit = '%dMiB'", w.limit>>20)); err != nil {
 			return 0, 0, err
 		}
-		w.sql = text[0][0].(string)
-	}
-	if err := b.check(ctx, w); err != nil {
-		return 0, 0, err
+		defer func() {
+			_, failure := b.conn.ExecContext(ctx, "SET memory_limit = '80%'")
+			err = errors.Join(err, failure)
+		}()
 	}
 	runs := []func() error{func() error { return b.runDuck(ctx, w) }, func() error { return b.runVolley(ctx, w) }}
 	if w.against != nil {
 		other := w
-		if w.againstPlan != nil {
+		if other.limit = 0; w.againstPlan != nil {
 			other.plan = w.againstPlan
 		}
 		runs[0] = func() error { return b.runVolley(ctx, other, w.against...) }

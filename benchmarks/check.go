@@ -14,10 +14,19 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/volley-arrow/volley"
 )
 
 // check compares every row of Volley's answer with DuckDB's, and with the published one if there is one.
-func (b *bench) check(ctx context.Context, w workload) error {
+func (b *bench) check(ctx context.Context, w *workload) error {
+	if w.sqlFrom != "" {
+		text, err := b.rows(ctx, w.sqlFrom)
+		if err != nil {
+			return err
+		}
+		w.sql = text[0][0].(string)
+	}
 	plan := w.plan(b)
 	if b.err != nil {
 		return b.err
@@ -26,7 +35,7 @@ func (b *bench) check(ctx context.Context, w workload) error {
 	if err != nil {
 		return err
 	}
-	reader := stmt.Reader(ctx, w.opts...)
+	reader := stmt.Reader(ctx, append(slices.Clip(w.opts), volley.MemoryLimit(w.limit))...)
 	defer reader.Release()
 	if err := b.ingest(ctx, "ours", reader); err != nil {
 		return err

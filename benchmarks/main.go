@@ -33,10 +33,14 @@ var (
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
+	reportName = flag.String("report", "", "in place of the timings, report on the suites' memory, crowd, latency or cancel")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
 	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
 	cpuProfile = flag.String("cpuprofile", "", "write a CPU profile of further runs of Volley to this file; needs a -run of one workload")
 )
+
+// reports measure something else than speed.
+var reports = map[string]func(ctx context.Context, suite string, b *bench) error{}
 
 func main() {
 	log.SetFlags(0)
@@ -85,6 +89,11 @@ func runSuite(ctx context.Context, name string, s suite) (err error) {
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
 
+	if report := reports[*reportName]; report != nil {
+		return report(ctx, name, b)
+	} else if *reportName != "" {
+		return fmt.Errorf("there is no report %q", *reportName)
+	}
 	peer := "DuckDB"
 	if s.workloads[0].against != nil {
 		peer = "Without"

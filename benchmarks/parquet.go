@@ -123,9 +123,9 @@ func parquetSuite(scale float64) suite {
 	}}}
 }
 
-// tpchParquetSuite is the tpch suite on files that DuckDB writes.
-func tpchParquetSuite(scale float64) suite {
-	f := &files{set: fmt.Sprint("tpch-", scale), write: func(ctx context.Context, b *bench, name, path string) error {
+// tpchFiles are the TPC-H tables, as DuckDB writes them.
+func tpchFiles(scale float64) *files {
+	return &files{set: fmt.Sprint("tpch-", scale), write: func(ctx context.Context, b *bench, name, path string) error {
 		made, err := b.rows(ctx, "FROM duckdb_schemas() WHERE schema_name = 'generated'")
 		if err == nil && len(made) == 0 {
 			_, err = b.conn.ExecContext(ctx, fmt.Sprintf("CREATE SCHEMA generated; CALL dbgen(sf = %g, schema = 'generated')", scale))
@@ -135,6 +135,12 @@ func tpchParquetSuite(scale float64) suite {
 		}
 		return b.copyTo(ctx, "FROM generated."+name, path, "")
 	}}
+}
+
+func tpchParquetSuite(scale float64) suite { return tpchOn(tpchFiles(scale), scale) }
+
+// tpchOn is the tpch suite on files.
+func tpchOn(f *files, scale float64) suite {
 	s := suite{workloads: tpchSuite(scale).workloads}
 	for i := range s.workloads {
 		w, query := &s.workloads[i], tpch.Queries[i+1]
