@@ -29,6 +29,12 @@ func refused(t *testing.T, p volley.Plan, e expr.Expr, texts ...string) {
 	checkError(t, err, volley.ErrInvalidPlan, texts...)
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
+}
+
 func hasType(t *testing.T, p volley.Plan, e expr.Expr, want arrow.DataType) {
 	t.Helper()
 	stmt, err := newEngine(t, volley.Config{}).Prepare(p.Select(e))
@@ -82,6 +88,7 @@ func TestLongChainOfWhen(t *testing.T) {
 }
 
 func TestLongChainsOverTextTakeLittleMemory(t *testing.T) {
+	skipIfShort(t)
 	s := col("s")
 	or, when := s.Eq("0"), expr.When(s.Eq("0"), 0)
 	for i := 1; i < 10_000; i++ {
@@ -133,6 +140,7 @@ func TestIn(t *testing.T) {
 }
 
 func TestInAMillion(t *testing.T) {
+	skipIfShort(t)
 	members := make([]int64, 1_100_000)
 	for i := range members {
 		members[i] = 1000 * int64(i)

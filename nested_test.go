@@ -66,6 +66,7 @@ func TestValuesOfMaps(t *testing.T) {
 }
 
 func TestPartsOfValuesThatNoOneArrayHolds(t *testing.T) {
+	skipIfShort(t)
 	small := arrow.ListOf(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: tt.String})
 	var batches []arrow.RecordBatch
 	for i := range 300 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"time"
 
@@ -77,17 +78,19 @@ func appendScaled(dst []byte, v *batch.Vector, row, scale int) []byte {
 	case batch.Int128:
 		dst = v.Int128s()[row].Big().Append(dst, 10)
 	case batch.Uint64:
-		dst = strconv.AppendUint(dst, batch.Values[uint64](v)[row], 10)
+		dst = appendUnsigned(dst, batch.Values[uint64](v)[row])
 	default:
-		dst = strconv.AppendInt(dst, v.WordAt(row), 10)
+		value := v.WordAt(row)
+		sign := value >> 63
+		dst = appendUnsigned(append(dst, '-')[:start-int(sign)], uint64(value^sign-sign))
+	}
+	if scale == 0 {
+		return dst
 	}
 	if dst[start] == '-' {
 		start++
 	}
-	switch {
-	case scale == 0:
-		return dst
-	case scale < 0 || len(dst)-start <= scale:
+	if scale < 0 || len(dst)-start <= scale {
 		return append(dst[:start], ast.DecimalText(string(dst[start:]), scale)...)
 	}
 	point := len(dst) - scale
@@ -104,7 +107,7 @@ func appendFloat(dst []byte, v *batch.Vector, row int) []byte {
 	} else {
 		f = batch.Values[float64](v)[row]
 	}
-	start, bits := len(dst), 8*v.Kind.Width()
+	start, width := len(dst), 8*v.Kind.Width()
 	switch size := math.Abs(f); {
 	case math.IsNaN(f):
 		return append(dst, "nan"...)
@@ -113,9 +116,9 @@ func appendFloat(dst []byte, v *batch.Vector, row int) []byte {
 	case math.IsInf(f, -1):
 		return append(dst, "-inf"...)
 	case size != 0 && size < 1e-4 || size >= 1e16:
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+		return strconv.AppendFloat(dst, f, 'e', -1, width)
 	}
-	if dst = strconv.AppendFloat(dst, f, 'f', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
+	if dst = strconv.AppendFloat(dst, f, 'f', -1, width); bytes.IndexByte(dst[start:], '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return dst
@@ -154,15 +157,32 @@ func appendTimeOfDay(dst []byte, nanos int64) []byte {
 	if dst = appendTriple(dst, seconds/3600, seconds/60%60, seconds%60, ':'); fraction == 0 {
 		return dst
 	}
-	dst = appendDigits(appendDigits(appendDigits(append(dst, '.'), fraction/1e6), fraction/1e3%1e3), fraction%1e3)
+	dst = binary.LittleEndian.AppendUint64(append(dst, '.', byte('0'+fraction/1e8)), eightDigits(uint64(fraction%1e8))|zeroDigits)
 	for dst[len(dst)-1] == '0' {
 		dst = dst[:len(dst)-1]
 	}
 	return dst
 }
 
-func appendDigits(dst []byte, n uint32) []byte {
-	return append(dst, byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
+const zeroDigits = 0x3030303030303030
+
+// eightDigits returns the digits of a number below 10^8, one in each byte, from the lowest byte on.
+func eightDigits(n uint64) uint64 {
+	n = n/1e4 | n%1e4<<32
+	high := n * 10486 >> 20 & 0x0000007f0000007f // each half divided by 100
+	n = high | (n-100*high)<<16
+	high = n * 103 >> 10 & 0x000f000f000f000f
+	return high | (n-10*high)<<8
+}
+
+// appendUnsigned is [strconv.AppendUint] without a branch for each digit.
+func appendUnsigned(dst []byte, n uint64) []byte {
+	if n >= 1e8 {
+		return binary.LittleEndian.AppendUint64(appendUnsigned(dst, n/1e8), eightDigits(n%1e8)|zeroDigits)
+	}
+	digits := eightDigits(n)
+	zeros := bits.TrailingZeros64(digits|1<<56) / 8
+	return binary.LittleEndian.AppendUint64(dst, (digits|zeroDigits)>>(8*zeros))[:len(dst)+8-zeros]
 }
 
 // appendTriple writes three pairs of digits, with a separator between them.
