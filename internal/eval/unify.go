@@ -21,7 +21,7 @@ func unify(args []*Expr) ([]*Expr, error) {
 		}
 		return 0
 	}
-	t := arrow.DataType(arrow.Null)
+	t := arrow.Null
 	unified := slices.Clone(args)
 	for firm := 2; firm >= 0; firm-- {
 		lead := t
