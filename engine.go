@@ -1,11 +1,12 @@
 package volley
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"runtime"
 	"runtime/debug"
-	"sync"
+	"time"
 
 	"github.com/volley-arrow/volley/spillfile"
 
@@ -24,6 +25,9 @@ type Config struct {
 	// MemoryLimit is the bytes that all queries together may hold. The default is half of
 	// GOMEMLIMIT, the cgroup's limit or the machine's memory, whichever is least.
 	MemoryLimit int64
+	// MaxQueued is how many queries may wait for memory; one more fails with [ErrQueueFull].
+	// The default is 10,000, and a negative number lets none wait.
+	MaxQueued int
 	// SpillDir is where operators write what does not fit. The default is os.TempDir().
 	SpillDir string
 	// SpillLimit is the bytes that may be on disk. 0 is no limit, and a negative one forbids spilling.
@@ -39,14 +43,11 @@ type Config struct {
 type Engine struct {
 	config Config
 	budget *batch.Budget
-	slots  colops.Slots
+	gate   *colops.Gate
 	disk   *spillfile.Quota
-
-	mu      sync.Mutex
-	running map[*colops.Query]bool
-	started int64
-	closed  bool
 }
+
+const defaultMaxQueued = 10_000
 
 // New returns an engine. It starts no goroutine until a query needs one.
 func New(config Config) *Engine {
@@ -56,12 +57,12 @@ func New(config Config) *Engine {
 	if config.MemoryLimit <= 0 {
 		config.MemoryLimit = defaultMemoryLimit()
 	}
+	budget := batch.NewBudget(nil, config.MemoryLimit)
 	return &Engine{
-		config:  config,
-		budget:  batch.NewBudget(nil, config.MemoryLimit),
-		disk:    spillfile.NewQuota(max(config.SpillLimit, 0)),
-		slots:   make(colops.Slots, config.Workers),
-		running: map[*colops.Query]bool{},
+		config: config,
+		budget: budget,
+		gate:   colops.NewGate(budget, config.Workers, max(cmp.Or(config.MaxQueued, defaultMaxQueued), 0)),
+		disk:   spillfile.NewQuota(max(config.SpillLimit, 0)),
 	}
 }
 
@@ -90,49 +91,39 @@ func (e *Engine) Prepare(p Plan) (*Stmt, error) {
 	return s, nil
 }
 
-// Stats is an engine's state at one moment.
+// Stats is an engine's state at one moment. Memory and spills are in bytes.
 type Stats struct {
-	MemoryInUse, PeakMemory, MemoryLimit int64 // bytes
-	SpillInUse                           int64 // bytes
-	QueriesRunning                       int
-	QueriesStarted                       int64
+	MemoryInUse, PeakMemory, MemoryLimit int64
+	MemoryGranted                        int64 // guaranteed to the running queries on admission, whether or not they use it
+	MemoryLeased                         int64 // lent to their operators on top of that
+
+	SpillInUse   int64
+	SpilledBytes int64 // ever written
+
+	QueriesRunning, QueriesQueued int
+	QueriesStarted                int64         // ever admitted
+	QueriesRejected               int64         // with [ErrQueueFull]
+	QueueTime                     time.Duration // the sum of the waits that have ended
+
+	Workers, WorkersBusy int
+	WorkersWaiting       int // for their turn
 }
 
 // Stats returns the engine's state.
 func (e *Engine) Stats() Stats {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	load := e.gate.Load()
 	return Stats{
 		MemoryInUse: e.budget.Used(), PeakMemory: e.budget.Peak(), MemoryLimit: e.budget.Limit(),
-		SpillInUse: e.disk.Used(), QueriesRunning: len(e.running), QueriesStarted: e.started,
+		MemoryGranted: load.Granted, MemoryLeased: load.Leased,
+		SpillInUse: e.disk.Used(), SpilledBytes: e.disk.Written(),
+		QueriesRunning: load.Running, QueriesQueued: load.Queued, QueriesStarted: load.Started, QueriesRejected: load.Rejected, QueueTime: load.Waited,
+		Workers: e.config.Workers, WorkersBusy: load.Busy, WorkersWaiting: load.Waiting,
 	}
 }
 
-// Close makes running and later queries fail with [ErrClosed]. It does not wait for their
+// Close makes running, queued and later queries fail with [ErrClosed]. It does not wait for their
 // loops to end, so it may be called from one; each frees its memory when it does.
 func (e *Engine) Close() error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.closed = true
-	for q := range e.running {
-		q.Fail(ErrClosed)
-	}
+	e.gate.Close()
 	return nil
-}
-
-func (e *Engine) admit(q *colops.Query) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		q.Fail(ErrClosed)
-	}
-	e.running[q] = true
-	e.started++
-}
-
-func (e *Engine) dismiss(q *colops.Query) {
-	q.Close()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.running, q)
 }

@@ -1,9 +1,8 @@
 package volley
 
 import (
-	"errors"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/colops"
 )
 
 // The kinds of failure, for [errors.Is]. The message names the operator, and the column, input or file.
@@ -16,5 +15,6 @@ var (
 	ErrCorrupt      = batch.ErrCorrupt      // a file is damaged, or a batch does not match its schema
 	ErrMemoryLimit  = batch.ErrMemoryLimit
 	ErrSpillLimit   = batch.ErrSpillLimit
-	ErrClosed       = errors.New("the engine is closed")
+	ErrClosed       = colops.ErrClosed
+	ErrQueueFull    = colops.ErrQueueFull // as many queries as Config.MaxQueued allows are waiting for memory
 )

@@ -12,7 +12,7 @@ const module = "github.com/volley-arrow/volley"
 // layers lists the packages from the top down. A folder covers those below it, and "" is the root alone.
 var layers = []string{
 	"/examples", "/internal/tpch", "/internal/oracle", "/connect", "", "/internal/plan", "/colops", "/internal/prune", "/scan", "/internal/storage", "/internal/eval", "/expr", "/internal/ast",
-	"/hashtable", "/bloom", "/spillfile", "/batch", "/kernels", "/internal/ipcfile", "/internal/opaque", "/internal/testtable",
+	"/hashtable", "/bloom", "/spillfile", "/batch", "/kernels", "/internal/ipcfile", "/internal/opaque", "/internal/fault", "/internal/testtable",
 }
 
 func TestImportsPointDown(t *testing.T) {

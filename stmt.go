@@ -40,6 +40,7 @@ func (s *Stmt) plan(without Shortcut) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		p.Weigh()
 		if s.plans == nil {
 			s.plans = map[Shortcut]*plan.Plan{}
 		}
@@ -75,7 +76,7 @@ func (s *Stmt) Run(ctx context.Context, opts ...Option) iter.Seq2[arrow.RecordBa
 func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBatch) bool) (err error) {
 	e := s.engine
 	o := options{
-		Settings:    colops.Settings{Slots: e.slots, Workers: e.config.Workers, BatchRows: batch.DefaultRows, SpillAfter: math.MaxInt64},
+		Settings:    colops.Settings{Workers: e.config.Workers, BatchRows: batch.DefaultRows, SpillAfter: math.MaxInt64},
 		memoryLimit: e.config.MemoryLimit,
 	}
 	for _, opt := range opts {
@@ -96,15 +97,13 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		return fmt.Errorf("%w: %w", ErrInvalidPlan, err)
 	}
 	o.Budget = batch.NewBudget(e.budget, o.memoryLimit)
-	o.Fit(p.Demand)
 	if c := e.config; c.SpillLimit >= 0 {
-		o.Spill = spillfile.New(spillfile.Config{Dir: c.SpillDir, Compression: c.SpillCompression, Quota: e.disk})
-		defer func() { err = cmp.Or(err, o.Spill.Close()) }()
+		o.Spill = spillfile.New(spillfile.Config{Dir: c.SpillDir, Compression: c.SpillCompression, Quota: e.disk, Budget: o.Budget})
 	}
 
 	run := p.NewRun(ctx, o.Settings)
-	e.admit(run.Query)
-	defer e.dismiss(run.Query)
+	run.Fail(e.gate.Admit(run.Query, p.Demand))
+	defer func() { err = cmp.Or(err, run.Close()) }()
 	if o.Profiled {
 		defer func() {
 			*o.profile = run.Profile()

@@ -25,6 +25,9 @@ type Arena struct {
 // NewArena returns an arena whose errors bear the given name.
 func NewArena(budget *Budget, name string) *Arena { return &Arena{name: name, budget: budget} }
 
+// Name returns the name that the arena's errors bear.
+func (a *Arena) Name() string { return a.name }
+
 // Budget returns the budget that the arena draws on.
 func (a *Arena) Budget() *Budget { return a.budget }
 
@@ -93,7 +96,7 @@ func Alloc[T any](a *Arena, n int) ([]T, error) {
 	if err := a.Reserve(int64(class.bytes())); err != nil {
 		return nil, err
 	}
-	block := class.get()
+	block := class.get(a.budget)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.blocks == nil {

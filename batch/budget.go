@@ -2,14 +2,26 @@ package batch
 
 import (
 	"fmt"
+	"math"
+	"sync"
 	"sync/atomic"
+
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A Budget limits the bytes in use, and counts them against its parent too.
-// It is safe for concurrent use.
+//
+// A parent can assure a child of some bytes, which no other child may then take. So a child
+// claims the greater of what it is assured of and what it uses, and claims never pass the limit.
+// A Budget is safe for concurrent use.
 type Budget struct {
-	parent     *Budget
-	limit      int64
+	parent *Budget
+	limit  int64
+
+	mu      sync.Mutex
+	assured int64
+	claimed int64 // by its own arenas and its children
+
 	used, peak atomic.Int64
 	overdraft  atomic.Pointer[error]
 }
@@ -29,11 +41,20 @@ func (b *Budget) Limit() int64 { return b.limit }
 // Used returns the bytes that are reserved.
 func (b *Budget) Used() int64 { return b.used.Load() }
 
+// Claimed returns the bytes that are reserved, or kept for a child that is assured of them.
+func (b *Budget) Claimed() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.claimed
+}
+
 // Available returns the bytes that could be reserved now.
 func (b *Budget) Available() int64 {
-	available := b.limit - b.used.Load()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	available := b.limit - b.claimed
 	if b.parent != nil {
-		return min(available, b.parent.Available())
+		return min(available, max(b.assured-b.claimed, 0)+b.parent.Available())
 	}
 	return available
 }
@@ -49,33 +70,67 @@ func (b *Budget) Err() error {
 	return nil
 }
 
+// Assure changes by so many bytes what the parent keeps for the budget. It reports false,
+// and changes nothing, if that would raise the parent's claims above a ceiling.
+func (b *Budget) Assure(bytes, ceiling int64) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.parent.claim(max(b.assured+bytes, b.claimed)-max(b.assured, b.claimed), 0, ceiling) != nil {
+		return false
+	}
+	b.assured += bytes
+	return true
+}
+
 func (b *Budget) reserve(bytes int64) error {
 	if b == nil {
 		return nil
 	}
-	used := b.used.Load()
-	for ; ; used = b.used.Load() {
-		if bytes > b.limit-used {
-			return fmt.Errorf("%w: %s more is needed, with %s of %s in use", ErrMemoryLimit, Size(bytes), Size(used), Size(b.limit))
-		}
-		if b.used.CompareAndSwap(used, used+bytes) {
-			break
-		}
-	}
-	if err := b.parent.reserve(bytes); err != nil {
-		b.used.Add(-bytes)
+	if err := fault.At(fault.Reserve); err != nil {
 		return err
 	}
-	for peak := b.peak.Load(); peak < used+bytes && !b.peak.CompareAndSwap(peak, used+bytes); {
-		peak = b.peak.Load()
+	if full := b.claim(bytes, bytes, math.MaxInt64); full != nil {
+		return fmt.Errorf("%w: %s more is needed, with %s of %s in use%s", ErrMemoryLimit, Size(bytes), Size(full.Used()), Size(full.limit), b.rivals(full))
 	}
 	return nil
 }
 
-func (b *Budget) release(bytes int64) {
-	for ; b != nil; b = b.parent {
-		b.used.Add(-bytes)
+// rivals says how much of a full parent is not b's.
+func (b *Budget) rivals(full *Budget) string {
+	if full == b {
+		return ""
 	}
+	return fmt.Sprintf(", and %s held by or kept for other queries", Size(max(full.limit-b.Used()-b.Available(), 0)))
+}
+
+func (b *Budget) release(bytes int64) { b.claim(-bytes, -bytes, math.MaxInt64) }
+
+// claim changes the bytes that are claimed and used, or returns the budget that has no room for that.
+func (b *Budget) claim(claimed, used, ceiling int64) (full *Budget) {
+	if b == nil {
+		return nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if claimed > 0 && claimed > min(b.limit, ceiling)-b.claimed {
+		return b
+	}
+	if full = b.parent.claim(max(b.assured, b.claimed+claimed)-max(b.assured, b.claimed), used, math.MaxInt64); full != nil {
+		return full
+	}
+	b.claimed += claimed
+	if now := b.used.Add(used); now > b.peak.Load() {
+		b.peak.Store(now)
+	}
+	return nil
+}
+
+// slack returns how many bytes of idle blocks may lie beside those in use, for the process to stay near the limit.
+func (b *Budget) slack() int64 {
+	if b == nil {
+		return math.MaxInt64
+	}
+	return min(b.limit-b.Used(), b.parent.slack())
 }
 
 // A Size is a number of bytes that prints in binary units.

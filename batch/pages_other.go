@@ -3,3 +3,5 @@
 package batch
 
 func adviseHugePages([]byte) {}
+
+func discardPages([]byte) {}

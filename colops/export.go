@@ -43,7 +43,7 @@ type exportStage struct {
 func (q *Query) newExportStage(out *Output, deliver func(result) error) (s *exportStage, err error) {
 	s = &exportStage{
 		Output: out, copies: !q.Uses(ZeroCopy), deliver: deliver, part: batch.NewVector(out.Meter.Arena),
-		maxBytes:  int(min(q.Budget.Limit()/int64(16*q.Workers), 16<<20)),
+		maxBytes:  int(min(q.output/int64(2*q.Workers), 16<<20)),
 		exporters: make([]*batch.Exporter, out.Schema.NumFields()),
 		vectors:   make([]*batch.Vector, out.Schema.NumFields()),
 	}

@@ -55,7 +55,7 @@ func (f *Feed) Start(q *Query) {
 		stage := &blockStage{Feed: f, deliver: l.deliver, comparer: batch.Comparer{Arena: f.Meter.Arena}, vectors: make([]*batch.Vector, len(f.Columns))}
 		return f.pipeline.drive(l.worker, f.query.Coalesce(f.Meter.Arena, f.Columns, stage), f.Meter, l)
 	}
-	f.queue.add(f.query, func(l *lane[*Block]) (err error) {
+	f.queue.add(f.query, f.Meter, func(l *lane[*Block]) (err error) {
 		if f.pipeline, err = f.Open(f.query); err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (f *Feed) Start(q *Query) {
 		help := func() {
 			for range min(workers, f.Workers) - 1 {
 				f.helped.Store(true)
-				f.queue.add(f.query, work)
+				f.queue.add(f.query, f.Meter, work)
 			}
 		}
 		if f.Eager {

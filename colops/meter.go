@@ -13,7 +13,7 @@ type Meter struct {
 	Rows  atomic.Int64 // that it gave
 	Nanos atomic.Int64 // that it computed
 
-	leased int64 // bytes, under the lock of the query
+	loan Loan
 }
 
 // NewMeter returns a meter whose memory errors bear the operator's name.
@@ -28,7 +28,7 @@ func (q *Query) NewMeter(operator string) *Meter {
 // CloseMeter frees an operator's memory and ends its lease.
 func (q *Query) CloseMeter(m *Meter) {
 	m.Arena.Close()
-	q.Lease(m, 0)
+	q.Borrow(&m.loan, 0)
 }
 
 // A Worker is one goroutine's hold on a CPU slot, and its clock.
@@ -38,29 +38,21 @@ type Worker struct {
 	inCaller bool   // it is running the consumer's loop
 	meter    *Meter // that the time since is counted for
 	since    time.Time
+	turn     time.Duration // when its turn began
 }
 
 // resume waits for a slot, and then counts time for an operator.
 func (w *Worker) resume(m *Meter) error {
-	q := w.query
-	select {
-	case q.Slots <- struct{}{}:
-	default: // spares the common case the channel of the context
-		select {
-		case q.Slots <- struct{}{}:
-		case <-q.ctx.Done():
-			return q.Err()
-		}
-	}
+	w.query.takeSlot()
 	w.holding = true
 	w.enter(m)
-	return q.Err()
+	return w.query.Err()
 }
 
 // rest gives up the slot, if the worker has one, and returns the operator that it was in.
 func (w *Worker) rest() *Meter {
 	if w.holding {
-		<-w.query.Slots
+		w.query.giveSlot()
 		w.holding = false
 	}
 	return w.enter(nil)

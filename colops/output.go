@@ -86,10 +86,10 @@ func (anyOrder) end()      {}
 
 func (p *Pipeline) emitTogether(out *Output, workers int, consume func(result) error) (err error) {
 	q := p.query
-	limit := min(q.Budget.Limit()/8, int64(workers)<<22)
+	limit := min(q.output/2, int64(workers)<<22)
 	queue := newQueue[result](out.Ordered, limit, limit, make(chan struct{}, 1))
 	for range workers {
-		queue.add(q, func(l *lane[result]) error { return p.driveOutput(l.worker, out, l, l.deliver) })
+		queue.add(q, out.Meter, func(l *lane[result]) error { return p.driveOutput(l.worker, out, l, l.deliver) })
 	}
 	finished := false
 	defer func() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -78,7 +79,7 @@ func (p *Pipeline) Into(sink Sink, m *Meter) error {
 	if err != nil {
 		return err
 	}
-	return p.query.together(workers, func(w *Worker) error { return p.drive(w, sink.Start(), m, nil) })
+	return p.query.together(workers, m, func(w *Worker) error { return p.drive(w, sink.Start(), m, nil) })
 }
 
 func (p *Pipeline) open() (workers int, err error) {
@@ -153,6 +154,7 @@ func (p *Pipeline) drive(w *Worker, stage Stage, sink *Meter, morsels morselStag
 		if err != nil {
 			return err
 		}
+		p.query.pace(&w.turn)
 		w.rest()
 	}
 }
@@ -175,7 +177,11 @@ func (p *Pipeline) claim(reader Reader) (morsel int, err error) {
 
 // PushAll pushes the batches that next gives, but for empty ones, until it gives nil or the query stops.
 func (q *Query) PushAll(stage Stage, next func() (*batch.Batch, error)) error {
-	for {
+	var turn time.Duration
+	for count := 1; ; count++ {
+		if count%4 == 3 { // the clock costs a few hundredths of a quick batch
+			q.pace(&turn)
+		}
 		b, err := next()
 		if b == nil || err != nil {
 			return err

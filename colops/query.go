@@ -7,12 +7,14 @@
 //
 // Workers claim morsels of the source, and share nothing else until the sink combines their
 // results. A worker holds one of the engine's CPU slots while it works on a morsel, and none
-// while it waits for input or for the consumer. The caller's goroutine is the first worker.
+// while it waits for input or for the consumer. A pipeline's only worker is the caller's goroutine.
 package colops
 
 import (
 	"context"
 	"errors"
+	"runtime/pprof"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -22,13 +24,9 @@ import (
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
-// Slots limit how many workers of all queries compute at once. They are taken in turn.
-type Slots chan struct{}
-
 // Settings are what a query runs with.
 type Settings struct {
 	Budget     *batch.Budget
-	Slots      Slots
 	Workers    int
 	BatchRows  int
 	Params     eval.Params
@@ -37,7 +35,8 @@ type Settings struct {
 	SpillAfter int64            // the most bytes that an operator which can spill keeps in memory
 	Profiled   bool             // count each operator's rows and time
 
-	allowance int64
+	gate *Gate
+	shares
 }
 
 // A Query is what the pipelines of one run share.
@@ -51,7 +50,8 @@ type Query struct {
 	root   *Query // that holds the meters
 	mu     sync.Mutex
 	meters []*Meter
-	leased int64 // bytes
+	ticket
+	activity
 }
 
 // NewQuery starts a run, which ends with the context or at its first error.
@@ -102,25 +102,43 @@ func (q *Query) Err() error {
 	return err
 }
 
-// Close frees all the query's memory. No worker may be running.
-func (q *Query) Close() {
+// Close frees all the query's memory and disk, and makes room for others. No worker may be running.
+func (q *Query) Close() (err error) {
+	starved := q.gate != nil && q.jumped && errors.Is(q.Err(), batch.ErrMemoryLimit)
 	q.cancel(nil)
 	for _, m := range q.meters {
 		m.Arena.Close()
 	}
+	if q.Spill != nil {
+		err = q.Spill.Close()
+	}
+	if q.gate != nil {
+		q.gate.leave(q, starved)
+	}
+	return err
 }
 
-// together calls work on so many goroutines, the caller's among them, and waits for all.
-func (q *Query) together(workers int, work func(w *Worker) error) error {
-	func() {
-		var group sync.WaitGroup
-		defer group.Wait()
-		for range workers - 1 {
-			group.Go(func() { q.run(&Worker{query: q}, work) })
-		}
+// together has so many workers do an operator's work, and waits for all. A lone one is the caller's goroutine.
+func (q *Query) together(workers int, m *Meter, work func(w *Worker) error) error {
+	if workers <= 1 {
 		q.run(&Worker{query: q}, work)
-	}()
+		return q.Err()
+	}
+	var group sync.WaitGroup
+	for range workers {
+		group.Go(func() {
+			q.label(m)
+			q.run(&Worker{query: q}, work)
+		})
+	}
+	group.Wait()
 	return q.Err()
+}
+
+// label gives a goroutine that the query has started the pprof labels of its context, and two more.
+func (q *Query) label(m *Meter) {
+	labels := pprof.Labels("volley.query", strconv.FormatInt(q.root.number, 10), "volley.operator", m.Arena.Name())
+	pprof.SetGoroutineLabels(pprof.WithLabels(q.ctx, labels))
 }
 
 // run fails the query if work fails or panics. A panic of the caller's own code is the caller's.
@@ -139,7 +157,7 @@ func (q *Query) Runner(m *Meter) batch.Runner {
 		// The caller may go on after an error of a task, so that one does not stop the query.
 		var next atomic.Int64
 		var first atomic.Pointer[error]
-		err := q.together(min(tasks, q.Workers), func(w *Worker) error {
+		err := q.together(min(tasks, q.Workers), m, func(w *Worker) error {
 			for i := next.Add(1) - 1; i < int64(tasks) && first.Load() == nil; i = next.Add(1) - 1 {
 				if err := w.resume(m); err != nil {
 					return err
@@ -147,6 +165,7 @@ func (q *Query) Runner(m *Meter) batch.Runner {
 				if err := task(int(i)); err != nil {
 					first.CompareAndSwap(nil, &err)
 				}
+				q.pace(&w.turn)
 				w.rest()
 			}
 			return nil

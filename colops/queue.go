@@ -66,11 +66,12 @@ func notify(c chan struct{}) {
 }
 
 // add starts a worker of a query. The queue ends when every worker has.
-func (q *queue[T]) add(query *Query, work func(*lane[T]) error) {
+func (q *queue[T]) add(query *Query, m *Meter, work func(*lane[T]) error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.workers++
 	q.group.Go(func() {
+		query.label(m)
 		l := &lane[T]{queue: q, worker: &Worker{query: query}}
 		defer context.AfterFunc(query.ctx, func() { q.change(q.room.Broadcast) })()
 		defer q.change(func() { q.workers-- })

@@ -2,7 +2,6 @@ package colops
 
 import (
 	"context"
-	"time"
 
 	"github.com/volley-arrow/volley/scan"
 )
@@ -12,34 +11,8 @@ type Scan struct{ *scan.Scan }
 
 // NewReader implements [Source].
 func (s Scan) NewReader(w *Worker, next Stage) (Reader, error) {
-	worker, err := s.NewWorker(w.waitForInput)
+	worker, err := s.NewWorker(w.Wait)
 	return &scanReader{worker, w.query, next}, err
-}
-
-// slotPatience is how long a worker whose input has come waits for a CPU slot.
-const slotPatience = 50 * time.Millisecond
-
-// waitForInput is a [scan.Wait]. Columns are loaded late, perhaps under a lock for which the holders of all
-// the slots are waiting. So unlike [Worker.Wait], it will rather finish the morsel without a slot than hang.
-func (w *Worker) waitForInput(done <-chan struct{}) error {
-	select {
-	case <-done:
-		return nil
-	default:
-	}
-	q := w.query
-	defer w.enter(w.rest())
-	select {
-	case <-done:
-	case <-q.ctx.Done():
-		return q.Err()
-	}
-	select {
-	case q.Slots <- struct{}{}:
-		w.holding = true
-	case <-time.After(slotPatience):
-	}
-	return nil
 }
 
 type scanReader struct {

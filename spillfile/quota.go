@@ -9,8 +9,8 @@ import (
 
 // A Quota counts the bytes that any number of Spaces hold on disk. It is safe for concurrent use.
 type Quota struct {
-	limit int64
-	used  atomic.Int64
+	limit         int64
+	used, written atomic.Int64
 }
 
 // NewQuota returns a quota of so many bytes. A limit of 0 is none.
@@ -18,6 +18,9 @@ func NewQuota(limit int64) *Quota { return &Quota{limit: limit} }
 
 // Used returns the bytes of the batches that are written and not yet dropped.
 func (q *Quota) Used() int64 { return q.used.Load() }
+
+// Written returns the total of the bytes ever written.
+func (q *Quota) Written() int64 { return q.written.Load() }
 
 func (q *Quota) take(bytes int64) error {
 	for {

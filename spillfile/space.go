@@ -12,13 +12,15 @@ import (
 	"time"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // Config says where and how a Space writes. The zero value is ready to use.
 type Config struct {
 	Dir         string // an existing folder; "" is [os.TempDir]
 	Compression Compression
-	Quota       *Quota // may be nil
+	Quota       *Quota        // may be nil
+	Budget      *batch.Budget // if not nil, counts each batch while it is written, and from its reading to its release
 }
 
 // A Space is one query's disk: a single file, which the first write creates.
@@ -26,6 +28,7 @@ type Config struct {
 type Space struct {
 	dir     string
 	quota   *Quota
+	buffers *batch.Arena
 	policy  policy
 	written atomic.Int64
 
@@ -51,9 +54,10 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // New returns an empty Space, which the caller must close.
 func New(config Config) *Space {
 	return &Space{
-		dir:    cmp.Or(config.Dir, os.TempDir()),
-		quota:  cmp.Or(config.Quota, NewQuota(0)),
-		policy: policy{mode: config.Compression, kept: guessKept, zstdCost: guessCost},
+		dir:     cmp.Or(config.Dir, os.TempDir()),
+		quota:   cmp.Or(config.Quota, NewQuota(0)),
+		buffers: batch.NewArena(config.Budget, "spill buffers"),
+		policy:  policy{mode: config.Compression, kept: guessKept, zstdCost: guessCost},
 	}
 }
 
@@ -66,6 +70,7 @@ func (s *Space) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	file := s.file
+	s.buffers.Close()
 	s.quota.give(s.held)
 	s.file, s.free, s.held, s.closed = nil, freeList{}, 0, true
 	if file == nil {
@@ -82,12 +87,16 @@ func (s *Space) write(data []byte) (block, error) {
 	}
 	b := block{e, crc32.Checksum(data, castagnoli)}
 	start := time.Now()
-	if _, err := file.WriteAt(data, e.offset); err != nil {
+	if err = fault.At(fault.SpillWrite); err == nil {
+		_, err = file.WriteAt(data, e.offset)
+	}
+	if err != nil {
 		s.release(e)
 		return block{}, s.wrap(err)
 	}
 	s.policy.wrote(len(data), time.Since(start))
 	s.written.Add(e.size)
+	s.quota.written.Add(e.size)
 	return b, nil
 }
 
@@ -100,6 +109,7 @@ func (s *Space) read(dst []byte, b block) error {
 		return s.wrap(os.ErrClosed)
 	}
 	_, err := file.ReadAt(dst, b.offset)
+	err = cmp.Or(err, fault.At(fault.SpillRead))
 	if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("%w: the file ends before byte %d", batch.ErrCorrupt, b.end())
 	} else if err == nil && crc32.Checksum(dst, castagnoli) != b.crc {

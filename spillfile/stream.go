@@ -45,6 +45,14 @@ func (s *Stream) Append(rec arrow.RecordBatch) error {
 	if rec.Schema() != s.schema && !slices.EqualFunc(rec.Columns(), s.types, hasType) {
 		return fmt.Errorf("spillfile: a batch of %v does not fit a stream of %v", rec.Schema(), s.schema)
 	}
+	var bytes int64
+	for _, column := range rec.Columns() {
+		bytes += 2 * batch.ArrayBytes(column.Data()) // the batch, and its encoding
+	}
+	if err := s.space.buffers.Reserve(bytes); err != nil {
+		return err
+	}
+	defer s.space.buffers.Release(bytes)
 	compress := s.space.policy.compress(s.space.quota.tight())
 	b, err := s.write(rec, compress)
 	if !compress && s.space.policy.mode == Auto && errors.Is(err, batch.ErrSpillLimit) {
@@ -90,6 +98,7 @@ func (s *Stream) Read(i int, mem memory.Allocator) (arrow.RecordBatch, error) {
 	if b.size == 0 {
 		return nil, fmt.Errorf("spillfile: batch %d is dropped or was never appended", i)
 	}
+	mem = counted{mem, s.space.buffers}
 	buffer, err := allocate(mem, int(b.size))
 	if err != nil {
 		return nil, err
@@ -178,6 +187,24 @@ func (s *Stream) WriteTo(w io.Writer) (int64, error) {
 	}
 	err := emit(appendPrefix(nil, 0))
 	return total, err
+}
+
+// counted reserves what an allocator gives, and panics with a refusal.
+type counted struct {
+	memory.Allocator
+	arena *batch.Arena
+}
+
+func (c counted) Allocate(size int) []byte {
+	if err := c.arena.Reserve(int64(size)); err != nil {
+		panic(err)
+	}
+	return c.Allocator.Allocate(size)
+}
+
+func (c counted) Free(buffer []byte) {
+	c.arena.Release(int64(len(buffer)))
+	c.Allocator.Free(buffer)
 }
 
 // allocate returns a buffer of at least size bytes, or the error with which mem refuses.

@@ -63,6 +63,8 @@ type partitionBests struct {
 	*Sort
 	arena *batch.Arena
 	n     int
+	loan  colops.Loan
+	lent  int // bytes
 
 	table   *hashtable.Table
 	cursor  *hashtable.Cursor
@@ -83,13 +85,18 @@ func (p *partitionBests) clear() {
 	}
 	batch.Free(p.arena, &p.bests)
 	batch.Free(p.arena, &p.cutOffs)
-	p.table, p.tested, p.rejected = nil, 0, 0
+	p.table, p.tested, p.rejected, p.lent = nil, 0, 0, p.query.Borrow(&p.loan, 0)
 }
 
 // capacity returns the most partitions to track: what suits the cache, or more if there have been many rows.
 func (p *partitionBests) capacity() int {
 	const tableBytes = 128 // for each key, while the table grows
-	return min(max(128*p.query.BatchRows, p.seen/32), p.query.Allowance()/(4*p.query.Workers*(24*(p.n+1)+tableBytes)))
+	each, own := 24*(p.n+1)+tableBytes, p.query.Allowance()/(4*p.query.Workers)
+	useful := max(128*p.query.BatchRows, p.seen/32)
+	if needed := 2 * min(p.table.Len(), useful) * each; needed > own+p.lent && p.resting <= 0 {
+		p.lent = p.query.Borrow(&p.loan, needed+needed/2-own)
+	}
+	return min(useful, max(own/each, (own+p.lent)/(2*each))) // a batch may take it to twice as many
 }
 
 func (p *partitionBests) Mark(b *batch.Batch) (kernels.Mask, error) {

@@ -28,6 +28,7 @@ type cutter struct {
 	query *colops.Query
 	order []batch.Direction
 	group int // keys, or ungrouped
+	room  int // bytes, for the blocks that are open and the cuts that are being sorted
 
 	pending []*lane // not yet opened, by their bounds
 	active  []*lane // by their numbers
@@ -41,6 +42,8 @@ const (
 	ungrouped = -1
 	// A cut has up to so many batches, or more if there are so many inputs that each would give few rows.
 	cutBatches, rowsPerLane = 8, 256
+	// cutRowBytes is the room that lets a cut have one more narrow row.
+	cutRowBytes = 8 * (32 + sorterBytes)
 )
 
 // A place is a row of a lane. Places order by their keys, and then by their lanes.
@@ -197,7 +200,7 @@ func (c *cutter) cutAt(end place, into *cut) bool {
 		l.stride, l.taking = 0, l.search(min(l.rows, c.step), func(p place) bool { return c.compare(p, end) <= 0 })
 		rows, rowBytes = rows+l.taking, max(rowBytes, l.blocks[0].Bytes/l.blocks[0].Len)
 	}
-	room := c.query.Allowance() / (8 * c.query.Workers * (2*rowBytes + sorterBytes))
+	room := c.room / (8 * c.query.Workers * (2*rowBytes + sorterBytes))
 	c.wanted = max(min(2*c.wanted, max(cutBatches*c.query.BatchRows, rowsPerLane*len(c.active)), room), 1)
 	step := c.step
 	c.step = max(min(step*c.wanted/rows, 4*step, c.wanted), 1)

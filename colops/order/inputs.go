@@ -33,7 +33,7 @@ func NewMerge(q *colops.Query, m *colops.Meter, spec Spec, inputs []Input) *Merg
 		}
 	}
 	merge := newMerge(q, m, spec, lanes)
-	merge.feeds = all
+	merge.feeds, merge.loans = all, []*colops.Loan{&all.loan}
 	return merge
 }
 
@@ -47,6 +47,7 @@ type feeds struct {
 	spec    Spec
 	arrived chan struct{}
 	streams []*lane
+	loan    colops.Loan // for their spools
 }
 
 // patience is how long a stream may starve the merge before the others are drained.
@@ -113,7 +114,7 @@ func (f *feeds) drain(waiting *lane, starved bool) (drained bool, err error) {
 		block, _, err := f.poll(l)
 		if block != nil {
 			held += block.Bytes
-			err = l.spool.Add(block, f.query.MustSpill(4*held))
+			err = l.spool.Add(block, !f.query.Keeps(&f.loan, held))
 			l.slack, drained = max(l.slack, l.spool.Len()), true
 		}
 		if err != nil {

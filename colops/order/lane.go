@@ -50,7 +50,7 @@ func (l *lane) close() {
 
 // fill reads until the lane has the rows that the cutter wants. It waits for a stream only if it has none.
 func (l *lane) fill(c *cutter) error {
-	bytes, room := 0, c.query.Allowance()/(4*len(c.active))
+	bytes, room := 0, c.room/(4*len(c.active))
 	for _, b := range l.blocks[min(1, len(l.blocks)):] {
 		bytes += b.Bytes
 	}

@@ -42,6 +42,7 @@ type Merge struct {
 	whole      bool                                 // a reducer takes a morsel as one chunk, even from a single input
 	baton      *baton
 	serial     bool
+	loans      []*colops.Loan // that end with it
 }
 
 // A reducer gives some rows of each chunk. If a chunk's last group goes on in the next one,
@@ -68,7 +69,7 @@ type baton struct {
 
 func newMerge(q *colops.Query, m *colops.Meter, spec Spec, lanes []*lane) *Merge {
 	merge := &Merge{Spec: spec, query: q, meter: m, width: len(spec.Kinds)}
-	merge.cutter = cutter{query: q, order: spec.Order, pending: lanes, group: ungrouped, step: 1}
+	merge.cutter = cutter{query: q, room: q.Allowance(), order: spec.Order, pending: lanes, group: ungrouped, step: 1}
 	return merge
 }
 
@@ -95,6 +96,9 @@ func (m *Merge) NewReader(w *colops.Worker, next colops.Stage) (colops.Reader, e
 // Close implements [colops.Source].
 func (m *Merge) Close() {
 	m.close()
+	for _, loan := range m.loans {
+		m.query.Borrow(loan, 0)
+	}
 }
 
 type reader struct {

@@ -40,6 +40,8 @@ func (s *segments) emit(c *chunk) error {
 	case s.long == nil:
 		return s.push(c, c.rows)
 	}
+	defer s.merge.query.Borrow(&s.long.forRuns, 0)
+	defer s.merge.query.Borrow(&s.long.forMerging, 0)
 	if err := s.long.Flush(); err != nil {
 		return err
 	}

@@ -31,7 +31,11 @@ type Sort struct {
 	mu     sync.Mutex
 	runs   []run
 	held   int // bytes
+	rows   int
 	Counts SortCounts
+
+	forRuns, forMerging colops.Loan
+	room                int // bytes, for merging
 }
 
 // SortCounts says what a sort did.
@@ -44,7 +48,7 @@ type run struct {
 
 // NewSort returns a sort of the given columns of its input. With a top, it is a TopN.
 func NewSort(q *colops.Query, m *colops.Meter, spec Spec, columns []int, top *Top) *Sort {
-	s := &Sort{Spec: spec, query: q, meter: m, columns: columns, top: top}
+	s := &Sort{Spec: spec, query: q, meter: m, columns: columns, top: top, room: q.Allowance()}
 	if top != nil && top.Per == 0 {
 		s.cutOff = &CutOff{order: spec.Order, keepsTies: top.Func != RowNumber}
 	}
@@ -60,7 +64,9 @@ func (s *Sort) Run(input *colops.Pipeline) (*Merge, error) {
 	if err == nil {
 		err = s.query.Runner(s.meter)(1, func(int) error { return s.thin() })
 	}
-	return s.merge(s.meter, s.runs), err
+	m := s.merge(s.meter, s.runs)
+	m.loans = []*colops.Loan{&s.forRuns, &s.forMerging}
+	return m, err
 }
 
 // Start implements [colops.Sink].
@@ -84,7 +90,9 @@ func (s *Sort) thin() error {
 				kept = append(kept, r)
 			}
 		}
-		fanIn := max(s.query.Allowance()/(3*widest), 2)
+		wanted := max(3*widest*len(spilled), s.query.Workers*min(s.rows, rowsPerLane*len(s.runs)+cutBatches*s.query.BatchRows)*cutRowBytes)
+		s.room = s.query.Allowance() + s.query.Borrow(&s.forMerging, wanted-s.query.Allowance())
+		fanIn := max(s.room/(3*widest), 2)
 		if len(spilled) <= fanIn {
 			return nil
 		}
@@ -108,6 +116,7 @@ func (s *Sort) merge(meter *colops.Meter, runs []run) *Merge {
 		lanes[i], blocks = &lane{spool: r.spool, bound: r.first}, blocks+r.spool.Len()
 	}
 	m := newMerge(s.query, meter, s.Spec, lanes)
+	m.room = s.room
 	if m.serial = blocks <= max(len(runs), 2); s.top != nil {
 		if m.group = s.top.Per; s.top.Ranked {
 			m.width++

@@ -2,6 +2,7 @@ package order
 
 import (
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -25,6 +26,8 @@ type sortStage struct {
 	best          int // rows of staged that are left from the last ranking
 	sorter        batch.Sorter
 	ranker        *ranker
+	loan          colops.Loan
+	lent          int // bytes
 
 	inputs, all, picked []*batch.Vector
 	rows                []int32
@@ -44,7 +47,7 @@ func (s *Sort) newStage() *sortStage {
 }
 
 // room returns the bytes that the staged rows may take, with what sorting them does.
-func (s *sortStage) room() int { return min(s.query.Allowance()/4*3/s.query.Workers, 1<<30) }
+func (s *sortStage) room() int { return min(s.query.Allowance()/4*3/s.query.Workers+s.lent, 1<<30) }
 
 func (s *sortStage) Push(b *batch.Batch) error {
 	if s.cutOff != nil && int64(b.Len)/4 > s.top.N {
@@ -110,7 +113,13 @@ func (s *sortStage) full() bool {
 }
 
 // fits reports whether there is room to stage and sort so many rows. A store may take twice their size.
-func (s *sortStage) fits(bytes, rows int) bool { return 2*bytes+sorterBytes*rows < s.room() }
+func (s *sortStage) fits(bytes, rows int) bool {
+	needed := 2*bytes + sorterBytes*rows
+	if needed >= s.room() {
+		s.lent = s.query.Borrow(&s.loan, s.lent+needed+needed/2-s.room())
+	}
+	return needed < s.room()
+}
 
 // order returns n rows of some columns in sorted order, without those that a TopN has no use for.
 func (s *sortStage) order(columns []*batch.Vector, n int) []int32 {
@@ -142,7 +151,7 @@ func (s *sortStage) sortStaged(last bool) error {
 		return s.staged.Append(s.all, s.spare.Len(), batch.Selection{Rows: rows})
 	}
 
-	w := runWriter{Sort: s.Sort, spill: s.reserve(bytes)}
+	w := runWriter{Sort: s.Sort, spill: s.reserve(len(rows), bytes)}
 	step := min(blockBatches*s.query.BatchRows, max(s.query.BlockBytes()*len(rows)/max(bytes, 1), 64))
 	for from := 0; from < len(rows); from += step {
 		sel := batch.Selection{Rows: rows[from:min(from+step, len(rows))]}
@@ -161,10 +170,11 @@ func (s *sortStage) sortStaged(last bool) error {
 }
 
 // reserve counts a run of that size, and reports whether it must go to disk.
-func (s *Sort) reserve(bytes int) (spill bool) {
+func (s *Sort) reserve(rows, bytes int) (spill bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.Counts.Runs++; s.query.MustSpill(2 * (s.held + bytes)) {
+	s.rows += rows
+	if s.Counts.Runs++; !s.query.Keeps(&s.forRuns, s.held+bytes) {
 		s.Counts.Spilled++
 		return true
 	}
@@ -184,5 +194,6 @@ func (s *sortStage) Flush() (err error) {
 		s.all[i].Free()
 		s.picked[i].Free()
 	}
+	s.lent = s.query.Borrow(&s.loan, 0)
 	return err
 }
