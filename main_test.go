@@ -32,7 +32,7 @@ func newEngine(t *testing.T, config volley.Config) *volley.Engine {
 	}
 	engine := volley.New(config)
 	t.Cleanup(func() {
-		if stats := engine.Stats(); stats.MemoryInUse != 0 || stats.SpillInUse != 0 || stats.QueriesRunning != 0 {
+		if stats := engine.Stats(); !isIdle(stats) {
 			t.Errorf("at the end, the engine has %+v", stats)
 		}
 		mem.AssertSize(t, 0)

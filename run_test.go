@@ -188,15 +188,7 @@ func TestRetainedOutputLeavesTheBudgetAndStaysUnchanged(t *testing.T) {
 func TestReader(t *testing.T) {
 	var running atomic.Int64
 	engine := newEngine(t, volley.Config{})
-	reader := func(p volley.Plan) array.RecordReader {
-		stmt, err := engine.Prepare(p)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return stmt.Reader(t.Context())
-	}
-
-	whole, rows := reader(facts.Select(col("rising").Add(1))), int64(0)
+	whole, rows := reader(t, engine, facts.Select(col("rising").Add(1))), int64(0)
 	for whole.Next() {
 		rows += whole.RecordBatch().NumRows()
 	}
@@ -204,7 +196,7 @@ func TestReader(t *testing.T) {
 		t.Errorf("got %d rows and the error %v", rows, whole.Err())
 	}
 
-	failing := reader(fromBatches(thousand).Select(col("v").IntDiv(0)))
+	failing := reader(t, engine, fromBatches(thousand).Select(col("v").IntDiv(0)))
 	for range 2 {
 		if failing.Next() {
 			t.Error("a failed query has a batch")
@@ -213,8 +205,8 @@ func TestReader(t *testing.T) {
 	checkError(t, failing.Err(), volley.ErrDivideByZero)
 	failing.Release()
 
-	reader(endless(&running)).Release()
-	abandoned := reader(endless(&running))
+	reader(t, engine, endless(&running)).Release()
+	abandoned := reader(t, engine, endless(&running))
 	if !abandoned.Next() {
 		t.Fatal(abandoned.Err())
 	}
