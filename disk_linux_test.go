@@ -33,6 +33,9 @@ func withLimit(t *testing.T, resource int, limit uint64, f func()) {
 }
 
 func TestEveryOperatorMeetsADiskThatRefuses(t *testing.T) {
+	if !inChild(t, t.TempDir) {
+		return
+	}
 	var open atomic.Int64
 	for name, p := range everyOperator(&open) {
 		want, profile := profiled(t, p, volley.BatchRows(32), volley.SpillAfter(2<<10))
@@ -72,18 +75,29 @@ func child(t *testing.T, folder string) *exec.Cmd {
 
 const childFolder = "VOLLEY_TEST_SPILL_FOLDER"
 
+// inChild reports whether the test is in a process of its own, whose limits it may change. If not, it runs it in one.
+func inChild(t *testing.T, folder func() string) bool {
+	if os.Getenv(childFolder) != "" {
+		return true
+	}
+	if output, err := child(t, folder()).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return false
+}
+
 func TestReadOnlySpillFolder(t *testing.T) {
-	folder := os.Getenv(childFolder)
-	if folder == "" {
-		folder = t.TempDir()
+	readOnly := func() string {
+		folder := t.TempDir()
 		if err := os.Chmod(folder, 0o500); err != nil {
 			t.Fatal(err)
 		}
-		if output, err := child(t, folder).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		return folder
+	}
+	if !inChild(t, readOnly) {
 		return
 	}
+	folder := os.Getenv(childFolder)
 	const nobody = 65534
 	if os.Getuid() == 0 && syscall.Setuid(nobody) != nil {
 		t.Skip("root may write anywhere")
