@@ -20,7 +20,11 @@ func codecsSuite(scale float64) suite {
 			CASE WHEN i %% 13 > 0 THEN range(i %% 4) END AS list, {'a': i %% 3, 'b': [nullif(i %% 5, 0)::VARCHAR]} AS struct, MAP {i %% 9: 'x'} AS map
 			FROM range(%d) t(i)`
 		codec, version, _ := strings.Cut(name, "_v")
-		return b.copyTo(ctx, fmt.Sprintf(query, int(300e3*scale)), path, fmt.Sprintf(", COMPRESSION %s, PARQUET_VERSION V%s", codec, version))
+		rows := 130e3 * scale
+		if codec == "brotli" { // which DuckDB is very slow to write
+			rows /= 20
+		}
+		return b.copyTo(ctx, fmt.Sprintf(query, int(rows)), path, fmt.Sprintf(", COMPRESSION %s, PARQUET_VERSION V%s", codec, version))
 	}}
 	var s suite
 	for _, codec := range []string{"uncompressed", "snappy", "gzip", "zstd", "brotli", "lz4_raw"} {
