@@ -14,18 +14,19 @@ func lookUp[T Value, R ~int32 | ~int64](r *routines, dst, values []T, rows []R) 
 	return done
 }
 
-// lookUp does the first rows of a [Mask.Gather] if the bitmap fits the registers, and returns how many.
+// lookUp does the first rows of a [Mask.Gather] if the bitmap is whole words of 4 bytes, and returns how many.
 func (m Mask) lookUp(bitmap []byte, from int, rows []int32) int {
 	r, n := active.Load(), len(rows)
-	var f routine
-	switch vectors := (len(bitmap) + r.vectorBytes() - 1) / r.vectorBytes(); {
-	case len(bitmap)%4 != 0 || vectors > 8:
-	case vectors > 4:
-		f = r.lookUpBits8
-	case vectors > 1:
-		f = r.lookUpBits4
-	default:
+	f := r.gatherBits
+	switch size := len(bitmap); {
+	case size%4 != 0 || size >= 1<<28:
+		return 0
+	case size <= r.vectorBytes():
 		f = r.lookUpBits1
+	case size <= 4*r.vectorBytes():
+		f = r.lookUpBits4
+	case size <= 8*r.vectorBytes() && r.lookUpBits8 != nil:
+		f = r.lookUpBits8
 	}
 	done, _, _ := f.run(first(m, MaskWords(n)), first(bitmap, 0), first(rows, n), first(rows, n), n, uint64(len(bitmap)/4), uint64(from))
 	return done

@@ -85,6 +85,7 @@ type routines struct {
 	lookUp64        routine
 	lookUpBits1     routine
 	lookUpBits4     routine
+	gatherBits      routine
 	floatI64        routine
 	lookUpBits8     routine
 	snappyFind      routine

@@ -85,6 +85,7 @@ var routinesAVX2 = routines{
 	lookUp64:        lookUp64AVX2,
 	lookUpBits1:     lookUpBits1AVX2,
 	lookUpBits4:     lookUpBits4AVX2,
+	gatherBits:      gatherBitsAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -170,6 +171,7 @@ var routinesAVX512 = routines{
 	lookUpBits1:     lookUpBits1AVX512,
 	lookUpBits4:     lookUpBits4AVX512,
 	lookUpBits8:     lookUpBits8AVX512,
+	gatherBits:      gatherBitsAVX512,
 	snappyFind:      snappyFindAVX512,
 	snappyPlan:      snappyPlanAVX512,
 	snappyCopy:      snappyCopyAVX512,

@@ -399,6 +399,11 @@ func lookUpBits1AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y ui
 //go:noescape
 func lookUpBits4AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// gatherBitsAVX2 is the AVX2 form of [Mask.Gather].
+//
+//go:noescape
+func gatherBitsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
 //go:noescape
@@ -803,6 +808,11 @@ func lookUpBits4AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y 
 //
 //go:noescape
 func lookUpBits8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// gatherBitsAVX512 is the AVX512 form of [Mask.Gather].
+//
+//go:noescape
+func gatherBitsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // snappyFindAVX512 is the AVX512 form of a step of [DecodeSnappy].
 //

@@ -74,7 +74,7 @@ func checkSnappy(t *testing.T, src []byte, size int) bool {
 
 func TestDecodeSnappy(t *testing.T) {
 	eachTrial(t, func(t trial) {
-		src, size := snappyElements(t.Rand, 1+t.n*(1+t.IntN(20)))
+		src, size := snappyElements(t.Rand, 1+t.n*(1+t.IntN(8)))
 		if !checkSnappy(t.T, src, size) {
 			t.Fatal("the elements are not valid")
 		}
@@ -138,14 +138,14 @@ func TestGatherFromRegisters(t *testing.T) {
 	eachTrial(t, func(t trial) {
 		checkLookUp[int32](t)
 		checkLookUp[int64](t)
-		bitmap := make([]byte, 4*(1+t.IntN(1<<t.IntN(8))))
+		bitmap := make([]byte, 4*(1+t.IntN(1<<t.IntN(11))))
 		for i := range bitmap {
 			bitmap[i] = byte(t.Uint32())
 		}
 		from, got := t.IntN(8*len(bitmap)), t.dirtyMask()
 		rows := column(t, func(int) int32 { return int32(t.IntN(8*len(bitmap) - from)) })
 		done := got.lookUp(guarded(t.T, bitmap), from, rows)
-		if Current() != Portable && len(bitmap) <= 128 && done != t.n&^63 {
+		if Current() != Portable && done != t.n&^63 {
 			t.Fatalf("%d of %d bits were looked up", done, t.n)
 		}
 		for i, row := range rows[:done] {

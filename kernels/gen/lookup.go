@@ -9,15 +9,22 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These routines hold all of a, which has x words of 4 bytes, in registers.
+// These routines, but for the last, hold all of a, which has x words of 4 bytes, in registers.
 func (s isa) lookups() {
 	s.routine("lookUp32", "[Gather]", func() { s.lookUpValues(4) })
 	s.routine("lookUp64", "[Gather]", func() { s.lookUpValues(8) })
 	for _, vectors := range []int{1, 4, 8} {
 		if vectors < 8 || s == avx512 { // AVX2 has too few registers
-			s.routine(fmt.Sprint("lookUpBits", vectors), "[Mask.Gather]", func() { s.lookUpBits(vectors) })
+			s.routine(fmt.Sprint("lookUpBits", vectors), "[Mask.Gather]", func() {
+				table := s.table(vectors)
+				s.lookUpBits(func(numbers vec) vec { return s.lookUp(table, numbers) })
+			})
 		}
 	}
+	s.routine("gatherBits", "[Mask.Gather]", func() {
+		a := param("a")
+		s.lookUpBits(func(numbers vec) vec { return s.gather(VPGATHERDD, a, numbers, 4) })
+	})
 }
 
 // table loads a into so many vectors, and reads nothing past it.
@@ -75,11 +82,10 @@ func (s isa) lookUpValues(width int) {
 }
 
 // lookUpBits sets the mask dst to the bits of a that y+b numbers.
-func (s isa) lookUpBits(vectors int) {
-	rows, table, from, top := values("b", 4), s.table(vectors), s.broadcast(4, param("y")), s.constant(4, 31)
+func (s isa) lookUpBits(words func(numbers vec) vec) {
+	rows, from, top := values("b", 4), s.broadcast(4, param("y")), s.constant(4, 31)
 	s.maskLoop(4, false, func(row int) reg.GPVirtual {
 		numbers := s.apply(VPADDD, rows.at(row), from)
-		words := s.lookUp(table, s.apply(VPSRLD, U8(5), numbers))
-		return s.signs(4, s.apply(VPSLLVD, s.apply(VANDNPS, top, numbers), words))
+		return s.signs(4, s.apply(VPSLLVD, s.apply(VANDNPS, top, numbers), words(s.apply(VPSRLD, U8(5), numbers))))
 	}, rows)
 }

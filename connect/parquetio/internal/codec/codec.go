@@ -26,8 +26,8 @@ import (
 
 const (
 	// The most bytes that one stored byte can stand for.
-	snappyRatio, lz4Ratio = 22, 255
-	// With the other codecs, a claim is believed up to trustedSize, plus trustedRatio times the stored size.
+	snappyRatio, lz4Ratio, zstdRatio = 22, 255, 1 << 15
+	// With Zstandard, gzip and Brotli, a claim is believed up to trustedSize, plus trustedRatio times the stored size.
 	trustedSize, trustedRatio = 2 << 20, 16
 	// maxWindow limits the history that a Zstandard frame may ask for. It is the reference decoder's default.
 	maxWindow = 128 << 20
@@ -159,11 +159,7 @@ func (o *output) zstandard(src []byte) (err error) {
 	decoder := zstdDecoders.Get().(*zstd.Decoder)
 	defer zstdDecoders.Put(decoder)
 	if o.size > trusted(src) {
-		defer func() { _ = decoder.Reset(nil) }() // lets go of src
-		if err := decoder.Reset(bytes.NewReader(src)); err != nil {
-			return err
-		}
-		return o.drain(decoder, src)
+		return o.streamZstandard(decoder, src)
 	}
 	const slack = 16 // lets the decoder copy in whole vectors
 	if o.bytes, err = batch.Alloc[byte](o.arena, o.size+slack); err != nil {
@@ -175,6 +171,27 @@ func (o *output) zstandard(src []byte) (err error) {
 	}
 	o.bytes = o.bytes[:copy(o.bytes, plain)] // free, unless the decoder has moved its output
 	return err
+}
+
+// streamZstandard reserves the window that the frame asks for, which the decoder allocates.
+func (o *output) streamZstandard(decoder *zstd.Decoder, src []byte) error {
+	var frame zstd.Header
+	if frame.Decode(src) != nil || o.size/zstdRatio > len(src) {
+		return errWrongSize
+	}
+	if frame.SingleSegment {
+		frame.WindowSize = frame.FrameContentSize
+	}
+	window := int64(min(frame.WindowSize, maxWindow))
+	if err := o.arena.Reserve(window); err != nil {
+		return err
+	}
+	defer o.arena.Release(window)
+	defer func() { _ = decoder.Reset(nil) }() // lets go of src
+	if err := decoder.Reset(bytes.NewReader(src)); err != nil {
+		return err
+	}
+	return o.drain(decoder, src)
 }
 
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}

@@ -17,7 +17,6 @@ type PageHeader struct {
 	DefinitionEncoding, RepetitionEncoding format.Encoding
 
 	// For version 2, in which the levels are never compressed.
-	Rows                           int
 	DefinitionSize, RepetitionSize int
 	Uncompressed                   bool
 }
@@ -74,12 +73,10 @@ func (d *Decoder) firstVersion(h *PageHeader) {
 }
 
 func (d *Decoder) secondVersion(h *PageHeader) {
-	for id := range d.fields(1, 3, 4, 5, 6) {
+	for id := range d.fields(1, 4, 5, 6) {
 		switch id {
 		case 1:
 			h.Entries = d.size()
-		case 3:
-			h.Rows = d.size()
 		case 4:
 			h.Encoding = format.Encoding(d.int())
 		case 5:

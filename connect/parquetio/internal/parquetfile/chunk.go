@@ -3,7 +3,7 @@ package parquetfile
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -37,7 +37,7 @@ type chunk struct {
 	dictionary *page.Page
 	entries    *batch.Vector
 
-	pages []*sharedPage
+	pages map[int64]*sharedPage // by offset
 }
 
 // A sharedPage is a data page that some worker has asked for.
@@ -70,11 +70,10 @@ func (c *chunk) page(w *worker, row, after int64) (*sharedPage, error) {
 func (c *chunk) share(l location, decoded *page.Page) *sharedPage {
 	c.group.mu.Lock()
 	defer c.group.mu.Unlock()
-	i := slices.IndexFunc(c.pages, func(p *sharedPage) bool { return p.Offset == l.Offset })
-	if i < 0 {
-		i, c.pages = len(c.pages), append(c.pages, &sharedPage{location: l, Page: decoded})
+	if c.pages[l.Offset] == nil {
+		c.pages[l.Offset] = &sharedPage{location: l, Page: decoded}
 	}
-	return c.pages[i]
+	return c.pages[l.Offset]
 }
 
 // readRows reads a data page, and checks that it has the rows that it should.
@@ -188,7 +187,7 @@ func (c *chunk) loadEntries(w *worker) (*batch.Vector, error) {
 }
 
 func (c *chunk) freePages(keep func(span) bool) {
-	c.pages = slices.DeleteFunc(c.pages, func(p *sharedPage) bool {
+	maps.DeleteFunc(c.pages, func(_ int64, p *sharedPage) bool {
 		kept := keep(p.span)
 		if !kept && p.Page != nil {
 			p.Free()

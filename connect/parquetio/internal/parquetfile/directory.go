@@ -3,8 +3,6 @@ package parquetfile
 import (
 	"sort"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
@@ -72,11 +70,7 @@ func (c *chunk) walk(w *worker, wanted int64) error {
 	}
 	l, rows := location{Range: at}, h.Entries
 	var decoded *page.Page
-	switch {
-	case c.node.Leaf.MaxRepetition == 0:
-	case h.Type == format.DataPageV2:
-		rows = h.Rows
-	default: // only the levels tell
+	if c.node.Leaf.MaxRepetition > 0 { // only the levels tell; a header of version 2 should, but some writers' do not
 		if decoded, err = c.read(w, at, (*meta.PageHeader).IsData); err != nil {
 			return err
 		}

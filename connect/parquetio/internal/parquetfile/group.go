@@ -48,7 +48,7 @@ func (r *reading) newGroup(number int) *group {
 	var bytes float64
 	for _, field := range r.fields {
 		for node := range field.Leaves() {
-			c := &chunk{group: g, Chunk: &g.Chunks[node.Leaf.Index], node: node, nested: isNested(field)}
+			c := &chunk{group: g, Chunk: &g.Chunks[node.Leaf.Index], node: node, nested: isNested(field), pages: map[int64]*sharedPage{}}
 			g.chunks[node.Leaf.Index], bytes = c, bytes+float64(max(c.PlainSize, 0))+float64(c.Entries)*float64(1+node.Leaf.Width)
 		}
 	}

@@ -51,13 +51,13 @@ func (l *leaf) keepOnly(rows span) bool {
 
 // page is like [chunk.page].
 func (l *leaf) page(row, after int64) (*sharedPage, error) {
-	for _, p := range slices.Backward(l.held) {
-		if p.first <= row && row < p.end && after < 0 && (row > p.first || !p.continues) {
+	for i := len(l.held) - 1; i >= 0 && after < 0; i-- {
+		if p := l.held[i]; row < p.end && (row > p.first || row == p.first && !p.continues) {
 			return p, nil
 		}
 	}
 	p, err := l.chunk.page(l.worker, row, after)
-	if err == nil && !slices.Contains(l.held, p) {
+	if err == nil {
 		l.held = append(l.held, p)
 	}
 	return p, err

@@ -79,7 +79,7 @@ func boundsOf(field *schema.Node, bounds [][]byte) *batch.Vector {
 	if kind == batch.Bool {
 		width = 1
 	}
-	valid, zero := make(kernels.Mask, kernels.MaskWords(len(bounds))), make([]byte, width)
+	valid, zero := make(kernels.Mask, kernels.MaskWords(len(bounds))), make([]byte, min(width, 16))
 	for i, bound := range bounds {
 		if bound == nil || width > 0 && len(bound) != width || len(bound) == 0 && leaf.Logical.Kind == meta.Decimal {
 			bounds[i] = zero
