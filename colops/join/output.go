@@ -3,6 +3,8 @@ package join
 import (
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/kernels"
@@ -88,6 +90,14 @@ func (o *output) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 		dst.MakeNulls(c.Kind, sel.Count(o.n))
 	}
 	return nil
+}
+
+// Arrow implements [batch.ArrowLoader]: a probe row's columns need no copy while every row comes out once.
+func (o *output) Arrow(column int) (arrow.ArrayData, int) {
+	if c := o.Output[column]; c.From == Probe && o.in != nil && o.probe == nil {
+		return o.in.Arrow(c.Position)
+	}
+	return nil, 0
 }
 
 func (o *output) loadBuild(dst *batch.Vector, column int, rows []int32) error {
