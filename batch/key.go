@@ -125,8 +125,9 @@ func (v *Vector) hashWords(seed uint64) []int64 {
 	case v.Dict != nil:
 		kernels.Gather(dst, v.Dict.hashWords(seed), v.Codes())
 	case v.Kind == Bytes:
+		data, starts, ends := v.Data, v.Starts[:len(dst)], v.Ends[:len(dst)]
 		for i := range dst {
-			dst[i] = int64(xxh3.HashSeed(v.At(i), seed))
+			dst[i] = int64(xxh3.HashSeed(data[starts[i]:ends[i]], seed))
 		}
 	default:
 		low := v.Word(0)
@@ -146,12 +147,7 @@ func Equal(dst kernels.Mask, a, b *Vector) {
 	switch {
 	case a.Kind == Bytes:
 		a, b = a.Flat(), b.Flat()
-		clear(dst)
-		for i := range a.Len {
-			if string(a.At(i)) == string(b.At(i)) {
-				dst.Set(i)
-			}
-		}
+		(&kernels.Texts{Data: a.Data, Starts: a.Starts, Ends: a.Ends}).Same(dst, &kernels.Texts{Data: b.Data, Starts: b.Starts, Ends: b.Ends})
 	case a.Kind == Int128 || b.Kind == Int128:
 		compareWide(dst, a.Int128s(), b.Int128s(), 0)
 	case a.Kind == Int32 && b.Kind == Int32:
