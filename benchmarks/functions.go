@@ -102,7 +102,6 @@ func functionsSuite(scale float64) suite {
 	count("equal", "mode = 'MAIL'", mode.Eq("MAIL"))
 	count("less", "note < 'note-5'", note.Lt("note-5"))
 	count("in_texts", "mode IN ('MAIL', 'SHIP')", mode.In("MAIL", "SHIP"))
-	count("like", "note LIKE '%1234%'", note.Like("%1234%"))
 	count("like_parts", "path LIKE '%special%requests%'", path.Like("%special%requests%"))
 	count("like_prefix", "note LIKE 'note-12%'", note.Like("note-12%"))
 	count("like_suffix", "note LIKE '%12'", note.Like("%12"))

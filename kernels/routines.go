@@ -69,6 +69,10 @@ type routines struct {
 	search          routine
 	orBytes         routine
 	flipCase        routine
+	blend32         routine
+	blendOne32      routine
+	blend64         routine
+	blendOne64      routine
 	sqrt            routine
 	floor           routine
 	ceil            routine
@@ -76,10 +80,6 @@ type routines struct {
 	round           routine
 	exp             routine
 	log             routine
-	blend32         routine
-	blendOne32      routine
-	blend64         routine
-	blendOne64      routine
 	unpack          routine
 	lookUp32        routine
 	lookUp64        routine

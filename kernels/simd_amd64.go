@@ -319,6 +319,26 @@ func orBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func flipCaseAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// blend32AVX2 is the AVX2 form of [Blend].
+//
+//go:noescape
+func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne32AVX2 is the AVX2 form of [BlendOne].
+//
+//go:noescape
+func blendOne32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend64AVX2 is the AVX2 form of [Blend].
+//
+//go:noescape
+func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne64AVX2 is the AVX2 form of [BlendOne].
+//
+//go:noescape
+func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // sqrtAVX2 is the AVX2 form of [Sqrt].
 //
 //go:noescape
@@ -353,26 +373,6 @@ func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r
 //
 //go:noescape
 func logAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blend32AVX2 is the AVX2 form of [Blend].
-//
-//go:noescape
-func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blendOne32AVX2 is the AVX2 form of [BlendOne].
-//
-//go:noescape
-func blendOne32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blend64AVX2 is the AVX2 form of [Blend].
-//
-//go:noescape
-func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blendOne64AVX2 is the AVX2 form of [BlendOne].
-//
-//go:noescape
-func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // unpackAVX2 is the AVX2 form of [Unpack].
 //
@@ -724,6 +724,26 @@ func orBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //go:noescape
 func flipCaseAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// blend32AVX512 is the AVX512 form of [Blend].
+//
+//go:noescape
+func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne32AVX512 is the AVX512 form of [BlendOne].
+//
+//go:noescape
+func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blend64AVX512 is the AVX512 form of [Blend].
+//
+//go:noescape
+func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// blendOne64AVX512 is the AVX512 form of [BlendOne].
+//
+//go:noescape
+func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // sqrtAVX512 is the AVX512 form of [Sqrt].
 //
 //go:noescape
@@ -758,26 +778,6 @@ func expAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) 
 //
 //go:noescape
 func logAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blend32AVX512 is the AVX512 form of [Blend].
-//
-//go:noescape
-func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blendOne32AVX512 is the AVX512 form of [BlendOne].
-//
-//go:noescape
-func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blend64AVX512 is the AVX512 form of [Blend].
-//
-//go:noescape
-func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// blendOne64AVX512 is the AVX512 form of [BlendOne].
-//
-//go:noescape
-func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // unpackAVX512 is the AVX512 form of [Unpack].
 //

@@ -5005,344 +5005,6 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func sqrtAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·sqrtAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS (CX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x00000020, AX
-	ADDQ    $0x00000020, CX
-	SUBQ    $0x00000004, DX
-	JG      loop1
-	VZEROUPPER
-	RET
-
-// func floorAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·floorAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS  (CX), Y0
-	VROUNDPD $0x09, Y0, Y0
-	VMOVUPS  Y0, (AX)
-	ADDQ     $0x00000020, AX
-	ADDQ     $0x00000020, CX
-	SUBQ     $0x00000004, DX
-	JG       loop1
-	VZEROUPPER
-	RET
-
-// func ceilAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·ceilAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS  (CX), Y0
-	VROUNDPD $0x0a, Y0, Y0
-	VMOVUPS  Y0, (AX)
-	ADDQ     $0x00000020, AX
-	ADDQ     $0x00000020, CX
-	SUBQ     $0x00000004, DX
-	JG       loop1
-	VZEROUPPER
-	RET
-
-// func truncAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·truncAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS  (CX), Y0
-	VROUNDPD $0x0b, Y0, Y0
-	VMOVUPS  Y0, (AX)
-	ADDQ     $0x00000020, AX
-	ADDQ     $0x00000020, CX
-	SUBQ     $0x00000004, DX
-	JG       loop1
-	VZEROUPPER
-	RET
-
-// func roundAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·roundAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS      (CX), Y0
-	VBROADCASTSD float3fdfffffffffffff<>+0(SB), Y1
-	VBROADCASTSD float8000000000000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VXORPS       Y1, Y2, Y1
-	VADDPD       Y1, Y0, Y0
-	VROUNDPD     $0x0b, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	SUBQ         $0x00000004, DX
-	JG           loop1
-	VZEROUPPER
-	RET
-
-DATA float3fdfffffffffffff<>+0(SB)/8, $0x3fdfffffffffffff
-GLOBL float3fdfffffffffffff<>(SB), RODATA|NOPTR, $8
-
-DATA float8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL float8000000000000000<>(SB), RODATA|NOPTR, $8
-
-// func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
-TEXT ·expAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS      (CX), Y0
-	VBROADCASTSD float3ff71547652b82fe<>+0(SB), Y1
-	VMULPD       Y1, Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
-	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y2
-	VMULPD       Y2, Y1, Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y2
-	VMULPD       Y2, Y1, Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD float3de6124613a86d09<>+0(SB), Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3e21eed8eff8d898<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3e5ae64567f544e4<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3e927e4fb7789f5c<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3ec71de3a556c734<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3efa01a01a01a01a<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3f2a01a01a01a01a<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3f56c16c16c16c17<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3f81111111111111<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3fa5555555555555<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3fc5555555555555<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y2, Y2
-	VBROADCASTSD float3fe0000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VMULPD       Y0, Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       Y0, Y2, Y0
-	VBROADCASTSD float3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y0
-	VBROADCASTSD float4338000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y1
-	VPSLLQ       $0x34, Y1, Y1
-	VPADDQ       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	SUBQ         $0x00000004, DX
-	JG           loop1
-	VZEROUPPER
-	RET
-
-DATA float3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
-GLOBL float3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA float3fe62e42fee00000<>+0(SB)/8, $0x3fe62e42fee00000
-GLOBL float3fe62e42fee00000<>(SB), RODATA|NOPTR, $8
-
-DATA float3dea39ef35793c76<>+0(SB)/8, $0x3dea39ef35793c76
-GLOBL float3dea39ef35793c76<>(SB), RODATA|NOPTR, $8
-
-DATA float3de6124613a86d09<>+0(SB)/8, $0x3de6124613a86d09
-GLOBL float3de6124613a86d09<>(SB), RODATA|NOPTR, $8
-
-DATA float3e21eed8eff8d898<>+0(SB)/8, $0x3e21eed8eff8d898
-GLOBL float3e21eed8eff8d898<>(SB), RODATA|NOPTR, $8
-
-DATA float3e5ae64567f544e4<>+0(SB)/8, $0x3e5ae64567f544e4
-GLOBL float3e5ae64567f544e4<>(SB), RODATA|NOPTR, $8
-
-DATA float3e927e4fb7789f5c<>+0(SB)/8, $0x3e927e4fb7789f5c
-GLOBL float3e927e4fb7789f5c<>(SB), RODATA|NOPTR, $8
-
-DATA float3ec71de3a556c734<>+0(SB)/8, $0x3ec71de3a556c734
-GLOBL float3ec71de3a556c734<>(SB), RODATA|NOPTR, $8
-
-DATA float3efa01a01a01a01a<>+0(SB)/8, $0x3efa01a01a01a01a
-GLOBL float3efa01a01a01a01a<>(SB), RODATA|NOPTR, $8
-
-DATA float3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
-GLOBL float3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $8
-
-DATA float3f56c16c16c16c17<>+0(SB)/8, $0x3f56c16c16c16c17
-GLOBL float3f56c16c16c16c17<>(SB), RODATA|NOPTR, $8
-
-DATA float3f81111111111111<>+0(SB)/8, $0x3f81111111111111
-GLOBL float3f81111111111111<>(SB), RODATA|NOPTR, $8
-
-DATA float3fa5555555555555<>+0(SB)/8, $0x3fa5555555555555
-GLOBL float3fa5555555555555<>(SB), RODATA|NOPTR, $8
-
-DATA float3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
-GLOBL float3fc5555555555555<>(SB), RODATA|NOPTR, $8
-
-DATA float3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
-GLOBL float3fe0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA float3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL float3ff0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA float4338000000000000<>+0(SB)/8, $0x4338000000000000
-GLOBL float4338000000000000<>(SB), RODATA|NOPTR, $8
-
-// func logAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
-TEXT ·logAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ n+32(FP), DX
-
-loop1:
-	VMOVUPS      (CX), Y0
-	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
-	VBROADCASTSD float3fe6a09e667f3bcd<>+0(SB), Y2
-	VPSUBQ       Y2, Y0, Y2
-	VPADDQ       Y1, Y2, Y1
-	VPSRLQ       $0x34, Y1, Y1
-	VBROADCASTSD float4338000000000000<>+0(SB), Y2
-	VPADDQ       Y1, Y2, Y2
-	VBROADCASTSD float43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD float3ff0000000000000<>+0(SB), Y3
-	VPSLLQ       $0x34, Y1, Y1
-	VPSUBQ       Y1, Y0, Y0
-	VPADDQ       Y3, Y0, Y0
-	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
-	VSUBPD       Y1, Y0, Y0
-	VBROADCASTSD float4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y0, Y1
-	VDIVPD       Y1, Y0, Y1
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD float3fb8618618618618<>+0(SB), Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fbaf286bca1af28<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fbe1e1e1e1e1e1e<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fc1111111111111<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fc3b13b13b13b14<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fc745d1745d1746<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fcc71c71c71c71c<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fd2492492492492<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fd999999999999a<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VBROADCASTSD float3fe5555555555555<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y3, Y4, Y3
-	VMULPD       Y0, Y0, Y4
-	VBROADCASTSD float3fe0000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y4
-	VADDPD       Y3, Y4, Y3
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y3
-	VMULPD       Y3, Y2, Y3
-	VADDPD       Y3, Y1, Y1
-	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y3
-	VMULPD       Y3, Y2, Y2
-	VSUBPD       Y1, Y4, Y1
-	VSUBPD       Y1, Y0, Y0
-	VADDPD       Y0, Y2, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	SUBQ         $0x00000004, DX
-	JG           loop1
-	VZEROUPPER
-	RET
-
-DATA float3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
-GLOBL float3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
-
-DATA float43380000000003ff<>+0(SB)/8, $0x43380000000003ff
-GLOBL float43380000000003ff<>(SB), RODATA|NOPTR, $8
-
-DATA float4000000000000000<>+0(SB)/8, $0x4000000000000000
-GLOBL float4000000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA float3fb8618618618618<>+0(SB)/8, $0x3fb8618618618618
-GLOBL float3fb8618618618618<>(SB), RODATA|NOPTR, $8
-
-DATA float3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
-GLOBL float3fbaf286bca1af28<>(SB), RODATA|NOPTR, $8
-
-DATA float3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-GLOBL float3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $8
-
-DATA float3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
-GLOBL float3fc1111111111111<>(SB), RODATA|NOPTR, $8
-
-DATA float3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
-GLOBL float3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $8
-
-DATA float3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
-GLOBL float3fc745d1745d1746<>(SB), RODATA|NOPTR, $8
-
-DATA float3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
-GLOBL float3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $8
-
-DATA float3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
-GLOBL float3fd2492492492492<>(SB), RODATA|NOPTR, $8
-
-DATA float3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
-GLOBL float3fd999999999999a<>(SB), RODATA|NOPTR, $8
-
-DATA float3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
-GLOBL float3fe5555555555555<>(SB), RODATA|NOPTR, $8
-
 // func blend32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2
 TEXT ·blend32AVX2(SB), NOSPLIT, $0-72
@@ -5790,6 +5452,344 @@ loop1:
 	JG           loop1
 	VZEROUPPER
 	RET
+
+// func sqrtAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func floorAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·floorAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func ceilAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·ceilAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func truncAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·truncAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS  (CX), Y0
+	VROUNDPD $0x0b, Y0, Y0
+	VMOVUPS  Y0, (AX)
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000004, DX
+	JG       loop1
+	VZEROUPPER
+	RET
+
+// func roundAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·roundAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3fdfffffffffffff<>+0(SB), Y1
+	VBROADCASTSD float8000000000000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y2
+	VXORPS       Y1, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VROUNDPD     $0x0b, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3fdfffffffffffff<>+0(SB)/8, $0x3fdfffffffffffff
+GLOBL float3fdfffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA float8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL float8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·expAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3ff71547652b82fe<>+0(SB), Y1
+	VMULPD       Y1, Y0, Y1
+	VROUNDPD     $0x08, Y1, Y1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD float3de6124613a86d09<>+0(SB), Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e21eed8eff8d898<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e5ae64567f544e4<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3e927e4fb7789f5c<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3ec71de3a556c734<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3efa01a01a01a01a<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f2a01a01a01a01a<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f56c16c16c16c17<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3f81111111111111<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fa5555555555555<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fc5555555555555<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y0, Y2, Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD float4338000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+GLOBL float3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe62e42fee00000<>+0(SB)/8, $0x3fe62e42fee00000
+GLOBL float3fe62e42fee00000<>(SB), RODATA|NOPTR, $8
+
+DATA float3dea39ef35793c76<>+0(SB)/8, $0x3dea39ef35793c76
+GLOBL float3dea39ef35793c76<>(SB), RODATA|NOPTR, $8
+
+DATA float3de6124613a86d09<>+0(SB)/8, $0x3de6124613a86d09
+GLOBL float3de6124613a86d09<>(SB), RODATA|NOPTR, $8
+
+DATA float3e21eed8eff8d898<>+0(SB)/8, $0x3e21eed8eff8d898
+GLOBL float3e21eed8eff8d898<>(SB), RODATA|NOPTR, $8
+
+DATA float3e5ae64567f544e4<>+0(SB)/8, $0x3e5ae64567f544e4
+GLOBL float3e5ae64567f544e4<>(SB), RODATA|NOPTR, $8
+
+DATA float3e927e4fb7789f5c<>+0(SB)/8, $0x3e927e4fb7789f5c
+GLOBL float3e927e4fb7789f5c<>(SB), RODATA|NOPTR, $8
+
+DATA float3ec71de3a556c734<>+0(SB)/8, $0x3ec71de3a556c734
+GLOBL float3ec71de3a556c734<>(SB), RODATA|NOPTR, $8
+
+DATA float3efa01a01a01a01a<>+0(SB)/8, $0x3efa01a01a01a01a
+GLOBL float3efa01a01a01a01a<>(SB), RODATA|NOPTR, $8
+
+DATA float3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
+GLOBL float3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $8
+
+DATA float3f56c16c16c16c17<>+0(SB)/8, $0x3f56c16c16c16c17
+GLOBL float3f56c16c16c16c17<>(SB), RODATA|NOPTR, $8
+
+DATA float3f81111111111111<>+0(SB)/8, $0x3f81111111111111
+GLOBL float3f81111111111111<>(SB), RODATA|NOPTR, $8
+
+DATA float3fa5555555555555<>+0(SB)/8, $0x3fa5555555555555
+GLOBL float3fa5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
+GLOBL float3fc5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+GLOBL float3fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL float3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL float4338000000000000<>(SB), RODATA|NOPTR, $8
+
+// func logAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·logAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
+	VBROADCASTSD float3fe6a09e667f3bcd<>+0(SB), Y2
+	VPSUBQ       Y2, Y0, Y2
+	VPADDQ       Y1, Y2, Y1
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD float4338000000000000<>+0(SB), Y2
+	VPADDQ       Y1, Y2, Y2
+	VBROADCASTSD float43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       Y3, Y0, Y0
+	VBROADCASTSD float3ff0000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD float4000000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VDIVPD       Y1, Y0, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD float3fb8618618618618<>+0(SB), Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fbaf286bca1af28<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fbe1e1e1e1e1e1e<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc1111111111111<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc3b13b13b13b14<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fc745d1745d1746<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fcc71c71c71c71c<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fd2492492492492<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fd999999999999a<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD float3fe5555555555555<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y3
+	VMULPD       Y0, Y0, Y4
+	VBROADCASTSD float3fe0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD float3dea39ef35793c76<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD float3fe62e42fee00000<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VSUBPD       Y1, Y4, Y1
+	VSUBPD       Y1, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000004, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA float3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL float3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
+
+DATA float43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+GLOBL float43380000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA float4000000000000000<>+0(SB)/8, $0x4000000000000000
+GLOBL float4000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA float3fb8618618618618<>+0(SB)/8, $0x3fb8618618618618
+GLOBL float3fb8618618618618<>(SB), RODATA|NOPTR, $8
+
+DATA float3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
+GLOBL float3fbaf286bca1af28<>(SB), RODATA|NOPTR, $8
+
+DATA float3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL float3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
+GLOBL float3fc1111111111111<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
+GLOBL float3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $8
+
+DATA float3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
+GLOBL float3fc745d1745d1746<>(SB), RODATA|NOPTR, $8
+
+DATA float3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
+GLOBL float3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $8
+
+DATA float3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
+GLOBL float3fd2492492492492<>(SB), RODATA|NOPTR, $8
+
+DATA float3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
+GLOBL float3fd999999999999a<>(SB), RODATA|NOPTR, $8
+
+DATA float3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
+GLOBL float3fe5555555555555<>(SB), RODATA|NOPTR, $8
 
 // func unpackAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2
@@ -10419,6 +10419,214 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blend32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   64(CX), Z0
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   128(CX), Z0
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   192(CX), Z0
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x10, SI
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blendOne32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTD (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x10, SI
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x10, SI
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blend64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   64(CX), Z0
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   128(CX), Z0
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   192(CX), Z0
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   256(CX), Z0
+	VMOVUPS   256(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 256(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   320(CX), Z0
+	VMOVUPS   320(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 320(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   384(CX), Z0
+	VMOVUPS   384(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 384(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   448(CX), Z0
+	VMOVUPS   448(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 448(AX)
+	SHRQ      $0x08, SI
+	ADDQ      $0x00000200, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·blendOne64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VPBROADCASTQ (CX), Z0
+	MOVQ         n+32(FP), BX
+
+loop1:
+	MOVQ      (DX), SI
+	VMOVUPS   (AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   64(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 64(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   128(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 128(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   192(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 192(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   256(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 256(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   320(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 320(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   384(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 384(AX)
+	SHRQ      $0x08, SI
+	VMOVUPS   448(AX), Z1
+	KMOVW     SI, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, 448(AX)
+	SHRQ      $0x08, SI
+	ADDQ      $0x00000200, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000040, BX
+	JG        loop1
+	VZEROUPPER
+	RET
+
 // func sqrtAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX512F
 TEXT ·sqrtAVX512(SB), NOSPLIT, $0-72
@@ -10658,214 +10866,6 @@ loop1:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	JG           loop1
-	VZEROUPPER
-	RET
-
-// func blend32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
-TEXT ·blend32AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	VPBROADCASTD (CX), Z0
-	MOVQ         n+32(FP), BX
-
-loop1:
-	MOVQ      (DX), SI
-	VMOVUPS   (CX), Z0
-	VMOVUPS   (AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   64(CX), Z0
-	VMOVUPS   64(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 64(AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   128(CX), Z0
-	VMOVUPS   128(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 128(AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   192(CX), Z0
-	VMOVUPS   192(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 192(AX)
-	SHRQ      $0x10, SI
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
-	VZEROUPPER
-	RET
-
-// func blendOne32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
-TEXT ·blendOne32AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	VPBROADCASTD (CX), Z0
-	MOVQ         n+32(FP), BX
-
-loop1:
-	MOVQ      (DX), SI
-	VMOVUPS   (AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   64(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 64(AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   128(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 128(AX)
-	SHRQ      $0x10, SI
-	VMOVUPS   192(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 192(AX)
-	SHRQ      $0x10, SI
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
-	VZEROUPPER
-	RET
-
-// func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
-TEXT ·blend64AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	VPBROADCASTQ (CX), Z0
-	MOVQ         n+32(FP), BX
-
-loop1:
-	MOVQ      (DX), SI
-	VMOVUPS   (CX), Z0
-	VMOVUPS   (AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   64(CX), Z0
-	VMOVUPS   64(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 64(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   128(CX), Z0
-	VMOVUPS   128(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 128(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   192(CX), Z0
-	VMOVUPS   192(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 192(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   256(CX), Z0
-	VMOVUPS   256(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 256(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   320(CX), Z0
-	VMOVUPS   320(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 320(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   384(CX), Z0
-	VMOVUPS   384(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 384(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   448(CX), Z0
-	VMOVUPS   448(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 448(AX)
-	SHRQ      $0x08, SI
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
-	VZEROUPPER
-	RET
-
-// func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
-TEXT ·blendOne64AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	VPBROADCASTQ (CX), Z0
-	MOVQ         n+32(FP), BX
-
-loop1:
-	MOVQ      (DX), SI
-	VMOVUPS   (AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   64(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 64(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   128(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 128(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   192(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 192(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   256(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 256(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   320(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 320(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   384(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 384(AX)
-	SHRQ      $0x08, SI
-	VMOVUPS   448(AX), Z1
-	KMOVW     SI, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, 448(AX)
-	SHRQ      $0x08, SI
-	ADDQ      $0x00000200, AX
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x00000008, DX
-	SUBQ      $0x00000040, BX
-	JG        loop1
 	VZEROUPPER
 	RET
 

@@ -41,6 +41,7 @@ func main() {
 		s.hashing()
 		s.scatters()
 		s.text()
+		s.mathematics()
 		s.unpacking()
 		fmt.Fprintln(&table, "}")
 	}

@@ -16,7 +16,6 @@ func (s isa) text() {
 	s.routine("search", "search.next", s.search)
 	s.routine("orBytes", "[IsASCII]", s.orBytes)
 	s.routine("flipCase", "[FlipCase]", s.flipCase)
-	s.mathematics()
 	for _, width := range []int{4, 8} {
 		s.routine(fmt.Sprint("blend", 8*width), "[Blend]", func() { s.blend(width, false) })
 		s.routine(fmt.Sprint("blendOne", 8*width), "[BlendOne]", func() { s.blend(width, true) })
