@@ -155,7 +155,7 @@ func TestGrowingStatesKeepToTheBudget(t *testing.T) {
 	p := from(tt.Ints("v", rows, func(row int) int { return row * 7919 })).With(col("v").Mod(5000).As("k"))
 	long := expr.When(col("v").Gt(0), strings.Repeat("x", 1000)).End()
 	for _, agg := range []expr.Agg{expr.Median("v"), expr.CountDistinct("v"), expr.ApproxCountDistinct("v"), expr.ApproxQuantile("v", 0.5), expr.AnyValue(long), expr.Max(long)} {
-		_, err := tt.Read(t, newEngine(t, volley.Config{}).Run(t.Context(), p.GroupBy("k").Agg(agg, expr.CountAll()), volley.MemoryLimit(2<<20)))
+		_, err := tt.Read(t, newEngine(t, volley.Config{SpillLimit: -1}).Run(t.Context(), p.GroupBy("k").Agg(agg, expr.CountAll()), volley.MemoryLimit(2<<20)))
 		checkError(t, err, volley.ErrMemoryLimit, "aggregate")
 	}
 }
@@ -165,7 +165,7 @@ func TestSmallGroupsHaveSmallStates(t *testing.T) {
 	p := from(tt.Ints("v", groups*each, func(row int) int { return row * row }), tt.Ints("k", groups*each, func(row int) int { return row % groups }))
 	for _, agg := range []expr.Agg{expr.Median("v"), expr.ApproxCountDistinct("v"), expr.ApproxQuantile("v", 0.5)} {
 		_, profile := profiled(t, p.GroupBy("k").Agg(agg.As("a")).Agg(expr.Max("a")), volley.Workers(1))
-		if bytes := profile.PeakMemory / groups; bytes > 200 {
+		if bytes := profile.PeakMemory / groups; bytes > 400 { // about half of it is rows in queues
 			t.Errorf("%s takes %d bytes for a group of %d rows", agg, bytes, each)
 		}
 	}

@@ -26,12 +26,18 @@ import (
 // table once it is long enough to repay bringing that table into the cache.
 //
 // Order: none.
-// Memory: each group once, and for each worker one bounded table or its queues.
+// Memory: each group once, and for each worker one bounded table or its queues. Partitions that
+// do not fit go to disk (spill.go), and so do the values of a single group (lone.go).
 type Hash struct {
 	*Spec
 	query *colops.Query
 	meter *colops.Meter
 	seed  uint64
+
+	nested  bool         // it is run by one worker, on what another has spilled
+	lone    bool         // there is only one group
+	partial bool         // its states go on into another aggregation, so drained values stay on their tapes
+	granted atomic.Int64 // its lease
 
 	// If numbers is not 0, the one key is an int32 id below that, and a partition is a range of them, by id>>shift.
 	numbers, shift int
@@ -40,6 +46,7 @@ type Hash struct {
 	locals, runParts []*groups
 	runSpans         []span
 	shared           *[hashtable.Partitions]partition
+	drained          []*colops.Tape // for each state, the values of the lone group that are on disk
 }
 
 // A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
@@ -52,6 +59,7 @@ type Spec struct {
 	args       [][]int // for each state, its arguments' places in inputs
 	calls      []*aggregate.Call
 	states     []int // for each call, its state
+	holders    []int // the states that keep values
 }
 
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
@@ -75,18 +83,29 @@ func (s *Spec) Add(call *aggregate.Call, positions []int) {
 		s.args = append(s.args, args)
 		s.layout.Add(call.State)
 		s.stateBytes += 8 * len(call.State.Empty())
+		if aggregate.HolderOf(call.State) != nil {
+			s.holders = append(s.holders, state)
+		}
 	}
 	s.calls, s.states = append(s.calls, call), append(s.states, state)
 }
 
-// finish sets the first vectors to the aggregates of n groups, in each of which every row counts so many times, or once for nil.
-func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n int, times []int64) error {
-	for i := 0; i < len(s.args) && times != nil; i++ {
-		if err := s.layout.Accumulators[i].Repeat(states.Column(i), from, times); err != nil {
+// repeat has every row of the group from+i count times[i] times.
+func (s *Spec) repeat(states *aggregate.States, from int, times []int64) error {
+	for i, accumulator := range s.layout.Accumulators {
+		if err := accumulator.Repeat(states.Column(i), from, times); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// finish sets the first vectors to the aggregates of n groups, but for some calls.
+func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n int, except ...*aggregate.Call) error {
 	for i, call := range s.calls {
+		if slices.Contains(except, call) {
+			continue
+		}
 		if err := call.Finish(vectors[i], states.Column(s.states[i]), from, n); err != nil {
 			return fmt.Errorf("aggregate %s: %w", call.Text, err)
 		}
@@ -97,8 +116,10 @@ func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n
 type partition struct {
 	sync.Mutex
 	*groups
-	err  error
-	size atomic.Int64 // its groups, for workers that do not hold the lock
+	spilled *spilled // if not nil, it has no groups in memory
+	bytes   int      // of its groups, after the last visit
+	err     error
+	size    atomic.Int64 // its groups, for workers that do not hold the lock
 }
 
 // Run consumes the input, and returns the source of the keys and the aggregates.
@@ -111,7 +132,7 @@ func Run(q *colops.Query, m *colops.Meter, spec *Spec, input *colops.Pipeline) (
 }
 
 func newHash(q *colops.Query, m *colops.Meter, spec *Spec) *Hash {
-	return &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64()}
+	return &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64(), lone: spec.keys == 0}
 }
 
 // numbered says that the one key is an id, below a count.
@@ -119,10 +140,18 @@ func (h *Hash) numbered(ids int) {
 	h.numbers, h.shift = ids, bits.Len(uint(max(ids-1, 0)/hashtable.Partitions))
 }
 
+// run runs tasks on the query's workers, or on the one that a nested aggregation has.
+func (h *Hash) run(tasks int, task func(i int) error) error {
+	if h.nested {
+		return batch.Serial(tasks, task)
+	}
+	return h.query.Runner(h.meter)(tasks, task)
+}
+
 func (h *Hash) result() (*Result, error) {
 	r := &Result{Hash: h}
-	if len(h.runSpans) > 0 && len(h.locals) == 0 && h.shared == nil {
-		err := h.query.Runner(h.meter)(1, func(int) (err error) {
+	if len(h.runSpans) > 0 && len(h.locals) == 0 && h.shared == nil && h.fitsTwice(h.runParts) {
+		err := h.run(1, func(int) (err error) {
 			r.parts, err = h.newStage().joinRuns(h.runSpans)
 			return err
 		})
@@ -134,6 +163,12 @@ func (h *Hash) result() (*Result, error) {
 	for _, g := range parts {
 		if !g.untouched() {
 			r.parts = append(r.parts, span{g, 0, g.len()})
+			g.unread.Store(int64(g.len()))
+		}
+	}
+	for i := 0; h.shared != nil && i < len(h.shared); i++ {
+		if p := h.shared[i].spilled; p != nil {
+			r.spilled, r.evicted = append(r.spilled, p), r.evicted+1
 		}
 	}
 	return r, err
@@ -170,28 +205,40 @@ func (h *Hash) combine() ([]*groups, error) {
 	if len(h.runParts) > 0 && len(h.locals) == 0 {
 		h.locals = append(h.locals, h.newGroups(false))
 	}
-	if h.locals = append(h.locals, h.runParts...); h.shared == nil && len(h.locals) <= 1 {
+	if h.locals = append(h.locals, h.runParts...); h.shared == nil && h.drained == nil && len(h.locals) <= 1 {
 		return h.locals, nil
 	}
-	others, run := 0, h.query.Runner(h.meter)
+	if h.lone {
+		return h.locals[:1], h.run(1, func(int) error { return h.newStage().combineLone() })
+	}
+	others := 0
 	for _, g := range h.locals[min(len(h.locals), 1):] {
 		others += g.len()
 	}
-	if h.shared == nil && (others <= serialMerge || h.locals[0].keys == nil && others <= 4*serialMerge) {
-		s := h.newStage()
-		return h.locals[:1], run(1, func(int) error {
-			for _, g := range h.locals[1:] {
-				if err := s.mergeAll(h.locals[0], g); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	if h.shared == nil && (others <= serialMerge || h.locals[0].keys == nil && others <= 4*serialMerge) && h.fitsTwice(h.locals) {
+		return h.locals[:1], h.run(1, func(int) error { return h.newStage().mergeLocals() })
 	}
-	err := run(len(h.locals), func(i int) error { return h.newStage().share(h.locals[i]) })
-	parts := make([]*groups, hashtable.Partitions)
-	for i := range parts {
-		parts[i] = h.partitions()[i].groups
+	err := h.run(min(len(h.locals), h.query.Workers), func(first int) (err error) {
+		for i, s := first, h.newStage(); i < len(h.locals) && err == nil; i += h.query.Workers {
+			err = s.share(h.locals[i])
+		}
+		return err
+	})
+	var parts []*groups
+	for i := range h.partitions() {
+		if p := &h.shared[i]; p.spilled == nil {
+			parts = append(parts, p.groups)
+		}
 	}
 	return parts, err
+}
+
+// mergeLocals merges the workers' groups into the first.
+func (s *stage) mergeLocals() error {
+	for _, g := range s.locals[1:] {
+		if err := s.mergeAll(s.locals[0], g); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package group
 
 import (
+	"sync/atomic"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
@@ -14,7 +16,8 @@ type groups struct {
 	table        *hashtable.Table // of those, unless they are runs
 	first, count int              // without keys
 	states       *aggregate.States
-	cold         bool // it leaves the cache between uses
+	cold         bool         // it leaves the cache between uses
+	unread       atomic.Int64 // of the result's groups
 }
 
 func (h *Hash) newGroups(cold bool) *groups {
@@ -37,6 +40,22 @@ func (g *groups) len() int {
 		return g.count
 	}
 	return g.keys.Len()
+}
+
+// bytes estimates the groups' memory, with the room that their buffers have to grow in.
+func (g *groups) bytes() int {
+	const perCell, perSlot = 8, 24
+	size := g.states.Bytes()
+	switch {
+	case g.keys == nil:
+		return size
+	case g.table == nil:
+	case g.table.IsArray():
+		size += perCell * g.len()
+	default:
+		size += perSlot * g.len()
+	}
+	return (size + g.keys.Bytes()) * 3 / 2
 }
 
 // untouched reports whether the groups are a shared range that no row has reached.
@@ -70,6 +89,7 @@ type updater struct {
 	arena          *batch.Arena
 	cursor         *hashtable.Cursor
 	loaded, picked []*batch.Vector
+	scratch        aggregate.Scratch
 
 	ids, skipping, from []int32
 	masks, valid        []uint64
@@ -89,6 +109,7 @@ func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
 			ids[i] = id - int32(g.first)
 		}
 	}
+	g.states.WorkIn(&u.scratch)
 	if err := g.states.Grow(g.len()); err != nil {
 		return err
 	}
@@ -116,6 +137,7 @@ func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
 
 // update adds rows to the groups u.ids, which are all in [from, to).
 func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error {
+	g.states.WorkIn(&u.scratch)
 	n, count := len(u.ids), to-from
 	few := u.query.Uses(colops.MaskedGroups) && (count == 1 || count <= fewGroups() && n >= 256)
 	words := kernels.MaskWords(n)
@@ -205,6 +227,7 @@ func (u *updater) merge(dst, src *groups, from []int32) error {
 }
 
 func (u *updater) mergeStates(dst *groups, ids []int32, src *groups, from []int32) error {
+	dst.states.WorkIn(&u.scratch)
 	for state, accumulator := range u.layout.Accumulators {
 		if err := accumulator.Merge(dst.states.Column(state), ids, src.states.Column(state), from); err != nil {
 			return err
@@ -216,15 +239,15 @@ func (u *updater) mergeStates(dst *groups, ids []int32, src *groups, from []int3
 // mergeAll adds every group of src to dst, and frees src.
 func (u *updater) mergeAll(dst, src *groups) error {
 	defer src.free()
-	return u.mergeSome(dst, src, 0, src.len())
+	return u.inBatches(0, src.len(), func(from []int32) error { return u.merge(dst, src, from) })
 }
 
-// mergeSome adds the groups [first, end) of src to dst.
-func (u *updater) mergeSome(dst, src *groups, first, end int) error {
+// inBatches lists the numbers [first, end), a batch at a time.
+func (u *updater) inBatches(first, end int, visit func(from []int32) error) error {
 	for ; first < end; first += batch.DefaultRows {
 		from := batch.Scratch(u.arena, &u.from, min(batch.DefaultRows, end-first))
 		kernels.Count(from, first)
-		if err := u.merge(dst, src, from); err != nil {
+		if err := visit(from); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -25,7 +26,7 @@ import (
 //
 // Order: none.
 // Memory: the join's, and the probe side's states for each group. Both spill. A join that has
-// spilled is fused a table at a time.
+// spilled is fused a table at a time, and the chunks of one key are merged (absorb.go).
 type Join struct {
 	// ID is the position of the join's column [join.KeyID].
 	ID int
@@ -45,12 +46,13 @@ type Join struct {
 	// only the build side's can be loaded, and then the aggregates of Probe and of Build.
 	Output func(*colops.Meter) colops.Operator
 
-	query           *colops.Query
-	plain           *Hash
-	mu              sync.Mutex
-	idle            []colops.Stage // of plain, which every table's workers use in turn
-	unfused, ranges bool
-	meters          []*colops.Meter
+	query                   *colops.Query
+	plain                   *Hash
+	adders                  pool[colops.Stage] // of rows to plain
+	absorbers               pool[*stage]       // of a chunk's groups
+	unfused, ranges, chunks bool
+	spilled                 string
+	meters                  []*colops.Meter
 }
 
 // A Part is an aggregation of columns that are computed from joined rows.
@@ -64,7 +66,7 @@ func (j *Join) Run(q *colops.Query, op *join.Hash, probe *colops.Pipeline) (*col
 	m, width := op.Meter(), j.Plain.keys+len(j.Plain.calls)
 	j.query, j.plain = q, newHash(q, q.NewMeter(op.Name), j.Plain.Spec)
 	fused, err := op.Join(probe, join.Use{Columns: width, Open: j.aggregate})
-	if err != nil || op.Spilled() == 0 && len(j.idle) == 0 {
+	if err != nil || op.Spilled() == 0 && len(j.adders.idle) == 0 {
 		return fused, err
 	}
 	return q.Sequence(m, width, q.Workers, fused.Step(), j.others), nil
@@ -83,11 +85,18 @@ func (j *Join) Describe(o *colops.OperatorProfile) {
 	if j.ranges {
 		o.Notes = append(o.Notes, "states were shared by ranges of keys")
 	}
+	if j.chunks {
+		o.Notes = append(o.Notes, "the states of chunks were merged")
+	}
+	if j.spilled != "" {
+		o.Notes = append(o.Notes, j.spilled)
+	}
 }
 
 // aggregate consumes the rows of one table, and returns the groups that have its ids.
 func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.Pipeline, error) {
-	if j.IfUnique && !op.Table().Unique() || op.IsChunk() {
+	fused := (!j.IfUnique || op.Table().Unique()) && (!op.IsChunk() || j.Repeats)
+	if !fused {
 		j.unfused = true
 	} else {
 		op.ByKey(j.RestByKey)
@@ -99,6 +108,7 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 	byID := newHash(q, q.NewMeter(op.Name), j.Probe.Spec)
 	j.meters = append(j.meters, byID.meter)
 	byID.numbered(op.Table().Len())
+	byID.partial = fused && op.IsChunk()
 	if err := joined.Into(&joinSink{j, byID}, m); err != nil {
 		return nil, err
 	}
@@ -106,28 +116,44 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 	if err != nil {
 		return nil, err
 	}
-	j.ranges = j.ranges || result.Partitioned()
+	j.ranges, j.chunks, j.spilled = j.ranges || result.Partitioned(), j.chunks || byID.partial, cmp.Or(j.spilled, result.Spilled())
 	return q.From(&joinResult{Result: result, spec: j, op: op}, byID.meter).Then(j.Output(m), m), nil
 }
 
 // others returns the groups that have no ids.
 func (j *Join) others() (*colops.Pipeline, error) {
-	if err := j.query.Runner(j.plain.meter)(len(j.idle), func(i int) error { return j.idle[i].Flush() }); err != nil {
+	stages := j.adders.idle
+	for _, s := range j.absorbers.idle {
+		stages = append(stages, s)
+	}
+	if err := j.plain.run(len(stages), func(i int) error { return stages[i].Flush() }); err != nil {
 		return nil, err
 	}
 	result, err := j.plain.result()
+	j.spilled = cmp.Or(j.spilled, result.Spilled())
 	return j.query.From(result, j.plain.meter), err
 }
 
-// takePlain returns a stage of the ordinary aggregation, to be given back to idle.
-func (j *Join) takePlain() (stage colops.Stage) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if last := len(j.idle) - 1; last >= 0 {
-		stage, j.idle = j.idle[last], j.idle[:last]
+// A pool holds stages of the ordinary aggregation, which every table's workers use in turn.
+type pool[S colops.Stage] struct {
+	mu   sync.Mutex
+	idle []S
+}
+
+func (p *pool[S]) take(start func() S) (stage S) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		stage, p.idle = p.idle[last], p.idle[:last]
 		return stage
 	}
-	return j.Plain.Project(j.plain.meter).Start(j.plain.Start())
+	return start()
+}
+
+func (p *pool[S]) put(stage S) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, stage)
 }
 
 type joinSink struct {
@@ -152,16 +178,14 @@ func (s *joinStage) Push(b *batch.Batch) error {
 	case !ids.IsNull(0):
 		return s.byID.Push(b)
 	case s.others == nil:
-		s.others = s.takePlain()
+		s.others = s.adders.take(func() colops.Stage { return s.Plain.Project(s.plain.meter).Start(s.plain.Start()) })
 	}
 	return s.others.Push(b)
 }
 
 func (s *joinStage) Flush() error {
 	if s.others != nil {
-		s.mu.Lock()
-		s.idle = append(s.idle, s.others)
-		s.mu.Unlock()
+		s.adders.put(s.others)
 	}
 	return s.byID.Flush()
 }

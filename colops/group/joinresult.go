@@ -25,6 +25,9 @@ func (j *joinResult) NewReader(_ *colops.Worker, next colops.Stage) (colops.Read
 	}
 	r.built.local = r.built.newRange(0, 0, false)
 	r.addBuilt = j.spec.Build.Project(j.meter).Start(addStage{r.built})
+	if j.partial {
+		r.stage = j.spec.Output(j.meter).Start(absorbStage{r})
+	}
 	return r, nil
 }
 
@@ -38,20 +41,21 @@ type joinReader struct {
 	addBuilt colops.Stage
 	rows     builtRows
 
+	batchFrom int // the batch's first group
+
 	live, first, composed []int32 // the batch's groups that have rows, and a build row of each
 	counts, repeats       []int64
 }
 
-func (r *joinReader) Close() {}
+func (r *joinReader) Close() { r.reader.Close() }
 
 func (r *joinReader) Run() error { return r.query.PushAll(r.stage, r.nextBatch) }
 
 func (r *joinReader) nextBatch() (*batch.Batch, error) {
-	g, from, n := r.groups, r.reader.from, min(r.query.BatchRows, r.to-r.reader.from)
+	g, from, n, err := r.advance()
 	if n == 0 {
-		return nil, nil
+		return nil, err
 	}
-	r.reader.from += n
 	if err := g.loadKeys(r.keys, from, n, batch.Selection{}); err != nil {
 		return nil, err
 	}
@@ -61,17 +65,23 @@ func (r *joinReader) nextBatch() (*batch.Batch, error) {
 		return r.out, nil
 	}
 
-	var repeats []int64
 	if r.spec.Repeats && !r.op.Table().Unique() {
-		repeats = r.repeats
+		err = r.repeat(g.states, from, r.repeats)
 	}
-	if err := r.Spec.finish(r.vectors, g.states, from, n, repeats); err != nil || len(r.built.calls) == 0 {
-		return r.out, err
+	if err == nil && len(r.built.calls) > 0 {
+		if err = r.aggregateBuilt(ids); err == nil {
+			err = r.built.repeat(r.built.local.states, 0, r.counts)
+		}
 	}
-	if err := r.aggregateBuilt(ids); err != nil {
+	if r.batchFrom = from; err != nil {
+		return nil, err
+	} else if r.partial { // a key may be an aggregate
+		return r.out, r.Spec.finish(r.vectors, g.states, from, n, r.spec.Plain.calls...)
+	}
+	if err := r.Spec.finish(r.vectors, g.states, from, n); err != nil {
 		return nil, err
 	}
-	return r.out, r.built.finish(r.vectors[len(r.calls):], r.built.local.states, 0, n, r.counts)
+	return r.out, r.built.finish(r.vectors[len(r.calls):], r.built.local.states, 0, n)
 }
 
 // count finds the rows of each id on both sides, taking none for one.

@@ -2,21 +2,25 @@ package group
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/hashtable"
 )
 
 // A Result is the [colops.Source] of an aggregation's groups: their keys, and then their aggregates.
 type Result struct {
 	*Hash
-	Ascended bool   // the keys came in order, and needed no table
-	parts    []span // that no morsel has
+	Ascended bool       // the keys came in order, and needed no table
+	parts    []span     // that no morsel has
+	spilled  []*spilled // likewise
+	evicted  int        // how many of those there were
 }
 
 func (r *Result) morselRows() int { return 8 * r.query.BatchRows }
 
-// Groups returns the number of groups that are left.
+// Groups returns the number of groups in memory that are left.
 func (r *Result) Groups() int {
 	total := 0
 	for _, p := range r.parts {
@@ -28,8 +32,19 @@ func (r *Result) Groups() int {
 // Partitioned reports whether the groups were too many for the workers' own tables.
 func (r *Result) Partitioned() bool { return r.shared != nil }
 
+// Spilled says what went to disk, or nothing.
+func (r *Result) Spilled() string {
+	switch {
+	case r.evicted > 0:
+		return fmt.Sprintf("spilled %d of %d partitions of groups", r.evicted, hashtable.Partitions)
+	case r.drained != nil:
+		return "spilled the group's values"
+	}
+	return ""
+}
+
 // Workers returns how many workers the groups can keep busy.
-func (r *Result) Workers() int { return 1 + r.Groups()/r.morselRows() }
+func (r *Result) Workers() int { return 1 + r.Groups()/r.morselRows() + len(r.spilled) }
 
 // Open implements [colops.Source].
 func (r *Result) Open(_ context.Context, workers int) (int, error) {
@@ -45,43 +60,91 @@ func (r *Result) NewReader(_ *colops.Worker, next colops.Stage) (colops.Reader, 
 // Close implements [colops.Source].
 func (*Result) Close() {}
 
+// A reader's morsel is some groups in memory, or a spilled partition, which it aggregates by itself.
 type reader struct {
-	result   *Result
-	stage    colops.Stage
-	groups   *groups
-	from, to int
-	vectors  batch.Vectors
-	out      *batch.Batch
+	result  *Result
+	stage   colops.Stage
+	vectors batch.Vectors
+	out     *batch.Batch
+
+	groups          *groups
+	first, from, to int
+	pending         *spilled
+	nested          []*Result // of spilled partitions, each of the one before
 }
 
-func (r *reader) Claim(context.Context) (bool, error) {
-	all := r.result
+func (r *reader) Claim(context.Context) (bool, error) { return r.claim(r.result), nil }
+
+func (r *reader) claim(all *Result) bool {
 	for ; len(all.parts) > 0; all.parts = all.parts[1:] {
 		if p := &all.parts[0]; p.from < p.to {
-			r.groups, r.from, r.to = p.groups, p.from, min(p.from+all.morselRows(), p.to)
+			r.groups, r.first, r.from, r.to = p.groups, p.from, p.from, min(p.from+all.morselRows(), p.to)
 			p.from = r.to
-			return true, nil
+			return true
 		}
 	}
-	return false, nil
+	if len(all.spilled) == 0 {
+		return false
+	}
+	r.pending, all.spilled = all.spilled[0], all.spilled[1:]
+	return true
+}
+
+// innermost returns the aggregation whose groups are being read.
+func (r *reader) innermost() *Result {
+	if len(r.nested) > 0 {
+		return r.nested[len(r.nested)-1]
+	}
+	return r.result
+}
+
+// advance returns the morsel's next batch of groups, or none at its end. The batch before is no longer valid.
+func (r *reader) advance() (g *groups, from, n int, err error) {
+	for r.from == r.to {
+		innermost := r.innermost()
+		if r.groups != nil && innermost.evicted > 0 && r.groups.unread.Add(int64(r.first-r.to)) == 0 {
+			r.groups.free() // to make room for the spilled ones
+			innermost.giveBack()
+		}
+		switch r.groups = nil; {
+		case r.pending != nil:
+			nested, err := innermost.replay(innermost.Spec, r.pending)
+			if err != nil {
+				return nil, 0, 0, err
+			}
+			r.pending, r.nested = nil, append(r.nested, nested)
+		case len(r.nested) == 0:
+			return nil, 0, 0, nil
+		case !r.claim(innermost):
+			innermost.query.CloseMeter(innermost.meter)
+			r.nested = r.nested[:len(r.nested)-1]
+		}
+	}
+	n = min(r.result.query.BatchRows, r.to-r.from)
+	r.from += n
+	return r.groups, r.from - n, n, nil
 }
 
 func (r *reader) Run() error { return r.result.query.PushAll(r.stage, r.next) }
 
 func (r *reader) next() (*batch.Batch, error) {
-	h, n := r.result.Hash, min(r.result.query.BatchRows, r.to-r.from)
+	h := r.result.Hash
+	g, from, n, err := r.advance()
 	if n == 0 {
-		return nil, nil
-	}
-	if err := r.groups.loadKeys(r.vectors[:h.keys], r.from, n, batch.Selection{}); err != nil {
 		return nil, err
 	}
-	if err := h.finish(r.vectors[h.keys:], r.groups.states, r.from, n, nil); err != nil {
+	if err := g.loadKeys(r.vectors[:h.keys], from, n, batch.Selection{}); err != nil {
 		return nil, err
 	}
-	r.from += n
+	if err := h.finish(r.vectors[h.keys:], g.states, from, n); err != nil {
+		return nil, err
+	}
 	r.out.Reset(&r.vectors, n)
 	return r.out, nil
 }
 
-func (*reader) Close() {}
+func (r *reader) Close() {
+	for _, nested := range r.nested {
+		nested.query.CloseMeter(nested.meter)
+	}
+}

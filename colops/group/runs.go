@@ -38,7 +38,7 @@ type runs struct {
 
 // mayAscend reports whether a glance at some keys finds them in order.
 func (s *stage) mayAscend(keys []*batch.Vector, n int) bool {
-	if s.keys == 0 || s.numbers > 0 || !s.query.Uses(colops.SortedGroups) || slices.ContainsFunc(keys, isCoded) {
+	if s.lone || s.nested || s.numbers > 0 || !s.query.Uses(colops.SortedGroups) || slices.ContainsFunc(keys, isCoded) {
 		return false
 	}
 	for row := 1; row < min(n, 16); row++ {
@@ -91,6 +91,22 @@ func (s *stage) addRuns(n int) (bool, error) {
 		return false, err
 	}
 	return true, s.update(g, s.vectors, first, g.len())
+}
+
+// limitRuns moves the runs so far into the partitions, which can spill, if there is no room for more.
+func (s *stage) limitRuns() error {
+	r := s.runs
+	if size := r.parts[len(r.parts)-1].bytes(); len(r.parts) == 1 && size <= s.workerBytes() || s.fits(size) {
+		return nil
+	}
+	parts := r.parts
+	r.parts, r.spans = nil, nil
+	for _, g := range parts {
+		if err := s.share(g); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // startPart gives all but a worker's first part their room at once.

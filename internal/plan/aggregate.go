@@ -170,6 +170,9 @@ func (n *aggregateNode) open(r *Run) (*colops.Pipeline, error) {
 	if result.Partitioned() {
 		s.notes = append(s.notes, "groups were partitioned")
 	}
+	if note := result.Spilled(); note != "" {
+		s.notes = append(s.notes, note)
+	}
 	if result.Ascended {
 		s.notes = append(s.notes, "keys came in order, and needed no table")
 	}

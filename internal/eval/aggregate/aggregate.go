@@ -51,10 +51,13 @@ type Call struct {
 	State Accumulator
 	// Finish sets out to the results of n groups, starting at from. It may run concurrently on other groups.
 	Finish func(out *batch.Vector, s Column, from, n int) error
+	// Quantile is the fraction of an exact quantile, whose result needs only the values around that rank.
+	Quantile float64
+	// Stores says that the result is the state itself.
+	Stores bool
 
 	written ast.Call
 	types   []arrow.DataType // of the arguments as written
-	stores  bool             // the result is the state
 }
 
 var functions = map[string]func(c *Call, op string) error{

@@ -188,7 +188,7 @@ func (a bag) read(s Column, r *reader) error {
 	return r.each(func(id int32) (err error) {
 		for r.more() && err == nil {
 			n, weight := r.number(1, largestChunk), r.number(1, math.MaxInt64)
-			err = a.append(s, s.Of(id), weight, int(n), func(int) value { return r.value(0) })
+			err = a.append(s, s.Of(id), weight, int(n), func(int) value { return r.value(a.domain, 0) })
 		}
 		return err
 	})

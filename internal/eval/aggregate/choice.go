@@ -64,7 +64,7 @@ func (a anyValue) Merge(dst Column, ids []int32, src Column, from []int32) error
 func (a anyValue) read(s Column, r *reader) error {
 	return r.each(func(id int32) error {
 		if r.flag() {
-			return a.offer(s, id, r.value(0))
+			return a.offer(s, id, r.value(a.domain, 0))
 		}
 		return nil
 	})
@@ -122,7 +122,7 @@ func (a argExtreme) write(w *writer, s Column, state []uint64) {
 func (a argExtreme) read(s Column, r *reader) error {
 	return r.each(func(id int32) error {
 		if r.flag() {
-			return a.offer(s, id, r.value(1), r.value(0))
+			return a.offer(s, id, r.value(a.key.domain, 1), r.value(a.chosen.domain, 0))
 		}
 		return nil
 	})

@@ -45,14 +45,14 @@ func marked(rows kernels.Mask, n int) uint64 {
 	return uint64(rows.Count())
 }
 
-// errTooManyRows can only come of repeating rows, or of stored states.
-var errTooManyRows = fmt.Errorf("%w: a group has more than %d rows", batch.ErrOverflow, int64(math.MaxInt64))
+// ErrTooManyRows can only come of repeating rows, or of stored states.
+var ErrTooManyRows = fmt.Errorf("%w: a group has more than %d rows", batch.ErrOverflow, int64(math.MaxInt64))
 
 func (count) Merge(dst Column, ids []int32, src Column, from []int32) error {
 	for i, id := range ids {
 		state := dst.Of(id)
 		if state[0] += src.Of(from[i])[0]; state[0] > math.MaxInt64 {
-			return errTooManyRows
+			return ErrTooManyRows
 		}
 	}
 	return nil
@@ -71,7 +71,7 @@ func (count) Repeat(s Column, from int, times []int64) error {
 func repeatRows(rows *uint64, factor int64) error {
 	over, product := bits.Mul64(*rows, uint64(factor))
 	if over != 0 || product > math.MaxInt64 {
-		return errTooManyRows
+		return ErrTooManyRows
 	}
 	*rows = product
 	return nil

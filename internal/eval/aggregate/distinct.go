@@ -37,7 +37,7 @@ func (c *Call) IsDistinct() bool {
 func (c *Call) OfDistinctRows() *Call {
 	state, ok := c.State.(distinct)
 	switch {
-	case ok && !c.stores:
+	case ok && !c.Stores:
 		plain := *c
 		plain.State = state.inner
 		return &plain
@@ -60,7 +60,7 @@ type distinct struct {
 func (a distinct) Empty() []uint64 { return append(a.inner.Empty(), 0) }
 
 func (a distinct) Add(s Column, ids []int32, args []*batch.Vector) error {
-	arena, work := s.all.arena, &s.all.work
+	arena, work := s.all.arena, s.all.work
 	keys, counted := vectors(arena, &work.keys, 1+len(args)), batch.Selection{}
 	if least, _ := kernels.MinMax(ids, nil); least == Skip {
 		counted.Mask = batch.Scratch(arena, &work.mask, kernels.MaskWords(len(ids)))
@@ -83,7 +83,7 @@ func (a distinct) Add(s Column, ids []int32, args []*batch.Vector) error {
 
 // insert adds keys, which are a group and a value, to the set, and the new ones to the inner state.
 func (a distinct) insert(s Column, keys []*batch.Vector) error {
-	arena, work, set := s.all.arena, &s.all.work, s.makeSet(len(keys)-1)
+	arena, work, set := s.all.arena, s.all.work, s.makeSet(len(keys)-1)
 	old := set.table.Len()
 	if err := work.cursor.Insert(set.table, batch.Scratch(arena, &work.entries, keys[0].Len), keys); err != nil {
 		return err
@@ -108,26 +108,35 @@ func (a distinct) insert(s Column, keys []*batch.Vector) error {
 }
 
 func (a distinct) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	set, arena, work := src.set(), dst.all.arena, &dst.all.work
+	return a.drain(src, from, dst.all.work, func(owners []int32, values []*batch.Vector) error {
+		kernels.Gather(owners, ids, owners)
+		return a.Add(dst, owners, values)
+	})
+}
+
+func (a distinct) Drain(s Column, groups []int32, emit Emit) error {
+	return a.drain(s, groups, s.all.work, emit)
+}
+
+func (a distinct) drain(s Column, groups []int32, work *Scratch, emit Emit) error {
+	set, arena := s.set(), s.all.arena
 	if set == nil {
 		return nil
 	}
-	room := min(batch.DefaultRows, set.table.Len())
-	rows, targets := batch.Scratch(arena, &work.chain, room)[:0], batch.Scratch(arena, &work.targets, room)[:0]
+	room, values := min(batch.DefaultRows, set.table.Len()), vectors(arena, &work.drained, a.args)
+	rows, owners := batch.Scratch(arena, &work.chain, room)[:0], batch.Scratch(arena, &work.owners, room)[:0]
 	flush := func() error {
-		keys := vectors(arena, &work.keys, set.table.Columns())
-		copy(batch.Make[int32](keys[0], batch.Int32, len(targets)), targets)
-		for column := 1; column < len(keys); column++ {
-			if err := set.table.Keys().Load(keys[column], column, 0, set.table.Len(), batch.Selection{Rows: rows}); err != nil {
+		for i, v := range values {
+			if err := set.table.Keys().Load(v, 1+i, 0, set.table.Len(), batch.Selection{Rows: rows}); err != nil {
 				return err
 			}
 		}
-		rows, targets = rows[:0], targets[:0]
-		return a.insert(dst, keys)
+		defer func() { rows, owners = rows[:0], owners[:0] }()
+		return emit(owners, values)
 	}
-	for i, id := range ids {
-		for entry := int32(src.Of(from[i])[a.last]); entry != 0; entry = set.before[entry-1] {
-			if rows, targets = append(rows, entry-1), append(targets, id); len(rows) == room {
+	for i, group := range groups {
+		for entry := int32(s.Of(group)[a.last]); entry != 0; entry = set.before[entry-1] {
+			if rows, owners = append(rows, entry-1), append(owners, int32(i)); len(rows) == room {
 				if err := flush(); err != nil {
 					return err
 				}
@@ -139,6 +148,12 @@ func (a distinct) Merge(dst Column, ids []int32, src Column, from []int32) error
 	}
 	return flush()
 }
+
+func (a distinct) Refill(s Column, ids []int32, values []*batch.Vector) error {
+	return a.Add(s, ids, values)
+}
+
+func (a distinct) Inner() Accumulator { return a.inner }
 
 // write writes the values in runs, which bounds the scratch.
 func (a distinct) write(w *writer, s Column, state []uint64) {
@@ -183,9 +198,9 @@ func (a distinct) read(s Column, r *reader) error {
 	err := r.each(func(id int32) error {
 		for r.more() {
 			n := r.number(1, distinctRun)
-			for i := range a.args {
+			for i, d := range a.domains[:a.args] {
 				for range n {
-					pending[i] = append(pending[i], r.value(i))
+					pending[i] = append(pending[i], r.value(d, i))
 				}
 			}
 			for range n {

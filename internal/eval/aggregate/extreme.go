@@ -145,7 +145,7 @@ func (a extreme) Merge(dst Column, ids []int32, src Column, from []int32) error 
 func (a extreme) read(s Column, r *reader) error {
 	return r.each(func(id int32) (err error) {
 		if r.flag() {
-			_, err = a.offer(s, s.Of(id), r.value(0))
+			_, err = a.offer(s, s.Of(id), r.value(a.domain, 0))
 		}
 		return err
 	})

@@ -131,7 +131,7 @@ func mayChange(s Column, ids []int32, hashes []uint64) (marks uint64) {
 }
 
 func (a hyperLogLog) Add(s Column, ids []int32, args []*batch.Vector) error {
-	arena, work, n := s.all.arena, &s.all.work, len(ids)
+	arena, work, n := s.all.arena, s.all.work, len(ids)
 	hashes := batch.View[uint64](batch.Scratch(arena, &work.words, n))
 	batch.Hash(hashes, args, markSeed)
 	if state := s.Of(commonID(ids)); state[1] == dense {

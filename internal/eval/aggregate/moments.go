@@ -157,7 +157,7 @@ func (a moments) Merge(dst Column, ids []int32, src Column, from []int32) error 
 	for i, id := range ids {
 		state := dst.Of(id)
 		if a.combine(state, a.load(src.Of(from[i]))); state[0] > math.MaxInt64 {
-			return errTooManyRows
+			return ErrTooManyRows
 		}
 	}
 	return nil

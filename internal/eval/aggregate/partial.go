@@ -53,7 +53,7 @@ func (c *Call) Stored(name string) ([]*Call, []arrow.Field, error) {
 	}
 	stored, signature := *c, c.signature()
 	tag := checksum([]byte(signature))
-	stored.Text, stored.Type, stored.stores = "state of "+c.Text, arrow.BinaryTypes.Binary, true
+	stored.Text, stored.Type, stored.Stores = "state of "+c.Text, arrow.BinaryTypes.Binary, true
 	stored.Finish = func(out *batch.Vector, s Column, from, n int) error { return store(out, c.State, tag, s, from, n) }
 	metadata := arrow.NewMetadata([]string{signatureKey, argumentsKey}, []string{signature, arguments})
 	calls, fields := []*Call{&stored}, []arrow.Field{{Name: name, Type: stored.Type, Nullable: true, Metadata: metadata}}
@@ -144,7 +144,7 @@ type merged struct {
 }
 
 func (a merged) Add(s Column, ids []int32, args []*batch.Vector) error {
-	return a.read(s, &reader{form: a.form, ids: ids, states: args[0].Flat(), nested: args[len(args)-1].Flat()})
+	return a.read(s, &reader{form: &a.form, ids: ids, states: args[0].Flat(), nested: args[len(args)-1].Flat()})
 }
 
 func (merged) Fold([]uint64, []*batch.Vector, kernels.Mask, int) bool { return false }

@@ -72,7 +72,7 @@ func bindQuantile(c *Call, op string) (err error) {
 		q.domain, err = orderedDomain(c.Args[0].Type)
 	}
 	q.result = domainOf(c.Type)
-	c.State, c.Finish = q.bag, q.finish
+	c.State, c.Finish, c.Quantile = q.bag, q.finish, float64(q.fraction)
 	return err
 }
 
@@ -115,12 +115,7 @@ func (q quantile) finish(out *batch.Vector, s Column, from, n int) error {
 	if err != nil {
 		return err
 	}
-	err = q.result.join(out, n, func(i int) value {
-		if results[i].whole == 0 {
-			return value{word: results[i].word}
-		}
-		return value{results[i].word, s.all.heap.text(results[i].whole)}
-	})
+	err = q.result.join(out, n, func(i int) value { return results[i].value(s) })
 	if err == nil {
 		setValid(out, s, from, lastChunk, 0)
 	}

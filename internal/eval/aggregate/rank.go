@@ -18,6 +18,13 @@ type item struct {
 	whole  address
 }
 
+func (it item) value(s Column) value {
+	if it.whole == 0 {
+		return value{word: it.word}
+	}
+	return value{it.word, s.all.heap.text(it.whole)}
+}
+
 // A place is where a rank is among items: at a word, with so much weight of that word before it, and so much in all.
 type place struct {
 	word         int64
@@ -88,7 +95,7 @@ func (r *ranker) open(id int32) error {
 	for words, weight := range r.chunks(r.s, r.state) {
 		n, rows := len(words)/r.stride(), *weight
 		if err := repeatRows(&rows, int64(n)); err != nil || r.weight+rows > math.MaxInt64 {
-			return errTooManyRows
+			return ErrTooManyRows
 		}
 		r.values, r.weight = r.values+n, r.weight+rows
 	}

@@ -17,7 +17,7 @@ type form struct {
 
 // A reader reads a batch of stored states. Once one proves to be malformed, it gives harmless zeros.
 type reader struct {
-	form
+	*form  // nil for what States.Write wrote, where each state is followed by the next
 	ids    []int32
 	states *batch.Vector
 	nested *batch.Vector // the values that go with them, if any
@@ -31,6 +31,14 @@ type reader struct {
 func (r *reader) each(read func(id int32) error) error {
 	for row, id := range r.ids {
 		if id == Skip {
+			continue
+		}
+		if r.row = row; r.form == nil {
+			r.payload = r.states.At(row)
+			if err := read(id); err != nil {
+				return err
+			}
+			r.states.Starts[row] = r.states.Ends[row] - uint32(len(r.payload))
 			continue
 		}
 		if err := r.open(row); err != nil {
@@ -57,7 +65,7 @@ func (r *reader) open(row int) error {
 	case binary.LittleEndian.Uint32(state[1:]) != r.tag:
 		return r.refuse("is of another aggregate, or of other types")
 	}
-	r.row, r.payload = row, state[headerBytes:end]
+	r.payload = state[headerBytes:end]
 	return nil
 }
 
@@ -105,10 +113,9 @@ func (r *reader) word() uint64 {
 }
 
 // value reads a value of one of the aggregate's arguments. It refers to the batch.
-func (r *reader) value(arg int) (v value) {
-	d := &r.args[arg]
+func (r *reader) value(d domain, arg int) (v value) {
 	switch {
-	case d.nested:
+	case d.nested && r.form != nil:
 		v = d.ofBytes(r.nested.At(r.row))
 	case d.kind == batch.Bytes:
 		v = d.ofBytes(r.bytes(r.number(0, math.MaxUint32)))
@@ -117,7 +124,7 @@ func (r *reader) value(arg int) (v value) {
 	default:
 		v.word = int64(r.word())
 	}
-	r.require(d.holds(v))
+	r.require(r.form == nil || r.args[arg].holds(v))
 	return v
 }
 
@@ -129,7 +136,7 @@ func (r *reader) mergeWords(a Accumulator, s Column, possible func(state []uint6
 		for i := range stored.Words {
 			stored.Words[i] = r.word()
 		}
-		if !r.require(possible(stored.Words)) {
+		if !r.require(r.form == nil || possible(stored.Words)) {
 			return nil
 		}
 		id := r.ids[r.row : r.row+1]

@@ -5,13 +5,14 @@ import (
 	"github.com/volley-arrow/volley/hashtable"
 )
 
-// scratch is the buffers of whoever is adding to some states.
-type scratch struct {
-	cursor                        *hashtable.Cursor
-	keys, added, chosen           []*batch.Vector
-	entries, rows, chain, targets []int32
-	words                         []int64
-	mask                          []uint64
+// Scratch is one worker's buffers, for whichever states it is working on. They come from those states' arena.
+type Scratch struct {
+	cursor                                *hashtable.Cursor
+	keys, added, chosen, drained          []*batch.Vector
+	entries, rows, chain, owners, targets []int32
+	words                                 []int64
+	items                                 []item
+	mask                                  []uint64
 }
 
 // vectors returns the first n of some vectors, adding those that are missing.
@@ -22,18 +23,19 @@ func vectors(arena *batch.Arena, all *[]*batch.Vector, n int) []*batch.Vector {
 	return (*all)[:n]
 }
 
-func (w *scratch) free(arena *batch.Arena) {
+func (w *Scratch) free(arena *batch.Arena) {
 	if w.cursor != nil {
 		w.cursor.Free()
 	}
-	for _, list := range [][]*batch.Vector{w.keys, w.added, w.chosen} {
+	for _, list := range [][]*batch.Vector{w.keys, w.added, w.chosen, w.drained} {
 		for _, v := range list {
 			v.Free()
 		}
 	}
 	batch.Free(arena, &w.words)
 	batch.Free(arena, &w.mask)
-	for _, buffer := range []*[]int32{&w.entries, &w.rows, &w.chain, &w.targets} {
+	batch.Free(arena, &w.items)
+	for _, buffer := range []*[]int32{&w.entries, &w.rows, &w.chain, &w.owners, &w.targets} {
 		batch.Free(arena, buffer)
 	}
 }

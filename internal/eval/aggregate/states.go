@@ -38,13 +38,16 @@ type States struct {
 	words  []uint64 // the first row is for Skip
 	heap   heap
 	sets   []*set // for each state that is of distinct values
-	work   scratch
+	work   *Scratch
 }
 
 // NewStates returns the states of no groups.
 func NewStates(arena *batch.Arena, layout *Layout) *States {
 	return &States{layout: layout, arena: arena}
 }
+
+// WorkIn says whose scratch to use. It must precede whatever adds to the states, or spills them.
+func (s *States) WorkIn(work *Scratch) { s.work = work }
 
 // Grow adds empty states, up to the given number of groups.
 func (s *States) Grow(groups int) error {
@@ -84,7 +87,6 @@ func (s *States) Reset() {
 func (s *States) Free() {
 	s.Reset()
 	batch.Free(s.arena, &s.words)
-	s.work.free(s.arena)
 }
 
 // Column returns one state of every group. It is valid until the states grow.

@@ -108,7 +108,7 @@ func (a exactSum) Merge(dst Column, ids []int32, src Column, from []int32) error
 	for i, id := range ids {
 		state, other := dst.Of(id)[:1+a.limbs], src.Of(from[i])
 		if state[0] += other[0]; state[0] > math.MaxInt64 {
-			return errTooManyRows
+			return ErrTooManyRows
 		}
 		for limb := 1; limb < len(state); limb++ {
 			addLimb(state[limb:], int64(other[limb]))

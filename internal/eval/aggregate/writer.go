@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -26,13 +27,13 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 type writer struct {
 	arena  *batch.Arena
 	buffer []byte
-	work   scratch
+	work   Scratch
+	inline bool // nested values are written too, in a form that only this process reads
 	err    error
 }
 
-// store sets out to the stored states of n groups, starting at from.
-func store(out *batch.Vector, a Accumulator, tag uint32, s Column, from, n int) error {
-	w := &writer{arena: s.all.arena}
+// encode sets out to the byte strings that write appends, for up to n rows: fewer once they have so many bytes.
+func (w *writer) encode(out *batch.Vector, n, bytes int, write func(row int)) error {
 	ends, err := batch.Alloc[int](w.arena, n+1)
 	if err != nil {
 		return err
@@ -42,20 +43,27 @@ func store(out *batch.Vector, a Accumulator, tag uint32, s Column, from, n int) 
 		batch.Free(w.arena, &w.buffer)
 		w.work.free(w.arena)
 	}()
-	var header [headerBytes]byte
-	header[0], ends[0] = version, 0
-	binary.LittleEndian.PutUint32(header[1:], tag)
-	for i := range n {
-		w.bytes(header[:])
-		if a.write(w, s, s.Of(int32(from+i))); w.room(trailerBytes) {
-			w.buffer = binary.LittleEndian.AppendUint32(w.buffer, checksum(w.buffer[ends[i]:]))
-		}
-		ends[i+1] = len(w.buffer)
+	rows := 0
+	for ends[0] = 0; rows < n && len(w.buffer) <= bytes; rows++ {
+		write(rows)
+		ends[rows+1] = len(w.buffer)
 	}
 	if w.err != nil {
 		return w.err
 	}
-	return out.SetText(n, func(i int) []byte { return w.buffer[ends[i]:ends[i+1]] })
+	return out.SetText(rows, func(i int) []byte { return w.buffer[ends[i]:ends[i+1]] })
+}
+
+// store sets out to the stored states of n groups, starting at from.
+func store(out *batch.Vector, a Accumulator, tag uint32, s Column, from, n int) error {
+	w, header := &writer{arena: s.all.arena}, binary.LittleEndian.AppendUint32([]byte{version}, tag)
+	return w.encode(out, n, math.MaxInt, func(row int) {
+		start := len(w.buffer)
+		w.bytes(header)
+		if a.write(w, s, s.Of(int32(from+row))); w.room(trailerBytes) {
+			w.buffer = binary.LittleEndian.AppendUint32(w.buffer, checksum(w.buffer[start:]))
+		}
+	})
 }
 
 // room reports whether so many bytes can now be appended in place.
@@ -91,7 +99,7 @@ func (w *writer) words(words []uint64) {
 // value writes nothing for a nested one, which travels in a column of its own type.
 func (w *writer) value(d domain, v value) {
 	switch {
-	case d.nested:
+	case d.nested && !w.inline:
 	case d.kind == batch.Bytes:
 		var buffer [8]byte
 		text := v.text(&buffer)

@@ -1,0 +1,147 @@
+package group
+
+import (
+	"math/rand/v2"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/hashtable"
+)
+
+// share merges groups into the partitions' tables, and frees them.
+func (s *stage) share(g *groups) error {
+	defer g.free()
+	if s.shared == nil {
+		s.shared, s.partitioner = s.partitions(), hashtable.NewPartitioner(s.arena, s.seed)
+	}
+	if g.keys == nil {
+		return s.eachPartition(func(_ int, p *partition) error {
+			return s.inBatches(p.first, p.first+p.count, func(from []int32) error { return s.mergeInto(p, g, from) })
+		})
+	}
+	for first, step := 0, shareBatches*s.query.BatchRows; first < g.len(); first += step {
+		keys := s.vectorsFor(s.keys)
+		if err := g.loadKeys(keys, first, min(step, g.len()-first), batch.Selection{}); err != nil {
+			return err
+		}
+		s.cut(keys)
+		err := s.eachPartition(func(i int, p *partition) error {
+			from := s.partitioner.Rows(i)
+			for j := range from {
+				from[j] += int32(first)
+			}
+			if len(from) == 0 {
+				return nil
+			}
+			return s.mergeInto(p, g, from)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergeInto adds the listed groups to a partition, wherever that is.
+func (s *stage) mergeInto(p *partition, g *groups, from []int32) error {
+	if p.spilled != nil {
+		return s.writeGroups(p.spilled, g, from)
+	}
+	return s.merge(p.groups, g, from)
+}
+
+func (s *stage) cut(keys []*batch.Vector) {
+	if s.numbers > 0 {
+		s.partitioner.CutRanges(keys[0].Codes(), s.shift)
+	} else {
+		s.partitioner.Cut(keys)
+	}
+}
+
+// eachPartition visits each partition under its lock, from a random one on so that workers seldom meet.
+func (s *stage) eachPartition(visit func(i int, p *partition) error) error {
+	start := rand.IntN(hashtable.Partitions)
+	for step := range hashtable.Partitions {
+		i := (start + step) % hashtable.Partitions
+		s.shared[i].Lock()
+		if err := s.visitLocked(i, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// visitLocked visits a partition and unlocks it. A table in which a visit failed is not visited again.
+func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error {
+	p := &s.shared[i]
+	defer p.Unlock()
+	if p.err == nil {
+		batch.Guard(&p.err, nil, func() error {
+			if err := visit(i, p); err != nil || p.spilled != nil {
+				return err
+			}
+			p.size.Store(int64(p.len() + p.states.GrowingBytes()/64))
+			return s.limitPartition(p)
+		})
+	}
+	return p.err
+}
+
+// enqueue adds the batch's rows to the queues, and drains those that are long enough.
+func (s *stage) enqueue(n int) error {
+	s.cut(s.vectors[:s.keys])
+	maxBytes := s.queueBytes()
+	for i, queue := range s.queues {
+		rows := s.partitioner.Rows(i)
+		if len(rows) == 0 {
+			continue
+		}
+		if err := queue.Append(s.vectors, n, batch.Selection{Rows: rows}); err != nil {
+			return err
+		}
+		p := &s.shared[i]
+		switch {
+		case queue.Bytes() >= maxBytes:
+			p.Lock()
+		case queue.Len() < queue.enough || !p.TryLock():
+			continue
+		}
+		rowBytes := queue.Bytes()/queue.Len() + 1
+		if err := s.visitLocked(i, s.drain); err != nil {
+			return err
+		}
+		// The queue grows now, while it has nothing to copy.
+		enough := min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, queue.enough), maxBytes/rowBytes)
+		if err := queue.Reserve(enough + enough/16); err != nil {
+			return err
+		}
+		s.queues[i].enough = enough
+	}
+	return nil
+}
+
+// queueBytes limits a queue, so that all of them take a small share of the budget.
+func (s *stage) queueBytes() int {
+	return min(s.workerBytes()/hashtable.Partitions, 1<<20)
+}
+
+func (s *stage) drain(i int, p *partition) error {
+	queue := s.queues[i]
+	for from := 0; from < queue.Len(); from += batch.DefaultRows {
+		n := min(batch.DefaultRows, queue.Len()-from)
+		inputs := s.vectorsFor(len(s.inputs))
+		if err := queue.LoadFirst(inputs, from, n, batch.Selection{}); err != nil {
+			return err
+		}
+		var err error
+		if p.spilled != nil {
+			err = s.write(p.spilled.rows, inputs)
+		} else {
+			err = s.add(p.groups, inputs, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	queue.Reset()
+	return s.query.Err()
+}
