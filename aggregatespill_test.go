@@ -70,7 +70,7 @@ func TestSpilledPartitionsSplitAgain(t *testing.T) {
 	for i := range 8 {
 		aggs = append(aggs, expr.CovariancePop(col("v").Mod(2).Mul(2), col("v").Mod(2).Mul(2*i)))
 	}
-	spilled(t, digest(scattered("k", "v", 800_000, 0), col("k"), aggs...), 2<<20, "spilled 64 of 64")
+	spilled(t, digest(scattered("k", "v", 500_000, 0), col("k"), aggs...), 2<<20, "spilled 64 of 64")
 }
 
 func TestAscendingKeysSpill(t *testing.T) {

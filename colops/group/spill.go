@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/volley-arrow/volley/batch"
@@ -78,60 +77,11 @@ func (s *stage) writeGroups(to *spilled, g *groups, listed []int32) error {
 		}
 	}
 	for states := s.written[s.keys]; len(listed) > 0; listed = listed[states.Len:] {
-		if err := g.states.Write(states, listed, s.query.BlockBytes()); err != nil {
+		if err := g.states.Write(states, listed, s.blockBytes()); err != nil {
 			return err
 		}
 		if err := withKeys(to.states, listed[:states.Len], s.written[s.keys:]); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// write appends the rows of some flat vectors to a tape, in blocks of a bounded size.
-func (s *stage) write(tape *colops.Tape, vectors []*batch.Vector) error {
-	const largestBlock = 256 << 10
-	if len(s.block) < len(vectors) {
-		s.block = append(s.block, batch.NewVectors(s.arena, len(vectors)-len(s.block))...)
-	}
-	for from, n := 0, 0; from < vectors[0].Len; from += n {
-		n = batch.Fit(vectors, from, vectors[0].Len-from, min(max(s.workerBytes()/4, 4*s.query.BlockBytes()), largestBlock))
-		for i, v := range vectors {
-			s.block[i].Slice(v, from, n)
-		}
-		if err := tape.Append(s.block[:len(vectors)], n); err != nil {
-			return err
-		}
-	}
-	return s.query.Err()
-}
-
-// play visits a tape's rows, a batch at a time. Unless it is to be kept, the tape is then gone.
-func (s *stage) play(tape *colops.Tape, keep bool, visit func(columns []*batch.Vector) error) error {
-	loader := colops.NewTapeLoader(s.arena)
-	defer loader.Close()
-	var columns []*batch.Vector
-	blocks, _, _ := tape.Size()
-	for block := range blocks {
-		if err := loader.Read(tape, block); err != nil {
-			return err
-		}
-		if !keep {
-			tape.Drop(block)
-		}
-		if columns == nil {
-			columns = batch.NewVectors(s.arena, loader.Width())
-		}
-		for rows := loader.Len; loader.From < rows; loader.From += loader.Len {
-			loader.Len = min(rows-loader.From, s.query.BatchRows)
-			for i, v := range columns {
-				if err := loader.Load(v, i, batch.Selection{}); err != nil {
-					return err
-				}
-			}
-			if err := cmp.Or(visit(columns), s.query.Err()); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -145,7 +95,7 @@ func (h *Hash) replay(spec *Spec, p *spilled) (result *Result, err error) {
 			h.query.CloseMeter(nested.meter)
 		}
 	}()
-	nested.nested, nested.partial = true, h.partial
+	nested.nested, nested.partial, nested.sorting = true, h.partial, h.sorting
 	if err := nested.newStage().read(p); err != nil {
 		return nil, err
 	}

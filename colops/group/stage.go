@@ -108,7 +108,7 @@ func (s *stage) limitLocal(n int) error {
 
 func (s *stage) rangeFits() bool {
 	bytes := int64(s.query.Workers) * int64(s.numbers) * int64(s.stateBytes)
-	return bytes <= min(localRangeBatches*int64(s.query.BatchRows), s.query.Budget.Available()/4, int64(s.query.Allowance()/2))
+	return bytes <= min(localRangeBatches*int64(s.query.BatchRows), int64(s.query.Allowance()))
 }
 
 func (s *stage) localIsFull() bool {
