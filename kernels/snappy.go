@@ -23,10 +23,10 @@ const (
 
 // snappyLists describe the elements of a stretch. The generator has their offsets.
 type snappyLists struct {
-	tags, lows, highs, tops [snappyListed]uint8  //nolint:unused // the first four bytes of each
+	tags, lows, highs, tops [snappyListed]uint8  // the first four bytes of each
 	places                  [snappyListed]uint16 // in the stretch
-	starts, sources, orders [snappyListed]uint32 //nolint:unused // in the output, and in snappyOrders
-	hard                    [snappyListed]uint8  //nolint:unused // for the first of each group
+	starts, sources, orders [snappyListed]uint32 // in the output, and in snappyOrders
+	hard                    [snappyListed]uint8  // for the first of each group
 
 	input [snappyStretch + 2*snappyReach]byte // a copy, which 32 bits can address from the output
 }
@@ -98,7 +98,8 @@ func snappyElement(dst []byte, at int, src []byte) (length, size int) {
 	var head [8]byte
 	copy(head[:], src)
 	tag, word := uint64(head[0]), binary.LittleEndian.Uint64(head[:])>>8
-	n, offset, header := tag>>2+1, uint64(0), uint64(1)
+	n, header := tag>>2+1, uint64(1)
+	var offset uint64
 	switch tag & 3 {
 	case 0:
 		if n > 60 {

@@ -187,7 +187,7 @@ func (d *Decoder) listsOnlyCodes() bool {
 	coded, others := false, false
 	for range d.elements {
 		switch format.Encoding(d.int()) {
-		case format.PlainDictionary:
+		case PlainDictionary:
 			coded = true
 		case format.RLE, format.BitPacked: // of the levels
 		default:
@@ -215,8 +215,11 @@ func (d *Decoder) countsOnlyCodes() bool {
 	return coded && !others
 }
 
+// PlainDictionary is the older name for the encodings of both a dictionary and its codes.
+const PlainDictionary format.Encoding = 2
+
 // IsCoded reports whether the values of a data page with an encoding are codes into a dictionary.
-func IsCoded(e format.Encoding) bool { return e == format.PlainDictionary || e == format.RLEDictionary }
+func IsCoded(e format.Encoding) bool { return e == PlainDictionary || e == format.RLEDictionary }
 
 func (d *Decoder) statistics(s *Statistics) {
 	var signedMin, signedMax []byte

@@ -91,7 +91,7 @@ func (p *Page) decode(compression format.CompressionCodec, h *meta.PageHeader, n
 		if body, err = p.decodeLeadingLevels(h, body, nested); err != nil {
 			return err
 		}
-	case h.Type == format.DictionaryPage && encoding == format.PlainDictionary:
+	case h.Type == format.DictionaryPage && encoding == meta.PlainDictionary:
 		encoding = format.Plain
 	case h.Type == format.DictionaryPage && encoding != format.Plain:
 		return meta.Corrupt("a dictionary has the encoding %v", encoding)

@@ -118,7 +118,7 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 		{"has no dictionary", one(dataPage(1, rleAndCodes, "\x01\x02\x00")).bytes()},
 		{"ends with row 0", craft(int32Type, repeated, 1, 1, dataPage(1, plainEncoding, levels("1")+levels("1")+int32s(7))).bytes()},
 		{"the offset index starts with row 1", indexed(offsetIndex, func(index fields) { index.at(1, 0)[3] = int64(1) })},
-		{"an entry for each of 1 pages", indexed(columnIndex, func(index fields) { index[1] = list{false, false} })},
+		{"page 0 out of order", indexed(offsetIndex, func(index fields) { index.at(1, 0)[1] = int64(1) << 40 })},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

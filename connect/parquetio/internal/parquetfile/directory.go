@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"errors"
 	"sort"
 
 	"github.com/volley-arrow/volley/batch"
@@ -149,31 +150,37 @@ func (c *chunk) readOffsetIndex(w *worker) error {
 
 func (c *chunk) hasPageIndex() bool { return c.OffsetIndex.Size > 0 && c.ColumnIndex.Size > 0 }
 
-// indexed returns the locations of the pages that have some rows, and with statistics theirs too.
-// The chunk must have those indexes.
-func (c *chunk) indexed(w *worker, rows span, statistics bool) (pages []location, stats []meta.PageStatistics, err error) {
-	err = c.pass(w.wait, func() error {
-		if err := c.readOffsetIndex(w); err != nil {
-			return err
-		}
-		from := sort.Search(len(c.locations), func(i int) bool { return c.locations[i].end > rows.first })
-		to := sort.Search(len(c.locations), func(i int) bool { return c.locations[i].first >= rows.end })
-		if pages = c.locations[from:to]; !statistics {
+// indexed returns the locations of the pages that have some rows, and the number of the first.
+// The chunk must have an offset index.
+func (c *chunk) indexed(w *worker, rows span) (pages []location, first int, err error) {
+	if err := c.pass(w.wait, func() error { return c.readOffsetIndex(w) }); err != nil {
+		return nil, 0, err
+	}
+	first = sort.Search(len(c.locations), func(i int) bool { return c.locations[i].end > rows.first })
+	end := sort.Search(len(c.locations), func(i int) bool { return c.locations[i].first >= rows.end })
+	return c.locations[first:end], first, nil
+}
+
+// pageStatistics returns the column index, once the offset index has been read. It is empty if it is
+// damaged: a query that did not prune would not have minded.
+func (c *chunk) pageStatistics(w *worker) ([]meta.PageStatistics, error) {
+	err := c.pass(w.wait, func() error {
+		if c.statistics != nil {
 			return nil
 		}
-		if c.statistics == nil {
-			data, err := c.readIndex(w, c.ColumnIndex, 8)
-			if err != nil {
-				return err
-			}
-			all, err := w.decoder.ColumnIndex(data, len(c.locations))
-			if err != nil {
-				return err
-			}
-			c.statistics = all
+		var pages []meta.PageStatistics
+		data, err := c.readIndex(w, c.ColumnIndex, 8)
+		if err == nil {
+			pages, err = w.decoder.ColumnIndex(data, len(c.locations))
 		}
-		stats = c.statistics[from:to]
-		return nil
+		if errors.Is(err, batch.ErrCorrupt) {
+			pages, err = []meta.PageStatistics{}, nil
+		}
+		c.statistics = pages
+		return err
 	})
-	return pages, stats, err
+	if err != nil {
+		return nil, err
+	}
+	return c.statistics, nil
 }

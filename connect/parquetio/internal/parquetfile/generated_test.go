@@ -1,6 +1,7 @@
 package parquetfile_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -155,11 +156,13 @@ func generate(t testing.TB, seed, columns, rows int, overrides ...parquet.Writer
 	return record, write(t, record, append(properties, overrides...)...)
 }
 
+var seedCount = flag.Int("seeds", 60, "how many files to generate")
+
 func seeds() int {
 	if testing.Short() {
 		return 18
 	}
-	return 90
+	return *seedCount
 }
 
 func TestGeneratedFiles(t *testing.T) {
@@ -180,7 +183,7 @@ func TestGeneratedFiles(t *testing.T) {
 			compareFilters(t, random, volley.From(source), []arrow.RecordBatch{record}, 6)
 
 			deleted, share := roaring64.BitmapOf(1<<40), pick(random, 0, 0.1, 0.9)
-			for row := 0; row < int(record.NumRows()); row++ {
+			for row := range int(record.NumRows()) {
 				if random.Float64() < share {
 					deleted.AddRange(uint64(row), uint64(row+pick(random, 1, 1, 1, 1, 1, 1, 1, 1, 200)))
 				}

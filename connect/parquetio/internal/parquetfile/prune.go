@@ -104,9 +104,16 @@ func (c *cursor) prunePages() error {
 		if !chunk.hasPageIndex() {
 			continue
 		}
-		pages, statistics, err := chunk.indexed(&c.worker, c.split.span, true)
+		pages, first, err := chunk.indexed(&c.worker, c.split.span)
 		if err != nil {
 			return err
+		}
+		statistics, err := chunk.pageStatistics(&c.worker)
+		if err != nil {
+			return err
+		}
+		if len(statistics) == 0 {
+			continue
 		}
 		keep, rows := allOf(len(pages)), make([]int64, len(pages))
 		for i, p := range pages {
@@ -118,7 +125,7 @@ func (c *cursor) prunePages() error {
 			if c.fields[column] != chunk.node {
 				return c.repeatedGroupStats(column, len(pages))
 			}
-			return c.stats(chunk.node, scan.Pages, len(pages), func(i int) (meta.PageStatistics, int64) { return statistics[i], pages[i].rows() })
+			return c.stats(chunk.node, scan.Pages, len(pages), func(i int) (meta.PageStatistics, int64) { return statistics[first+i], pages[i].rows() })
 		}}, keep)
 		for i := range keep.Unmarked(len(pages)) {
 			dead := pages[i].within(c.split.span).plus(-c.split.first)
@@ -156,7 +163,7 @@ func (c *cursor) readLiveAhead() error {
 			whole = append(whole, rangeOf(chunk.Pages))
 			continue
 		}
-		pages, _, err := chunk.indexed(&c.worker, c.split.span, false)
+		pages, _, err := chunk.indexed(&c.worker, c.split.span)
 		if err != nil {
 			return err
 		}

@@ -162,6 +162,20 @@ func TestJoinKeysPrunePages(t *testing.T) {
 	}
 }
 
+func TestDamagedColumnIndexIsLeftAside(t *testing.T) {
+	file := takeApart(serial(t, pageIndex))
+	file.changeIndex(file.footer.chunk(0, 0), columnIndex, func(index fields) { index[3] = index[3].(list)[1:] })
+	wantPruned(t, want(t, volley.From(open(t, file.bytes())).Filter(col("id").Eq(150)).Select("id"), "150"), 19, 0)
+}
+
+// With small batches, a row group is several splits, which each ask about their own pages.
+func TestPagesArePrunedForEachSplit(t *testing.T) {
+	p := volley.From(open(t, serial(t, pageIndex))).Filter(col("id").In(5, 650, 999)).Select("id")
+	if profile := want(t, p, "5; 650; 999", volley.BatchRows(1)); profile.RowsScanned != 300 {
+		t.Errorf("%d rows were read", profile.RowsScanned)
+	}
+}
+
 func TestCutOffPrunesWhatIsLeft(t *testing.T) {
 	p := volley.From(open(t, serial(t, pageIndex))).Sort(expr.Asc("id")).Limit(2).Select("id")
 	if groups, _ := pruned(want(t, p, "0; 1", volley.Workers(1), volley.BatchRows(50)).Root); groups < 15 {
