@@ -23,7 +23,7 @@ var (
 )
 
 // landmarks are texts of profiles. Each must turn up, or the plans have stopped reaching that operator.
-var landmarks = []string{"GroupJoin", "not fused", "Join", "Shared", "TopN", "Sort", "Union", "state of", "groups were partitioned"}
+var landmarks = []string{"GroupJoin", "not fused", "Join", "Shared", "TopN", "Sort", "Union", "state of", "partitions of groups"}
 
 // TestRandomPlans builds each plan both for Volley and as SQL. DuckDB runs it a step at a time, on its own
 // tables, and Volley runs it whole, in several configurations. No plan can overflow or divide by zero.

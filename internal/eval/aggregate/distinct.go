@@ -108,18 +108,19 @@ func (a distinct) insert(s Column, keys []*batch.Vector) error {
 }
 
 func (a distinct) Merge(dst Column, ids []int32, src Column, from []int32) error {
-	return a.drain(src, from, dst.all.work, func(owners []int32, values []*batch.Vector) error {
+	return a.drain(src, from, dst.all, func(owners []int32, values []*batch.Vector) error {
 		kernels.Gather(owners, ids, owners)
 		return a.Add(dst, owners, values)
 	})
 }
 
 func (a distinct) Drain(s Column, groups []int32, emit Emit) error {
-	return a.drain(s, groups, s.all.work, emit)
+	return a.drain(s, groups, s.all, emit)
 }
 
-func (a distinct) drain(s Column, groups []int32, work *Scratch, emit Emit) error {
-	set, arena := s.set(), s.all.arena
+// drain works in the scratch and the arena of some states, which may outlive those that it reads.
+func (a distinct) drain(s Column, groups []int32, in *States, emit Emit) error {
+	set, arena, work := s.set(), in.arena, in.work
 	if set == nil {
 		return nil
 	}
