@@ -28,7 +28,7 @@ func init() {
 // A Batch is an Arrow record batch as an element of a collection. It is immutable, and needs no release.
 //
 // It is held as it is coded: "VLY", the version, the little-endian CRC-32C of the rest, and an Arrow
-// IPC stream of one batch. The zero Batch has no rows, and is coded as no bytes.
+// IPC stream of one batch, which is compressed between stages. The zero Batch has no rows, and no bytes.
 type Batch struct{ data []byte }
 
 const (
@@ -59,8 +59,12 @@ func marshal(schema *arrow.Schema, record arrow.RecordBatch) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
+	return sealed(data), nil
+}
+
+func sealed(data []byte) Batch {
 	binary.LittleEndian.PutUint32(data[len(magic)+1:], crc32.Checksum(data[headerSize:], castagnoli))
-	return Batch{data}, nil
+	return Batch{data}
 }
 
 func encodeBatch(b Batch) []byte { return b.data }
@@ -90,7 +94,11 @@ func (b Batch) open() (*ipcfile.File, error) {
 	if b.isEmpty() {
 		return nil, errors.New("the zero Batch has no record")
 	}
-	file, err := ipcfile.Open(b.data[headerSize:])
+	stream, err := b.stream()
+	if err != nil {
+		return nil, corrupt(err)
+	}
+	file, err := ipcfile.Open(stream)
 	if err != nil {
 		return nil, corrupt(err)
 	}
@@ -117,7 +125,11 @@ func (b Batch) Record() (arrow.RecordBatch, error) {
 	}
 	columns := make([]arrow.Array, len(data))
 	for i := range data {
-		columns[i] = array.MakeFromData(data[i])
+		if b.isCompact() {
+			columns[i] = replane(memory.NewGoAllocator(), data[i], true)
+		} else {
+			columns[i] = array.MakeFromData(data[i])
+		}
 	}
 	return array.NewRecordBatch(file.Schema(), columns, file.Rows(0)), nil
 }

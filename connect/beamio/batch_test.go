@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,10 +50,14 @@ func TestAnyTypeTravels(t *testing.T) {
 	trial.run()
 }
 
-// linesIn reads elements with Arrow's own reader, and with Record.
+// linesIn reads elements with Record, and those that are not compact with Arrow's own reader too.
 func linesIn(t *testing.T, batches []Batch) (lines []string) {
 	for _, b := range batches {
 		b = must(decodeBatch(slices.Clone(encodeBatch(b))))
+		if b.isCompact() {
+			lines = append(lines, tt.Lines(must(b.Record()))...)
+			continue
+		}
 		_, records := tt.ReadIPC(t, b.data[headerSize:])
 		if got, want := tt.Lines(must(b.Record())), tt.Lines(records[0]); !slices.Equal(got, want) {
 			t.Errorf("Record gives %q, and Arrow %q", got, want)
@@ -78,12 +81,17 @@ func TestArrowsIntegrationFilesTravel(t *testing.T) {
 		if got := linesIn(t, must(NewBatches(t.Context(), schema, records...))); !slices.Equal(got, want) {
 			t.Errorf("%s comes out as %.500q", path, got)
 		}
+		for _, b := range must(NewBatches(t.Context(), schema, records...)) {
+			if record := must(b.Record()); !slices.Equal(linesIn(t, packed(route{shards: 1}, 1<<20, record)[0]), tt.Lines(record)) {
+				t.Errorf("%s is altered by being made compact", path)
+			}
+		}
 	}
 }
 
 func packed(r route, elementBytes int, records ...arrow.RecordBatch) map[int][]Batch {
 	shards := map[int][]Batch{}
-	p := packer{route: r, schema: records[0].Schema(), elementBytes: elementBytes, emit: func(shard int, b Batch) { shards[shard] = append(shards[shard], b) }}
+	p := packer{route: r, schema: records[0].Schema(), elementBytes: elementBytes, compact: r.shards > 0, emit: func(shard int, b Batch) { shards[shard] = append(shards[shard], b) }}
 	check(p.pack(func(yield func(arrow.RecordBatch, error) bool) {
 		for i := 0; i < len(records) && yield(records[i], nil); i++ {
 		}
@@ -102,8 +110,9 @@ func TestElementsAreBounded(t *testing.T) {
 		}
 		total := 0
 		for _, b := range all {
-			if total += b.Size(); b.Size() > limit+schemaBytes && must(b.Record()).NumRows() > 1 {
-				t.Errorf("an element has %d bytes", b.Size())
+			size := len(must(b.stream()))
+			if total += size; size > limit+schemaBytes && must(b.Record()).NumRows() > 1 {
+				t.Errorf("an element has %d bytes", size)
 			}
 		}
 		if len(all) > 4*total/limit || !slices.Equal(canonical(linesIn(t, all)), canonical(tt.Lines(record))) {
@@ -152,9 +161,23 @@ func TestStridedKeysSpreadEvenly(t *testing.T) {
 	}
 }
 
+func TestNumbersAreCompact(t *testing.T) {
+	const rows = 10_003
+	numbers := tt.Batch(tt.Ints("n", rows, func(i int) int { return scramble(i, 0) % 50_000 }))
+	casts := volley.From(scan.Batches(numbers.Schema(), []arrow.RecordBatch{numbers})).
+		With(col("n").Cast(tt.Int32).As("narrow"), col("n").Cast(tt.Decimal(20, 0)).As("wide"))
+	for record, err := range Engine().Run(t.Context(), casts, volley.BatchRows(rows)) {
+		batches := packed(route{shards: 1}, 1<<20, must(record, err))[0]
+		if size := int64(batches[0].Size()); size > 3*2*record.NumRows()+1000 || !slices.Equal(linesIn(t, batches), tt.Lines(record)) {
+			t.Errorf("%d rows of three numbers of two bytes take %d, or are altered", record.NumRows(), size)
+		}
+	}
+}
+
 func TestDamagedElements(t *testing.T) {
 	record := tt.Batch(manyTypes()...)
 	good := must(NewBatches(t.Context(), record.Schema(), record))[0].data
+	compact := Batch{good}.compact().data
 	decode := func(data []byte) error {
 		b, err := decodeBatch(data)
 		if err == nil {
@@ -162,26 +185,25 @@ func TestDamagedElements(t *testing.T) {
 		}
 		return err
 	}
-	resealed := func(data []byte) []byte {
-		binary.LittleEndian.PutUint32(data[4:], crc32.Checksum(data[headerSize:], castagnoli))
-		return data
-	}
-	refused := 0
-	for i := 1; i < len(good); i++ {
-		flipped := slices.Clone(good)
-		flipped[i] ^= 0x40
-		if !errors.Is(decode(flipped), volley.ErrCorrupt) || !errors.Is(decode(good[:i]), volley.ErrCorrupt) {
-			t.Fatalf("an element that is altered or cut at %d is accepted", i)
+	for _, data := range [][]byte{good, compact} {
+		refused := 0
+		for i := 1; i < len(data); i++ {
+			flipped := slices.Clone(data)
+			flipped[i] ^= 0x40
+			if !errors.Is(decode(flipped), volley.ErrCorrupt) || !errors.Is(decode(data[:i]), volley.ErrCorrupt) {
+				t.Fatalf("an element that is altered or cut at %d is accepted", i)
+			}
+			if err := decode(sealed(flipped).data); errors.Is(err, volley.ErrCorrupt) {
+				refused++
+			} else if err != nil {
+				t.Fatalf("altered at %d: %v", i, err)
+			}
 		}
-		if err := decode(resealed(flipped)); errors.Is(err, volley.ErrCorrupt) {
-			refused++
-		} else if err != nil {
-			t.Fatalf("altered at %d: %v", i, err)
+		if refused < len(data)/10 {
+			t.Errorf("validation refuses %d of %d alterations", refused, len(data))
 		}
 	}
-	if refused < len(good)/10 {
-		t.Errorf("validation refuses %d of %d alterations", refused, len(good))
-	}
+	wantText(t, decode(sealed(binary.AppendUvarint(slices.Clone(compact[:headerSize+1]), 3<<30)).data), "claims 3.0 GiB")
 	later := slices.Clone(good)
 	later[len(magic)]++
 	wantText(t, decode(later), "version 2", "reads version 1")
@@ -189,5 +211,5 @@ func TestDamagedElements(t *testing.T) {
 	var two bytes.Buffer
 	w := ipc.NewWriter(&two, ipc.WithSchema(record.Schema()))
 	check(errors.Join(w.Write(record), w.Write(record), w.Close()))
-	wantText(t, decode(resealed(slices.Concat(good[:headerSize], two.Bytes()))), "2 batches")
+	wantText(t, decode(sealed(slices.Concat(good[:headerSize], two.Bytes())).data), "2 batches")
 }

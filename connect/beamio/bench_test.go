@@ -50,7 +50,7 @@ func BenchmarkStar(b *testing.B) {
 }
 
 func BenchmarkTPCH(b *testing.B) {
-	for _, number := range []int{1, 3, 5, 9, 18} {
+	for _, number := range []int{1, 3, 5, 9} {
 		beside(b, fmt.Sprint("Q", number), tpchQuery(number), func(t testing.TB) *trial {
 			return tpchTrial(t, *tpchFolder, 0, "part", "customer", "supplier", "nation", "region")
 		})

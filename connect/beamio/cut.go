@@ -78,6 +78,10 @@ func (c *cutter) cut(step plan.Step, wanted int64) fragment {
 		return c.cut(s.Input, wanted).then(s)
 	case plan.Drop:
 		return c.cut(s.Input, wanted).then(s)
+	case smallHint:
+		f := c.cut(s.Step, wanted)
+		f.small = true
+		return f
 	case plan.Union:
 		return c.union(s)
 	case *plan.Shared:

@@ -51,7 +51,9 @@ func TestEveryKindOfJoin(t *testing.T) {
 		trial.keyed("right", tt.Int64, "2, 2, 30, 4, null, 70000, 9, 1")
 		wantText(t, trial.compare(name, joining("left", "right", c.kind, c.opts...)), c.large)
 		wantText(t, trial.compare(name, joining("small left", "right", c.kind, c.opts...)), c.smallLeft)
-		wantText(t, trial.compare(name, joining("left", "small right", c.kind, c.opts...)), c.smallRight)
+		wantText(t, trial.compare(name, query(func(table tables) volley.Plan {
+			return table("left").Join(Small(table("right")), c.kind, c.opts...)
+		}).Shards(7)), c.smallRight)
 		trial.run()
 	}
 }

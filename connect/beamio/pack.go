@@ -40,6 +40,7 @@ type packer struct {
 	route
 	schema       *arrow.Schema // of the elements; the result may have further columns, which are keys
 	elementBytes int
+	compact      bool
 	emit         func(shard int, b Batch)
 
 	arena     *batch.Arena
@@ -168,8 +169,10 @@ func (p *packer) send(shard int, rows []int32, elements int) error {
 		switch size := b.Size() - p.overhead; {
 		case len(some) > 1 && (size > p.elementBytes || errors.Is(err, batch.ErrTooLarge)):
 			err = p.send(shard, some, max(size/p.elementBytes+1, 2))
-		case size > MaxElementBytes:
+		case b.Size() > MaxElementBytes:
 			err = fmt.Errorf("a row has %v, and an element may have %v", batch.Size(size), batch.Size(MaxElementBytes))
+		case err == nil && p.compact:
+			p.emit(shard, b.compact())
 		case err == nil:
 			p.emit(shard, b)
 		}
@@ -194,7 +197,11 @@ func (p *packer) element(rows []int32) (Batch, error) {
 		if err != nil {
 			return Batch{}, err
 		}
-		columns = append(columns, array.MakeFromData(data))
+		if p.compact {
+			columns = append(columns, replane(batch.Recycler{}, data, false))
+		} else {
+			columns = append(columns, array.MakeFromData(data))
+		}
 		data.Release()
 	}
 	return p.marshal(columns, len(rows))

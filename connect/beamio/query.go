@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/internal/plan"
 )
 
 // The number of shards of a shuffle.
@@ -30,6 +31,17 @@ func Register(name string, write PlanFunc) Query {
 	planFuncs.add("query", name, write)
 	return Query{job{Query: name, Shards: DefaultShards, ElementBytes: DefaultElementBytes}}
 }
+
+// Small says of a part of a plan what [Table.Small] says of a table, as after a filter that keeps few rows.
+// It changes no result, and one engine ignores it.
+func Small(p volley.Plan) volley.Plan {
+	if step := plan.Unwrap(p); step != nil {
+		return plan.Wrap(smallHint{step}).(volley.Plan)
+	}
+	return p
+}
+
+type smallHint struct{ plan.Step }
 
 // Shards sets into how many parts a shuffle cuts its rows, and so how many tasks can follow it at once.
 func (q Query) Shards(n int) Query {

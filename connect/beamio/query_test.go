@@ -52,6 +52,9 @@ func randomPlan(r *rand.Rand, table tables, depth int) volley.Plan {
 		return volley.Union(p.Select("k", col("k").As("v")), p.Distinct())
 	}
 	other := randomPlan(r, table, r.IntN(depth)).Rename("v", "w")
+	if r.IntN(4) == 0 {
+		other = Small(other)
+	}
 	kind := []volley.JoinKind{volley.Inner, volley.Left, volley.Right, volley.Full, volley.Semi, volley.Anti, volley.NotIn}[r.IntN(7)]
 	if p = p.Join(other, kind, volley.Using("k")); kind.Pairs() {
 		return p.Select("k", expr.Coalesce(col("w"), col("v")).As("v"))

@@ -10,14 +10,19 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow/util"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/scan"
 	"github.com/volley-arrow/volley/spillfile"
 )
 
-// maxParkedBytes is the most that a shard parks in memory, if that is under a sixteenth of the budget.
-const maxParkedBytes = 32 << 20
+const (
+	// maxParkedBytes is the most that a shard parks in memory, if that is under a sixteenth of the budget.
+	maxParkedBytes = 32 << 20
+	// parkingBytes is about what a record takes beside its buffers.
+	parkingBytes = 4 << 10
+)
 
 // A shard takes elements from Beam's iterator as the engine asks for them, in one pass.
 //
@@ -101,15 +106,15 @@ func (s *shard) take(ctx context.Context, name string) (arrow.RecordBatch, error
 		if owner == name {
 			return record, nil
 		}
-		if err := s.park(s.parked[owner], record, int64(b.Size())); err != nil {
+		if err := s.park(s.parked[owner], record); err != nil {
 			return nil, err
 		}
 	}
 	return nil, ctx.Err()
 }
 
-func (s *shard) park(p *parking, record arrow.RecordBatch, size int64) error {
-	switch {
+func (s *shard) park(p *parking, record arrow.RecordBatch) error {
+	switch size := util.TotalRecordSize(record) + parkingBytes; {
 	case p == nil:
 		return corrupt(errors.New("it belongs to another stage"))
 	case size <= s.room:

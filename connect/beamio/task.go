@@ -94,7 +94,7 @@ func (r *runner) run(ctx context.Context, t task) error {
 	if r.to.kind == side {
 		first = r.to.number
 	}
-	p := packer{route: r.route, schema: r.to.carried(), elementBytes: r.job.ElementBytes, emit: func(shard int, b Batch) {
+	p := packer{route: r.route, schema: r.to.carried(), elementBytes: r.job.ElementBytes, compact: r.to.kind != elements, emit: func(shard int, b Batch) {
 		elementBytes.Update(ctx, int64(b.Size()))
 		t.emit(first+shard, b)
 		emitted = true
