@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -57,7 +58,10 @@ func New(config Config) *Engine {
 	if config.MemoryLimit <= 0 {
 		config.MemoryLimit = defaultMemoryLimit()
 	}
-	budget := batch.NewBudget(nil, config.MemoryLimit)
+	budget := batch.NewOffHeapBudget(config.MemoryLimit)
+	if debug.SetMemoryLimit(-1) < math.MaxInt64 { // GOMEMLIMIT holds only for what the collector sees
+		budget = batch.NewBudget(nil, config.MemoryLimit)
+	}
 	return &Engine{
 		config: config,
 		budget: budget,

@@ -81,7 +81,7 @@ func (a *Arena) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for block, class := range a.blocks {
-		class.put(block)
+		a.put(class, block)
 	}
 	a.budget.release(a.used)
 	a.blocks, a.used, a.closed = nil, 0, true
@@ -96,14 +96,37 @@ func Alloc[T any](a *Arena, n int) ([]T, error) {
 	if err := a.Reserve(int64(class.bytes())); err != nil {
 		return nil, err
 	}
-	block := class.get(a.budget)
+	block, err := a.get(class)
+	if err != nil {
+		a.Release(int64(class.bytes()))
+		return nil, fmt.Errorf("%s: %w", a.name, err)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.closed { // nobody would free the block
+		a.put(class, block)
+		return make([]T, n), nil
+	}
 	if a.blocks == nil {
 		a.blocks = map[*byte]sizeClass{}
 	}
 	a.blocks[block] = class
 	return unsafe.Slice((*T)(unsafe.Pointer(block)), class.bytes()/sizeOf[T]())[:n], nil
+}
+
+func (a *Arena) get(class sizeClass) (*byte, error) {
+	if class.isMapped(a.budget) {
+		return class.getMapped(a.budget)
+	}
+	return class.get(), nil
+}
+
+func (a *Arena) put(class sizeClass, block *byte) {
+	if class.isMapped(a.budget) {
+		class.putMapped(block)
+	} else {
+		class.put(block)
+	}
 }
 
 // Free gives a buffer back before the arena closes, and sets it to nil.
@@ -119,7 +142,7 @@ func Free[T any](a *Arena, buffer *[]T) {
 	delete(a.blocks, block)
 	a.mu.Unlock()
 	if ok {
-		class.put(block)
+		a.put(class, block)
 		a.Release(int64(class.bytes()))
 	}
 }

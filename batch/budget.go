@@ -15,8 +15,9 @@ import (
 // claims the greater of what it is assured of and what it uses, and claims never pass the limit.
 // A Budget is safe for concurrent use.
 type Budget struct {
-	parent *Budget
-	limit  int64
+	parent  *Budget
+	limit   int64
+	offHeap bool
 
 	mu      sync.Mutex
 	assured int64
@@ -30,10 +31,15 @@ type Budget struct {
 func NewBudget(parent *Budget, limit int64) *Budget {
 	b := &Budget{parent: parent, limit: limit}
 	if parent != nil {
-		b.limit = min(limit, parent.limit)
+		b.limit, b.offHeap = min(limit, parent.limit), parent.offHeap
 	}
 	return b
 }
+
+// NewOffHeapBudget returns a budget whose arenas, and those of its children, keep whole pages
+// outside the Go heap. They must be closed, since the garbage collector does not free those.
+// It is an ordinary budget on systems other than Linux, and under the race detector, which sees only the heap.
+func NewOffHeapBudget(limit int64) *Budget { return &Budget{limit: limit, offHeap: canMap && !race} }
 
 // Limit returns the most that the budget and its parents allow.
 func (b *Budget) Limit() int64 { return b.limit }

@@ -1,26 +1,24 @@
 package batch
 
-import (
-	"unsafe"
+import "golang.org/x/sys/unix"
 
-	"golang.org/x/sys/unix"
-)
+const canMap = true
 
 // adviseHugePages spares random access to a large, new block most of its TLB misses.
 // It is only advice, so a refusal changes nothing.
 func adviseHugePages(block []byte) {
-	if len(block) >= 4<<20 {
+	if len(block) >= largeBlock {
 		_ = unix.Madvise(block, unix.MADV_HUGEPAGE)
-		_ = unix.Madvise(block, unix.MADV_DONTNEED) // drops the small pages that the heap may have had there
+		discardPages(block) // the small ones that the heap may have had there
 	}
 }
 
-// discardPages gives the system the pages of a block that is becoming garbage, which would
-// otherwise stay resident until the heap had doubled.
-func discardPages(block []byte) {
-	page := unix.Getpagesize()
-	skip := int(-uintptr(unsafe.Pointer(&block[0]))) & (page - 1)
-	if whole := (len(block) - skip) &^ (page - 1); whole > 0 {
-		_ = unix.Madvise(block[skip:][:whole], unix.MADV_DONTNEED)
-	}
+func mapPages(bytes int) ([]byte, error) {
+	return unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 }
+
+// unmapPages fails only for a block that is not from mapPages.
+func unmapPages(block []byte) { _ = unix.Munmap(block) }
+
+// discardPages gives a block's memory to the system, and keeps its addresses.
+func discardPages(block []byte) { _ = unix.Madvise(block, unix.MADV_DONTNEED) }

@@ -2,6 +2,11 @@
 
 package batch
 
-func adviseHugePages([]byte) {}
+import "errors"
 
-func discardPages([]byte) {}
+const canMap = false
+
+func adviseHugePages([]byte)       {}
+func mapPages(int) ([]byte, error) { return nil, errors.ErrUnsupported }
+func unmapPages([]byte)            {}
+func discardPages([]byte)          {}

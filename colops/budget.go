@@ -24,15 +24,20 @@ func (d Demand) small() bool { return d.Rows <= smallValues/d.width() }
 
 func (d Demand) width() int64 { return int64(max(d.Width, 1)) }
 
-// quarters returns how many quarters of an allowance the operators are owed: one for each
-// lease, and four for each operator that may be filling buffers at the same time.
-func (d Demand) quarters() int64 { return int64(4*max(d.Holders+min(d.Leases, 2), 1) + d.Leases) }
+// halves returns how many halves of an allowance the operators are owed: one for each lease,
+// and two for each operator that may be filling buffers at the same time.
+func (d Demand) halves() int64 { return int64(2*max(d.Holders+min(d.Leases, 1), 1) + d.Leases) }
+
+// forWorkers returns the grant that lets so many workers run.
+func (d Demand) forWorkers(workers int) int64 {
+	return int64(workers) * (d.Pages + workerBytes) / 2 * 3
+}
 
 // grant returns what lets one worker run with batches of so many rows and an allowance of so many bytes.
 func (d Demand) grant(rows, allowance int64) int64 {
 	rows = min(rows, max(d.Rows, leastRows))
 	allowance = min(allowance, 16<<10+min(d.Rows, 1<<30)*d.width()*4*valueBytes)
-	return max(2*rows*d.width()*valueBytes, allowance*d.quarters()/2)
+	return max(2*rows*d.width()*valueBytes, allowance*d.halves())
 }
 
 // grants returns the least that a query is admitted with, what it waits for while the engine
@@ -59,7 +64,7 @@ type shares struct {
 
 // fit divides a grant. With a small one, the query runs on fewer workers and in shorter batches, rather than fail.
 func (s *Settings) fit(d Demand, grant int64) {
-	workers := min(int64(s.Workers), max((grant-grant/3)/(d.Pages+workerBytes), 1))
+	workers := min(int64(s.Workers), max(grant/d.forWorkers(1), 1))
 	rest := max(grant-workers*d.Pages, grant/4)
 	rowBytes := workers * d.width() * valueBytes
 	rows := min(int64(s.BatchRows), max(rest/2/rowBytes, leastRows))
@@ -67,7 +72,7 @@ func (s *Settings) fit(d Demand, grant int64) {
 	if d.Holders+d.Leases > 0 {
 		s.output = min(rest/8, workers<<24)
 	}
-	s.allowance = min(s.SpillAfter, max(rest-rows*rowBytes-s.output, rest/4)/d.quarters()*4)
+	s.allowance = min(s.SpillAfter, max(rest-rows*rowBytes-s.output, rest/4)/d.halves()*2)
 }
 
 // Allowance returns the bytes around which an operator that can spill plans its buffers.

@@ -24,7 +24,7 @@ var (
 // Operators that can spill borrow on top of it. What a query needs beyond both comes from whatever
 // is unclaimed. Each use stops at a ceiling, so that there is always room for the next:
 //
-//	0                                 12/16      14/16     15/16     limit
+//	0                                  80%        90%       95%      limit
 //	├────────── grants and loans ───────┼─ grants ─┼─ small ─┼─ needs ─┤
 //	                                                 or nested
 type Gate struct {
@@ -42,13 +42,13 @@ type Gate struct {
 	stall
 }
 
-// The ceilings, in sixteenths of the limit.
+// The ceilings, in hundredths of the limit.
 const (
-	loansUpTo  = 12
-	grantsUpTo = 14
-	urgentUpTo = 15
+	loansUpTo  = 80
+	grantsUpTo = 90
+	urgentUpTo = 95
 	// fairUpTo bounds the grants alone while the workers are busy: more queries would only spill more.
-	fairUpTo = 8
+	fairUpTo = 50
 )
 
 // A ticket is a query's place at the gate.
@@ -78,7 +78,7 @@ func NewGate(budget *batch.Budget, workers, maxQueued int) *Gate {
 	return &Gate{budget: budget, slots: slots{count: workers, free: workers}, maxQueued: maxQueued, running: map[*Query]bool{}}
 }
 
-func (g *Gate) part(sixteenths int64) int64 { return g.budget.Limit() / 16 * sixteenths }
+func (g *Gate) part(percent int64) int64 { return g.budget.Limit() / 100 * percent }
 
 // Admit waits until a query has a grant, or stops, and fits its settings to the grant.
 // The query's budget is a child of the gate's.
@@ -135,7 +135,8 @@ func (g *Gate) await(q *Query) error {
 // before, so that hundreds can be paused by their consumers and still leave half for loans.
 func (g *Gate) admitFairly(q *Query) bool {
 	free, small := g.budget.Limit()-g.budget.Claimed(), q.demand.small()
-	share := min(q.Budget.Limit(), free) / 8 * 3
+	room := min(q.Budget.Limit(), free)
+	share := min(max(room/4, q.demand.forWorkers(q.Workers)), room/5*2)
 	if g.large > 0 || small && len(g.running) > 0 {
 		share = min(share, free/int64(8*(len(g.running)+1)))
 	}

@@ -24,28 +24,30 @@ func (q *Query) borrow(l *Loan, bytes int64) int {
 	return int(l.bytes)
 }
 
-// credit returns how much a loan may grow. It leaves a quarter of what it could have to the loans that come after it.
+// credit returns how much a loan may grow. It leaves a part of what it could have to the loans that come after it.
 func (q *Query) credit(l *Loan) int64 {
-	own := q.Budget.Limit()/16*loansUpTo - max(q.granted+q.leased, q.Budget.Used())
+	own := q.Budget.Limit()/100*loansUpTo - max(q.granted+q.leased, q.Budget.Used())
 	free := min(own, q.gate.part(loansUpTo)-q.gate.budget.Claimed())
+	if q.demand.Holders+q.demand.Leases == 1 {
+		return max(free-(free+l.bytes)/8, 0)
+	}
 	return max(free-(free+l.bytes)/4, 0)
 }
 
 // Lease asks that an operator may hold so many bytes in all, and returns how many it may: fewer if it must
-// spill, but never fewer than a quarter of an allowance. Asking for fewer than before gives the rest back,
+// spill, but never fewer than half an allowance. Asking for fewer than before gives the rest back,
 // as closing the meter does. It is safe for concurrent use.
-func (q *Query) Lease(m *Meter, bytes int) int { return q.lease(&m.loan, bytes) }
+func (q *Query) Lease(m *Meter, bytes int) int { return q.lease(&m.loan, bytes, q.Allowance()/2) }
 
-func (q *Query) lease(l *Loan, bytes int) int {
+func (q *Query) lease(l *Loan, bytes, floor int) int {
 	if q.Spill == nil {
 		return bytes
 	}
-	floor := q.Allowance() / 4
 	return min(bytes, floor+q.borrow(l, min(int64(bytes), q.SpillAfter)-int64(floor)))
 }
 
 // Keeps reports whether blocks of so many bytes in all may stay in memory, and borrows for them.
 func (q *Query) Keeps(l *Loan, bytes int) bool {
 	bytes += bytes / 4 // buffers are rounded up
-	return q.lease(l, bytes) == bytes
+	return q.lease(l, bytes, q.Allowance()/4) == bytes
 }

@@ -133,6 +133,17 @@ func (c *Cursor) list(ids []int32, hi int32) []int32 {
 // add finds or adds the keys of the missing rows, and stores the new ones.
 func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int32) error {
 	added, next := missing[:0], int32(t.Len())
+	if t.layout.form == array { // a table's first batch misses in every row, so the call of claim would show
+		for _, row := range missing {
+			cell := &t.cells[c.hashes[row]]
+			if *cell == Absent {
+				*cell, added = next, append(added, row)
+				next++
+			}
+			ids[row] = *cell
+		}
+		missing = nil
+	}
 	id, hash, extra := int32(Absent), uint64(0), int64(0)
 	for _, row := range missing {
 		if id == Absent || c.hashes[row] != hash || c.extra[row] != extra { // sorted input repeats a key

@@ -8,7 +8,7 @@ import (
 // A column of a file is decoded a page at a time, and some writers make a page of a whole row group.
 const (
 	pageRows               = 128 << 10
-	numberBytes, textBytes = 8, 24 // for each row of a page, stored and decoded
+	numberBytes, textBytes = 8, 16 // for each row of a page, stored and decoded
 )
 
 // Weigh adds what the plan reads to its demand.
