@@ -44,11 +44,12 @@ func clock() time.Duration { return time.Since(epoch) }
 // takeSlot returns with a slot, which is an extra one if the query stops first.
 func (q *Query) takeSlot() {
 	q.root.workers.Add(1)
-	q.root.takes.Add(1)
+	// A query's first turn is not cut short between its steps, each of which would then wait for a quantum.
+	resumes := q.root.takes.Add(1) > 1 && q.root.turns.Load() == 0
 	s := &q.gate.slots
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.free <= 0 {
+	if s.free <= 0 && (!resumes || s.free <= -s.count) {
 		s.await(q)
 	} else if s.free--; s.free == 0 {
 		s.moved = clock()

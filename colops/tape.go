@@ -111,6 +111,9 @@ func (t *Tape) Drop(block int) {
 
 // Close frees the disk of every block.
 func (t *Tape) Close() {
+	if t.query.root.ctx.Err() != nil {
+		return // the whole file is about to go, which is quicker
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, f := range t.formats {

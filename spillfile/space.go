@@ -47,7 +47,10 @@ type block struct {
 }
 
 // maxTail is the most free space kept at the file's end, where rewriting is cheaper than growing.
+// No more than twice that is cut off at once, so that no call takes long.
 const maxTail = 16 << 20
+
+const closePatience = 3 * time.Millisecond
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -66,6 +69,8 @@ func (s *Space) Written() int64 { return s.written.Load() }
 
 // Close removes the file and returns all of its quota. From then on, reads and writes fail with
 // [os.ErrClosed], and Close does nothing. Batches that have been read stay valid.
+//
+// The system takes about 0.1 s to free a gigabyte, and Close does not wait for more than the start of that.
 func (s *Space) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,7 +81,17 @@ func (s *Space) Close() error {
 	if file == nil {
 		return nil
 	}
-	return s.wrap(file.Close())
+	if s.length <= maxTail {
+		return s.wrap(file.Close())
+	}
+	closed := make(chan error, 1)
+	go func() { closed <- file.Close() }()
+	select {
+	case err := <-closed:
+		return s.wrap(err)
+	case <-time.After(closePatience):
+		return nil
+	}
 }
 
 // write stores data in a new block.
@@ -149,8 +164,8 @@ func (s *Space) release(e extent) {
 	s.free.give(e)
 	s.quota.give(e.size)
 	s.held -= e.size
-	if s.length-s.free.end > maxTail && s.file.Truncate(s.free.end) == nil {
-		s.length = s.free.end
+	if length := max(s.free.end, s.length-2*maxTail); s.length-length > maxTail && s.file.Truncate(length) == nil {
+		s.length = length
 	}
 }
 
