@@ -14,9 +14,14 @@ type Option func(*options)
 type options struct {
 	colops.Settings
 	memoryLimit int64
-	values      map[string]*ast.Node
+	bindings    []binding
 	profile     *Profile
 	err         error
+}
+
+type binding struct {
+	param string
+	value *ast.Node
 }
 
 // The limits on options.
@@ -38,12 +43,7 @@ func setWithin[T int | int64](o *options, name string, field *T, value, most T) 
 // Bind gives a value, as for [expr.Lit], to the parameter of that name. It must fit the parameter's type.
 func Bind(param string, value any) Option {
 	literal := ast.Expr(expr.Lit(value)).Node()
-	return func(o *options) {
-		if o.values == nil {
-			o.values = map[string]*ast.Node{}
-		}
-		o.values[param] = literal
-	}
+	return func(o *options) { o.bindings = append(o.bindings, binding{param, literal}) }
 }
 
 // MemoryLimit limits the run's memory, within the engine's limit. 0 is that limit.

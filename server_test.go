@@ -88,7 +88,7 @@ func TestAQueryAloneUsesMostOfItsLimitAndStarvesNobody(t *testing.T) {
 		t.Errorf("the engine has %+v", stats)
 	}
 	wantRows(t, engine, large.Sort(asc("s")), 200_000)
-	wantRows(t, engine, large.Join(large.Select("v"), volley.Inner, volley.Using("v")), 200_000)
+	wantRows(t, engine, large.Join(large.Select("v"), volley.Inner, volley.Using("v")).Distinct(), 200_000)
 }
 
 func TestAGrantCannotBeTakenByAQueryThatGrows(t *testing.T) {

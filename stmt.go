@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -114,19 +115,19 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 }
 
 func bindParams(p *plan.Plan, o *options) (eval.Params, error) {
-	for name := range o.values {
-		if p.Params[name] == nil {
-			return nil, fmt.Errorf("the plan has no parameter %q", name)
+	params := make(eval.Params, len(p.Params))
+	for _, b := range slices.Backward(o.bindings) { // the last one counts
+		if t := p.Params[b.param]; t == nil {
+			return nil, fmt.Errorf("the plan has no parameter %q", b.param)
+		} else if params[b.param] == nil {
+			if err := params.Set(b.param, t, b.value); err != nil {
+				return nil, err
+			}
 		}
 	}
-	params := make(eval.Params, len(p.Params))
-	for name, t := range p.Params {
-		value, ok := o.values[name]
-		if !ok {
+	for name := range p.Params {
+		if params[name] == nil {
 			return nil, fmt.Errorf("parameter %q has no value; give one with Bind", name)
-		}
-		if err := params.Set(name, t, value); err != nil {
-			return nil, err
 		}
 	}
 	return params, nil

@@ -17,7 +17,7 @@ type Arena struct {
 	budget *Budget
 
 	mu         sync.Mutex
-	blocks     map[*byte]sizeClass
+	blocks     blockSet
 	used, peak int64
 	closed     bool
 }
@@ -80,11 +80,9 @@ func (a *Arena) Release(bytes int64) {
 func (a *Arena) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for block, class := range a.blocks {
-		a.put(class, block)
-	}
+	a.blocks.drain(a.put)
 	a.budget.release(a.used)
-	a.blocks, a.used, a.closed = nil, 0, true
+	a.used, a.closed = 0, true
 }
 
 // Alloc returns a dirty buffer of n elements, or [ErrMemoryLimit].
@@ -107,10 +105,7 @@ func Alloc[T any](a *Arena, n int) ([]T, error) {
 		a.put(class, block)
 		return make([]T, n), nil
 	}
-	if a.blocks == nil {
-		a.blocks = map[*byte]sizeClass{}
-	}
-	a.blocks[block] = class
+	a.blocks.add(block, class)
 	return unsafe.Slice((*T)(unsafe.Pointer(block)), class.bytes()/sizeOf[T]())[:n], nil
 }
 
@@ -138,8 +133,7 @@ func Free[T any](a *Arena, buffer *[]T) {
 		return
 	}
 	a.mu.Lock()
-	class, ok := a.blocks[block]
-	delete(a.blocks, block)
+	class, ok := a.blocks.remove(block)
 	a.mu.Unlock()
 	if ok {
 		a.put(class, block)

@@ -134,15 +134,7 @@ func (c *Cursor) list(ids []int32, hi int32) []int32 {
 func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int32) error {
 	added, next := missing[:0], int32(t.Len())
 	if t.layout.form == array { // a table's first batch misses in every row, so the call of claim would show
-		for _, row := range missing {
-			cell := &t.cells[c.hashes[row]]
-			if *cell == Absent {
-				*cell, added = next, append(added, row)
-				next++
-			}
-			ids[row] = *cell
-		}
-		missing = nil
+		added, missing = claimCells(t.cells, c.hashes, ids, missing, next), nil
 	}
 	id, hash, extra := int32(Absent), uint64(0), int64(0)
 	for _, row := range missing {
@@ -159,6 +151,21 @@ func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int3
 		return nil
 	}
 	return t.keys.Append(keys, len(ids), batch.Selection{Rows: added})
+}
+
+// claimCells is add for an array. It overwrites the missing rows with those that are new.
+func claimCells(cells []int32, codes []uint64, ids, missing []int32, next int32) (added []int32) {
+	count := 0
+	for _, row := range missing {
+		id := cells[codes[row]]
+		if id == Absent {
+			id = next + int32(count)
+			cells[codes[row]], missing[count] = id, row
+			count++
+		}
+		ids[row] = id
+	}
+	return missing[:count]
 }
 
 // confirm reports whether each id stands for its row's key. Two keys with one hash are told

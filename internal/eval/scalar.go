@@ -207,7 +207,7 @@ func parseTime(text string, t arrow.DataType) (scalar, bool) {
 }
 
 // Params holds the values of one run's parameters.
-type Params map[string]scalar
+type Params map[string]*scalar
 
 // Set gives a parameter of the given type the value of a literal.
 func (p Params) Set(name string, t arrow.DataType, value *ast.Node) error {
@@ -225,6 +225,6 @@ func (p Params) Set(name string, t arrow.DataType, value *ast.Node) error {
 	if !ok {
 		return fmt.Errorf("parameter %q has the type %s, which does not hold %s", name, t, value)
 	}
-	p[name] = converted
+	p[name] = &converted
 	return nil
 }

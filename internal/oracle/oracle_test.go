@@ -32,8 +32,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var landmarks = []string{
 	"groups were partitioned", "array keys", "packed keys", "hashed keys", "[bitmap, ", "[bloom, ", "[table, ", ", skipped ",
 	"read in order", "read in reverse", "sorts only within", "stands in for a sort of a union", "streams its probe side", "[cut-off, ",
-	"look best", "spilled ", "and merged 1",
-	"GroupJoin inner", "GroupJoin left", "GroupJoin right", "GroupJoin full", "GroupJoin semi", "shared by ranges", "not fused", "no group-join", "for 2 uses",
+	"look best", "spilled ", "and merged 1", "of 64 partitions", "chunks of one key", "sorted back",
+	"GroupJoin inner", "GroupJoin left", "GroupJoin right", "GroupJoin full", "GroupJoin semi", "not fused", "no group-join", "for 2 uses",
 }
 
 func TestAgainstReference(t *testing.T) {
@@ -104,7 +104,7 @@ func (t *trial) run() error {
 		volley.BatchRows(batchRows), volley.SpillAfter(spillAfter), volley.Without(without), volley.ProfileTo(&t.profile)), batchRows)
 	l.release()
 	switch stats := engine.Stats(); {
-	case stats.MemoryInUse != 0 || stats.SpillInUse != 0 || stats.PeakMemory > config.MemoryLimit || mem.CurrentAlloc() != 0:
+	case stats.MemoryInUse|stats.MemoryGranted|stats.MemoryLeased|stats.SpillInUse != 0 || stats.WorkersBusy != 0 || stats.PeakMemory > config.MemoryLimit || mem.CurrentAlloc() != 0:
 		return fmt.Errorf("the engine has %+v, and %d bytes of Arrow memory are left", stats, mem.CurrentAlloc())
 	case errors.Is(err, volley.ErrMemoryLimit) && config.MemoryLimit < 1<<30:
 		t.outcome = "memory"
