@@ -113,6 +113,31 @@ func TestAGrantCannotBeTakenByAQueryThatGrows(t *testing.T) {
 	checkError(t, err, volley.ErrMemoryLimit, "other queries")
 }
 
+func TestAQueryWaitsForMemoryThatOthersWillFree(t *testing.T) {
+	engine := newEngine(t, volley.Config{MemoryLimit: 32 << 20, SpillLimit: -1})
+	wide := tt.Batch(tt.Strings("s", 1, func(int) string { return strings.Repeat("x", 12<<20) }))
+	var group sync.WaitGroup
+	defer group.Wait()
+	start := make(chan struct{})
+	group.Go(func() {
+		wantRows(t, engine, stream(wide.Schema(), func(_ context.Context, yield func(arrow.RecordBatch, error) bool) {
+			<-start
+			yield(wide, nil)
+		}), 1, volley.Without(volley.ZeroCopy), volley.MemoryLimit(13<<20))
+	})
+	eventually(func() bool { return engine.Stats().QueriesRunning == 1 })
+	defer close(start)
+	long := from(tt.Strings("s", 2100, func(row int) string { return fmt.Sprint(row, strings.Repeat("x", 10_000)) }))
+	for _, err := range engine.Run(t.Context(), long.Sort(asc("s")), volley.SpillAfter(1<<20)) {
+		if free := 32<<20 - engine.Stats().MemoryInUse; err != nil || free > 12<<20 {
+			t.Fatalf("%d bytes are free, with the error %v", free, err)
+		}
+		start <- struct{}{}
+		time.Sleep(20 * time.Millisecond)
+		break
+	}
+}
+
 func TestManyQueriesShareASmallEngine(t *testing.T) {
 	const rows = 30_000
 	engine, data := newEngine(t, volley.Config{MemoryLimit: 16 << 20}), shuffled(rows).With(col("s").As("a"), col("s").As("b"), col("v").As("c"))
@@ -176,7 +201,7 @@ func TestTheQueueIsBoundedAndHeedsContextAndClose(t *testing.T) {
 	eventually(func() bool { return engine.Stats().QueriesRunning == 1 })
 	for engine.Stats().QueriesQueued == 0 {
 		if start(t.Context()); engine.Stats().QueriesQueued > 0 {
-			time.Sleep(200 * time.Millisecond) // for it to be let in, if it can be
+			time.Sleep(400 * time.Millisecond) // for it to be let in, if it can be
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -50,13 +50,14 @@ func (a *Arena) Reserve(bytes int64) error {
 	if a == nil {
 		return nil
 	}
+	if err := a.budget.reserve(bytes); err != nil { // it may wait, so others must be able to free
+		return fmt.Errorf("%s: %w", a.name, err)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.closed {
+		a.budget.release(bytes)
 		return nil
-	}
-	if err := a.budget.reserve(bytes); err != nil {
-		return fmt.Errorf("%s: %w", a.name, err)
 	}
 	a.used += bytes
 	a.peak = max(a.peak, a.used)

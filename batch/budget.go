@@ -18,6 +18,7 @@ type Budget struct {
 	parent  *Budget
 	limit   int64
 	offHeap bool
+	waiter  Waiter
 
 	mu      sync.Mutex
 	assured int64
@@ -26,6 +27,15 @@ type Budget struct {
 	used, peak atomic.Int64
 	overdraft  atomic.Pointer[error]
 }
+
+// A Waiter is asked for patience when a budget has room, but its siblings hold the parent's.
+type Waiter interface {
+	// AwaitMemory calls try until it succeeds or that seems hopeless, and reports which.
+	AwaitMemory(bytes int64, try func() bool) bool
+}
+
+// SetWaiter gives a waiter to a budget that is not in use yet.
+func (b *Budget) SetWaiter(w Waiter) { b.waiter = w }
 
 // NewBudget returns a budget of limit bytes. The parent may be nil.
 func NewBudget(parent *Budget, limit int64) *Budget {
@@ -95,10 +105,11 @@ func (b *Budget) reserve(bytes int64) error {
 	if err := fault.At(fault.Reserve); err != nil {
 		return err
 	}
-	if full := b.claim(bytes, bytes, math.MaxInt64); full != nil {
-		return fmt.Errorf("%w: %s more is needed, with %s of %s in use%s", ErrMemoryLimit, Size(bytes), Size(full.Used()), Size(full.limit), b.rivals(full))
+	full := b.claim(bytes, bytes, math.MaxInt64)
+	if full == nil || full != b && b.waiter != nil && b.waiter.AwaitMemory(bytes, func() bool { return b.claim(bytes, bytes, math.MaxInt64) == nil }) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%w: %s more is needed, with %s of %s in use%s", ErrMemoryLimit, Size(bytes), Size(b.Used()), Size(full.limit), b.rivals(full))
 }
 
 // rivals says how much of a full parent is not b's.

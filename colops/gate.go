@@ -32,6 +32,7 @@ type Gate struct {
 	slots     slots
 	maxQueued int
 	leased    atomic.Int64
+	short     atomic.Int32 // reservations that wait
 
 	mu      sync.Mutex
 	running map[*Query]bool
@@ -40,6 +41,8 @@ type Gate struct {
 	counts  Load
 	closed  bool
 	stall
+	hoped time.Duration // when those last had reason to
+	takes int64         // of slots by the other queries, until then
 }
 
 // The ceilings, in hundredths of the limit.
@@ -84,6 +87,7 @@ func (g *Gate) part(percent int64) int64 { return g.budget.Limit() / 100 * perce
 // The query's budget is a child of the gate's.
 func (g *Gate) Admit(q *Query, d Demand) error {
 	q.gate, q.demand = g, d
+	q.Budget.SetWaiter(q)
 	q.least, q.fair, q.most = q.grants(d)
 	queued, err := g.arrive(q)
 	if queued {
@@ -147,7 +151,7 @@ func (g *Gate) admitFairly(q *Query) bool {
 	case small:
 		return g.admit(q, grant, g.part(grantsUpTo)) || g.admit(q, q.least, g.part(urgentUpTo))
 	}
-	return (g.counts.Granted+grant <= g.part(fairUpTo) || g.large < 2*g.slots.count) && g.admit(q, grant, g.part(grantsUpTo))
+	return g.short.Load() == 0 && (g.counts.Granted+grant <= g.part(fairUpTo) || g.large < 2*g.slots.count) && g.admit(q, grant, g.part(grantsUpTo))
 }
 
 func (g *Gate) admit(q *Query, grant, ceiling int64) bool {

@@ -14,7 +14,9 @@ func (q *Query) borrow(l *Loan, bytes int64) int {
 	root, wanted := q.root, max(bytes, 0)
 	root.mu.Lock()
 	defer root.mu.Unlock()
-	if wanted > l.bytes {
+	if wanted > l.bytes && q.gate.short.Load() > 0 {
+		wanted = l.bytes
+	} else if wanted > l.bytes {
 		wanted = min(wanted, l.bytes+root.credit(l))
 	}
 	if more := wanted - l.bytes; more != 0 && q.Budget.Assure(more, q.gate.part(loansUpTo)) {

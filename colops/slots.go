@@ -34,6 +34,7 @@ type activity struct {
 	workers atomic.Int32 // that have a slot or wait for one
 	turns   atomic.Int64 // that they have used up
 	takes   atomic.Int64 // of a slot
+	short   atomic.Int32 // that wait for memory
 }
 
 var epoch = time.Now()
@@ -86,6 +87,20 @@ func (q *Query) giveSlot() {
 	s := &q.gate.slots
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.give()
+}
+
+// resize adds so many slots for a while, or takes them back.
+func (s *slots) resize(by int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for range by {
+		s.give()
+	}
+	s.free += min(by, 0)
+}
+
+func (s *slots) give() {
 	if s.free < 0 || len(s.young)+len(s.old) == 0 {
 		s.free++
 		return

@@ -8,8 +8,8 @@ import (
 const (
 	// lookEvery is how often a queue is looked at when no query comes or goes.
 	lookEvery = 5 * time.Millisecond
-	// A queue that has not moved for slowAfter takes least grants even though the workers are busy.
-	slowAfter = 100 * time.Millisecond
+	// A queue that has not moved for slowAfter may be jumped even though the workers are busy.
+	slowAfter = 250 * time.Millisecond
 	// When no large query has computed for stuckAfter, waiting is taken to be hopeless.
 	stuckAfter = time.Second
 )
@@ -57,7 +57,7 @@ func (q *Query) computing() bool { return q.workers.Load() > 0 || q.fresh && q.t
 
 // advance admits the queued queries that there is room for.
 func (g *Gate) advance() {
-	if len(g.queue) == 0 {
+	if len(g.queue) == 0 || g.short.Load() > 0 {
 		return
 	}
 	computing, reserve, jumping := 0, int64(0), false
@@ -70,15 +70,14 @@ func (g *Gate) advance() {
 		}
 	}
 	// Queries that wait for their consumers or inputs leave the workers to more queries, with less memory each.
-	idle := func() bool { return computing < g.slots.count || clock()-g.moved >= slowAfter }
 	ceiling := min(g.part(grantsUpTo)+reserve, g.part(urgentUpTo))
 	for ; len(g.queue) > 0; computing++ {
-		if first := g.queue[0]; !g.admitFairly(first) && (!idle() || !g.admit(first, first.least, ceiling)) {
+		if first := g.queue[0]; !g.admitFairly(first) && (computing >= g.slots.count || !g.admit(first, first.least, ceiling)) {
 			break
 		}
 		g.queue[0], g.queue, g.moved = nil, g.queue[1:], clock()
 	}
-	if len(g.queue) == 0 || jumping || !idle() {
+	if len(g.queue) == 0 || jumping || computing >= g.slots.count && clock()-g.moved < slowAfter {
 		return
 	}
 	last := len(g.queue) - 1

@@ -116,7 +116,8 @@ func (s *sortStage) full() bool {
 func (s *sortStage) fits(bytes, rows int) bool {
 	needed := 2*bytes + sorterBytes*rows
 	if needed >= s.room() {
-		s.lent = s.query.Borrow(&s.loan, s.lent+needed+needed/2-s.room())
+		most := int(min(s.query.Budget.Limit()/4, 1<<30)) / s.query.Workers // the rest is better spent on runs
+		s.lent = s.query.Borrow(&s.loan, min(s.lent+needed+needed/2-s.room(), most))
 	}
 	return needed < s.room()
 }
