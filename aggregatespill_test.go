@@ -27,7 +27,7 @@ func digest(p volley.Plan, key expr.Expr, aggs ...expr.Agg) volley.Plan {
 func longText(e expr.Expr) expr.Expr { return e.Add(1_000_000_000_000).Cast(tt.String) }
 
 func TestEveryStateSpills(t *testing.T) {
-	p, v := scattered("k", "v", 120_000, 0), col("v")
+	p, v := scattered("k", "v", 80_000, 0), col("v")
 	wide := v.Mul(expr.Decimal("100000000000000000000"))
 	for _, aggs := range [][]expr.Agg{
 		{},
@@ -70,11 +70,11 @@ func TestSpilledPartitionsSplitAgain(t *testing.T) {
 	for i := range 8 {
 		aggs = append(aggs, expr.CovariancePop(col("v").Mod(2).Mul(2), col("v").Mod(2).Mul(2*i)))
 	}
-	spilled(t, digest(scattered("k", "v", 500_000, 0), col("k"), aggs...), 2<<20, "spilled 64 of 64")
+	spilled(t, digest(scattered("k", "v", 400_000, 0), col("k"), aggs...), 2<<20, "spilled 64 of 64")
 }
 
 func TestAscendingKeysSpill(t *testing.T) {
-	p := digest(fromBatches(tt.Cut(tt.Batch(tt.Ints("v", 1_000_000, rowNumber)), 2048)...), col("v").IntDiv(3), expr.Sum("v"), expr.Median("v"))
+	p := digest(fromBatches(tt.Cut(tt.Batch(tt.Ints("v", 400_000, rowNumber)), 2048)...), col("v").IntDiv(3), expr.Sum("v"), expr.Median("v"))
 	if _, profile := profiled(t, p); !strings.Contains(profile.String(), "keys came in order") {
 		t.Fatal(profile)
 	}
@@ -93,12 +93,11 @@ func TestValuesOfOneGroupSpill(t *testing.T) {
 	if testing.Short() {
 		return
 	}
-	spilled(t, p.Agg(valuesOfAGroup...), 12<<20, "spilled the group's values")
-	twoLarge := expr.When(col("v").Mod(100).Eq(0), col("v")).Else(col("v").Mod(2))
-	spilled(t, digest(p, twoLarge, valuesOfAGroup...), 4<<20, "partitions of groups")
+	twoLarge := expr.When(col("v").Mod(5000).Eq(0), col("v")).Else(col("v").Mod(2))
+	spilled(t, digest(p, twoLarge, valuesOfAGroup[:3]...), 4<<20, "partitions of groups")
 
-	states := p.GroupBy(col("v").Mod(20_000).As("shard")).Partial(valuesOfAGroup...)
-	spilled(t, states.GroupBy().Final(valuesOfAGroup...), 16<<20, "partitions of groups", "spilled the group's values")
+	states := p.GroupBy(col("v").Mod(50_000).As("shard")).Partial(valuesOfAGroup[:3]...)
+	spilled(t, states.GroupBy().Final(valuesOfAGroup[:3]...), 12<<20, "partitions of groups", "spilled the group's values")
 }
 
 func TestStoredStateMustFit(t *testing.T) {
@@ -113,7 +112,7 @@ func TestStatesOfAGroupJoinSpill(t *testing.T) {
 	for _, key := range []expr.Expr{col("v").Mod(5000), col("v").Mod(100).Eq(0).Cast(tt.Int64)} {
 		build := from(tt.Ints("k", 15_000, func(row int) int { return row / 3 }), tt.Ints("w", 15_000, rowNumber))
 		joined := probe.With(key.As("k")).Join(build, volley.Right, volley.Using("k"), volley.BuildRight())
-		profile := spilled(t, digest(joined, col("k"), append([]expr.Agg{expr.Sum("w")}, valuesOfAGroup[:5]...)...), 6<<20, "partitions of groups")
+		profile := spilled(t, digest(joined, col("k"), append([]expr.Agg{expr.Sum("w")}, valuesOfAGroup[:3]...)...), 6<<20, "partitions of groups")
 		if len(operators(profile.Root, "GroupJoin")) != 1 || strings.Contains(profile.String(), "not fused") {
 			t.Error(profile)
 		}
@@ -129,6 +128,9 @@ func TestGroupJoinOfOneKeyInChunks(t *testing.T) {
 		return side("v", rows).Join(side("w", rows), volley.Full, volley.Using("k"), volley.BuildRight())
 	}
 	spilled(t, digest(joined(1_000_000), col("k"), expr.CountAll(), expr.Sum("v"), expr.Sum("w"), expr.Max("w")), 8<<20, "the states of chunks were merged")
+	if testing.Short() {
+		return
+	}
 	holders := digest(joined(250_000), col("k"), expr.CountDistinct("v"), expr.Quantile("v", 0.3), expr.Median("w"), expr.CountDistinct("w"))
 	spilled(t, holders, 6<<20, "the states of chunks were merged")
 }

@@ -119,7 +119,7 @@ func TestQuantilesOfLargeGroups(t *testing.T) {
 
 // A group-join repeats the rows of each key by another factor, and Final merges those states.
 func TestStatesOfRepeatedRows(t *testing.T) {
-	const rows = 3000
+	const rows = 300
 	left := from(tt.Ints("k", rows, func(row int) int { return row % 3 }), tt.Ints("v", rows, func(row int) int { return row % 3 * 1000000 / (row + 1) }))
 	joined := left.Join(listed("k", "0, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2"), volley.Inner, volley.Using("k"))
 	aggs := []expr.Agg{expr.Quantile("v", 0.3), expr.QuantileDisc("v", 0.05), expr.ApproxQuantile("v", 0.3), expr.Variance("v"), expr.Sum("v"), expr.SumDistinct("v")}

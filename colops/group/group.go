@@ -38,6 +38,7 @@ type Hash struct {
 	lone    bool         // there is only one group
 	partial bool         // its states go on into another aggregation, so drained values stay on their tapes
 	sorting *sync.Mutex  // held by the one of all nested aggregations that sorts
+	joined  int          // so many partitions are used as one, for fewer and larger blocks
 	granted atomic.Int64 // its lease
 
 	// If numbers is not 0, the one key is an int32 id below that, and a partition is a range of them, by id>>shift.
@@ -133,7 +134,7 @@ func Run(q *colops.Query, m *colops.Meter, spec *Spec, input *colops.Pipeline) (
 }
 
 func newHash(q *colops.Query, m *colops.Meter, spec *Spec) *Hash {
-	return &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64(), lone: spec.keys == 0, sorting: new(sync.Mutex)}
+	return &Hash{Spec: spec, query: q, meter: m, seed: rand.Uint64(), joined: 1, lone: spec.keys == 0, sorting: new(sync.Mutex)}
 }
 
 // numbered says that the one key is an id, below a count.

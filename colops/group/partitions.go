@@ -25,7 +25,7 @@ func (s *stage) share(g *groups) error {
 		}
 		s.cut(keys)
 		err := s.eachPartition(func(i int, p *partition) error {
-			from := s.partitioner.Rows(i)
+			from := s.rowsOf(i)
 			for j := range from {
 				from[j] += int32(first)
 			}
@@ -55,6 +55,18 @@ func (s *stage) cut(keys []*batch.Vector) {
 	} else {
 		s.partitioner.Cut(keys)
 	}
+}
+
+// rowsOf returns a partition's rows of the last cut. Where partitions are joined, the first has them all.
+func (s *stage) rowsOf(partition int) []int32 {
+	if partition%s.joined != 0 {
+		return nil
+	}
+	count := 0
+	for i := range s.joined {
+		count += len(s.partitioner.Rows(partition + i))
+	}
+	return s.partitioner.Rows(partition)[:count] // they lie one after another
 }
 
 // eachPartition visits each partition under its lock, from a random one on so that workers seldom meet.
@@ -91,7 +103,7 @@ func (s *stage) enqueue(n int) error {
 	s.cut(s.vectors[:s.keys])
 	maxBytes := s.queueBytes()
 	for i, queue := range s.queues {
-		rows := s.partitioner.Rows(i)
+		rows := s.rowsOf(i)
 		if len(rows) == 0 {
 			continue
 		}
@@ -121,7 +133,7 @@ func (s *stage) enqueue(n int) error {
 
 // queueBytes limits a queue, so that all of them take a small share of the budget.
 func (s *stage) queueBytes() int {
-	return min(s.workerBytes()/hashtable.Partitions, 1<<20)
+	return min(s.workerBytes()/hashtable.Partitions*s.joined, 1<<20)
 }
 
 func (s *stage) drain(i int, p *partition) error {

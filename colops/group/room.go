@@ -7,13 +7,23 @@ const leastNested = 48 << 10
 
 // fits reports whether the lease has room for what the aggregation holds, and so many bytes more.
 func (h *Hash) fits(more int) bool {
-	needed := int(h.meter.Arena.Used()) + more
+	needed := int(h.meter.Arena.Used()) + more - h.buffers()
 	if int64(needed) <= h.granted.Load() {
 		return true
 	}
 	granted := h.query.Lease(h.meter, needed+needed/16)
 	h.granted.Store(int64(granted))
 	return needed <= granted
+}
+
+// buffers returns the part of the allowance that needs no lease. Nested aggregations share one.
+func (h *Hash) buffers() int {
+	allowance := int64(h.query.Allowance())
+	bytes := int(min(allowance/4*3, h.query.SpillAfter-allowance))
+	if h.nested {
+		return bytes / (2 * h.query.Workers)
+	}
+	return bytes
 }
 
 // fitsTwice reports whether some groups can be merged into one of them, which copies what grows with their rows.
@@ -26,7 +36,10 @@ func (h *Hash) fitsTwice(all []*groups) bool {
 }
 
 // giveBack lowers the lease to what the aggregation still holds.
-func (h *Hash) giveBack() { h.query.Lease(h.meter, int(h.meter.Arena.Used())) }
+func (h *Hash) giveBack() {
+	held := int(h.meter.Arena.Used())
+	h.granted.Store(int64(h.query.Lease(h.meter, min(held, int(h.granted.Load())))))
+}
 
 // workerBytes is what a worker's own table may take, or all its queues.
 func (h *Hash) workerBytes() int { return h.query.Allowance() / (4 * h.query.Workers) }

@@ -26,6 +26,14 @@ type spilled struct {
 	values []*colops.Tape // for each holder, of keys and what it drains
 }
 
+func (p *spilled) bytes() (total int64) {
+	for _, tape := range append([]*colops.Tape{p.rows, p.states}, p.values...) {
+		_, _, bytes := tape.Size()
+		total += bytes
+	}
+	return total
+}
+
 func (h *Hash) newTapes(n int) []*colops.Tape {
 	tapes := make([]*colops.Tape, n)
 	for i := range tapes {
@@ -96,6 +104,9 @@ func (h *Hash) replay(spec *Spec, p *spilled) (result *Result, err error) {
 		}
 	}()
 	nested.nested, nested.partial, nested.sorting = true, h.partial, h.sorting
+	if p.bytes() <= 32*int64(max(h.workerBytes(), leastNested)) { // it needs few partitions, if any
+		nested.joined = 8
+	}
 	if err := nested.newStage().read(p); err != nil {
 		return nil, err
 	}
