@@ -122,6 +122,9 @@ func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) 
 
 func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) {
 	a := &c.run.columns[column][c.record]
+	if c.run.recycled && batch.KindOf(batch.ValueType(a.Data.DataType())) == batch.Bytes {
+		return nil, 0
+	}
 	return a.Data, a.From + c.from
 }
 

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
-	"sync"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/volley-arrow/volley/batch"
@@ -61,7 +58,7 @@ func (s *ipcSource) Open(_ context.Context, r Request) (Splits, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := matchSchema(f.file.Schema(), s.info.Schema); err != nil {
+	if err := MatchSchema(f.file.Schema(), s.info.Schema); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%w: the file has changed since it was opened: %w", batch.ErrCorrupt, err)
 	}
@@ -107,8 +104,8 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 	record := s.record
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
-		mem := &reservation{arena: f.request.Arena}
-		r.reserved = mem.close
+		mem := &batch.Reservation{Arena: f.request.Arena}
+		r.reserved = mem.Close
 		batch.Guard(&r.err, nil, func() (err error) {
 			var bytes int64
 			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, mem)
@@ -158,41 +155,4 @@ func (m *mapping) Release() {
 	if m.refs.Add(-1) == 0 {
 		_ = m.data.Unmap() // it fails only for a range that was never mapped
 	}
-}
-
-// A reservation is an allocator that counts one record's buffers against the budget, until it
-// is closed. Buffers that live on after that are retained output, which leaves the budget.
-type reservation struct {
-	arena *batch.Arena
-	mu    sync.Mutex
-	bytes int
-}
-
-func (r *reservation) Allocate(size int) []byte {
-	if err := r.arena.Reserve(int64(size)); err != nil {
-		panic(err) // an allocator has no other way to refuse; ipcfile returns it
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.bytes += size
-	return memory.NewGoAllocator().Allocate(size)
-}
-
-func (r *reservation) Reallocate(size int, old []byte) []byte {
-	buffer := r.Allocate(size)
-	copy(buffer, old)
-	r.Free(old)
-	return buffer
-}
-
-func (r *reservation) Free(buffer []byte) { r.release(len(buffer)) }
-
-func (r *reservation) close() { r.release(math.MaxInt) }
-
-func (r *reservation) release(bytes int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	bytes = min(bytes, r.bytes)
-	r.bytes -= bytes
-	r.arena.Release(int64(bytes))
 }

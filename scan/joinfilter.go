@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
@@ -45,7 +46,8 @@ type JoinFilter struct {
 	ranges     []keyRange
 
 	rejected atomic.Int64
-	building atomic.Bool
+	building sync.Mutex
+	built    bool // or it was tried
 	set      atomic.Pointer[keySet]
 }
 
@@ -124,8 +126,10 @@ func (f *JoinFilter) Empty() bool { return f.keys.Rows == 0 }
 // Form implements [Filter].
 func (f *JoinFilter) Form() string {
 	switch set := f.set.Load(); {
-	case set == nil:
+	case set == nil && f.whole:
 		return "table"
+	case set == nil:
+		return "range"
 	case set.bloom != nil:
 		return "bloom"
 	}
@@ -137,10 +141,19 @@ func (f *JoinFilter) Form() string {
 func bitmapBits(keys int) uint64 { return max(64*uint64(keys), min(1024*uint64(keys+64), 1<<23)) }
 
 // buildSet does so once. After an error, the filter does without.
-func (f *JoinFilter) buildSet() (err error) {
-	if f.Empty() || f.building.Swap(true) {
+func (f *JoinFilter) buildSet() error {
+	if !f.building.TryLock() {
 		return nil
 	}
+	defer f.building.Unlock()
+	return f.buildLocked()
+}
+
+func (f *JoinFilter) buildLocked() (err error) {
+	if f.Empty() || f.built {
+		return nil
+	}
+	f.built = true
 	set, r := &keySet{}, f.ranges[0]
 	if span := uint64(r.hi - r.lo); len(f.ranges) == 1 && r.known && span < bitmapBits(f.keys.Rows) && span/4 < uint64(f.keys.Bytes) {
 		set.bitmap, err = batch.Alloc[uint64](f.arena, 1<<bits.Len64(span>>6))
@@ -252,12 +265,4 @@ func (m *joinMarker) askTable(passed, marks kernels.Mask, n int) error {
 		_ = m.buildSet() // it can only lack memory
 	}
 	return nil
-}
-
-// Keys returns the rows that the filter was made of, or none if they are not at hand, and which of their columns is its i'th key.
-func (f *JoinFilter) Keys(i int) (rows *batch.Store, column int) {
-	if f.table == nil {
-		return batch.NewStore(nil, 0), 0
-	}
-	return f.table.Keys(), f.columns[i]
 }

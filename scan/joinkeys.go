@@ -15,3 +15,11 @@ func (f *JoinFilter) Range(i int) *batch.Vector {
 
 // NullsEqual reports whether a NULL key may have a match.
 func (f *JoinFilter) NullsEqual() bool { return f.nullsEqual }
+
+// Keys returns the rows that the filter was made of, or none if they are not at hand, and which of their columns is its i'th key.
+func (f *JoinFilter) Keys(i int) (rows *batch.Store, column int) {
+	if f.table == nil {
+		return batch.NewStore(nil, 0), 0
+	}
+	return f.table.Keys(), f.columns[i]
+}

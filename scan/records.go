@@ -29,8 +29,9 @@ type span struct{ record, from, rows int }
 
 // A run is consecutive records: their lengths, and for each requested column their arrays.
 type run struct {
-	lengths []int
-	columns [][]batch.Array
+	lengths  []int
+	columns  [][]batch.Array
+	recycled bool // its memory is, so text must not go out without a copy
 }
 
 func (r *run) add(rows int, arrays []arrow.ArrayData) {
@@ -98,6 +99,7 @@ type shelved struct {
 	rows, left int
 	arrays     []arrow.ArrayData
 	reserved   func() // gives back the memory that they were reserved from, if any
+	recycled   bool
 	err        error
 }
 
@@ -152,7 +154,7 @@ func (c *checker) columnsOf(number int, record arrow.RecordBatch) ([]arrow.Array
 		return nil, fmt.Errorf("%w: batch %d is nil", batch.ErrCorrupt, number)
 	}
 	if schema := record.Schema(); schema != c.schema && schema != c.matched.Load() {
-		if err := matchSchema(schema, c.schema); err != nil {
+		if err := MatchSchema(schema, c.schema); err != nil {
 			return nil, fmt.Errorf("%w: batch %d does not match the schema: %w", batch.ErrCorrupt, number, err)
 		}
 		c.matched.Store(schema)
@@ -164,7 +166,8 @@ func (c *checker) columnsOf(number int, record arrow.RecordBatch) ([]arrow.Array
 	return columns, nil
 }
 
-func matchSchema(got, want *arrow.Schema) error {
+// MatchSchema says how a schema differs, in names or types, from the one that is wanted.
+func MatchSchema(got, want *arrow.Schema) error {
 	if got == nil {
 		return errors.New("it has none")
 	}

@@ -12,16 +12,18 @@ import (
 
 // A Scan is one reading of a source, by any number of workers. The engine drives it.
 type Scan struct {
-	Source    Source
-	Columns   []int
-	BatchRows int
-	Direction Direction // with Reverse, it gives the rows from last to first
-	Sorted    Order     // is checked, in the direction of the reading
-	Coalesce  bool      // gather the rows of windows that have few
-	Flatten   bool      // give dictionary columns as their values
-	Arena     *batch.Arena
-	NewSieve  func() *Sieve
-	Pruner    Pruner
+	Source     Source
+	Columns    []int
+	BatchRows  int
+	Direction  Direction // with Reverse, it gives the rows from last to first
+	Sorted     Order     // is checked, in the direction of the reading
+	Coalesce   bool      // gather the rows of windows that have few
+	Flatten    bool      // give dictionary columns as their values
+	Arena      *batch.Arena
+	NewSieve   func() *Sieve
+	Pruner     Pruner
+	Filters    []byte
+	AheadBytes int
 
 	RowsScanned, BytesRead atomic.Int64
 
@@ -39,7 +41,10 @@ func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 		workers = int(min(int64(workers), max(rows/splitRows, 1)))
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.splits, err = s.Source.Open(ctx, Request{Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead, Pruner: s.Pruner})
+	s.splits, err = s.Source.Open(ctx, Request{
+		Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead,
+		Pruner: s.Pruner, Filters: s.Filters, AheadBytes: s.AheadBytes,
+	})
 	return workers, s.named(err)
 }
 

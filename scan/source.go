@@ -45,6 +45,8 @@ type Info struct {
 	// NoNulls, if not nil, reports whether a field is known to hold no NULL, without I/O.
 	// With atEnds, the field is sorted, so that any would be in the first or the last row.
 	NoNulls func(field int, atEnds bool) bool
+	// FilterBytes, if positive, asks for [Request.Filters] of at most that size.
+	FilterBytes int
 
 	partitionTypes map[string]arrow.DataType
 }
@@ -60,6 +62,11 @@ type Request struct {
 	Arena     *batch.Arena  // nil stands for the Go heap
 	BytesRead *atomic.Int64 // for the source to add to, if it reads files or streams
 	Pruner    Pruner        // says which parts need not be read; nil if there is nothing to go by
+	// AheadBytes is about how much of the budget a stream may fill with rows that wait; 0 if it has no budget.
+	AheadBytes int
+	// Filters, if not nil, are the keys of the joins that the rows are for, serialized. A source whose rows come
+	// from another process may hand them to Stmt.Narrowed there. The rows that come are tested all the same.
+	Filters []byte
 }
 
 // A Direction is the order in which a source is read. The rows of a window always stay as they are stored.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -56,108 +55,27 @@ type streamSource struct {
 
 func (s *streamSource) Info() Info { return s.info }
 
-// queueLength is the most batches that wait, however short they are.
-const queueLength = 256
-
 func (s *streamSource) Open(ctx context.Context, r Request) (Splits, error) {
-	ctx, stop := context.WithCancel(ctx)
-	records := &streamRecords{
-		checker: checker{schema: s.info.Schema},
-		request: r,
-		queue:   make(chan int, queueLength),
-		room:    semaphore.NewWeighted(int64(r.SplitRows)),
-		stop:    stop,
-	}
-	go func() {
-		defer close(records.queue)
-		batch.Guard(&records.err, nil, func() error { return records.produce(ctx, s.batches(ctx)) })
-	}()
-	return &recordSplits{records, s.info.Schema, r}, nil
-}
-
-// streamRecords shelves each batch that has rows, and queues its length.
-type streamRecords struct {
-	shelf
-	checker
-	request Request
-	queue   chan int
-	room    *semaphore.Weighted // rows that may be queued
-	stop    context.CancelFunc
-	err     error // valid once the queue is closed
-	next    span  // the rows of a record that no split has yet
-}
-
-func (s *streamRecords) weight(rows int) int64 { return int64(min(rows, s.request.SplitRows)) }
-
-func (s *streamRecords) produce(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
-	number, shelved := 0, 0
-	for record, err := range batches {
-		var columns []arrow.Array
-		if err == nil {
-			columns, err = s.columnsOf(number, record)
-		}
-		if err == nil {
-			err = ctx.Err()
-		}
-		if number++; err != nil {
-			return err
-		}
-		rows, arrays := int(record.NumRows()), make([]arrow.ArrayData, len(s.request.Columns))
-		if rows == 0 {
-			continue
-		}
-		for i, column := range s.request.Columns {
-			arrays[i] = columns[column].Data()
-			arrays[i].Retain()
-			s.request.BytesRead.Add(batch.ArrayBytes(arrays[i]))
-		}
-		s.slot(shelved, rows).arrays = arrays
-		shelved++
-		if err := s.room.Acquire(ctx, s.weight(rows)); err != nil {
-			return err
-		}
-		s.queue <- rows
-	}
-	return ctx.Err() // a function that stops for its context has not yielded everything
-}
-
-// claim waits for one batch, and adds those that are queued behind it.
-func (s *streamRecords) claim(ctx context.Context) (span, error) {
-	claimed := span{s.next.record, s.next.from, 0}
-	for claimed.rows < s.request.SplitRows && (claimed.rows == 0 || s.next.rows > 0 || len(s.queue) > 0) {
-		if s.next.rows == 0 {
-			select {
-			case rows, ok := <-s.queue:
-				if !ok {
-					return span{}, s.err
-				}
-				s.room.Release(s.weight(rows))
-				s.next.rows = rows
-			case <-ctx.Done():
-				return span{}, ctx.Err()
+	return Deliveries(ctx, s.info.Schema, r, func(ctx context.Context, deliver func(Delivery) error) error {
+		number, c := 0, checker{schema: s.info.Schema}
+		for record, err := range s.batches(ctx) {
+			if err != nil {
+				return err
+			}
+			columns, err := c.columnsOf(number, record)
+			if number++; err != nil {
+				return err
+			}
+			next := Delivery{Rows: int(record.NumRows()), Arrays: make([]arrow.ArrayData, len(r.Columns))}
+			for i, column := range r.Columns {
+				next.Arrays[i] = columns[column].Data()
+				next.Arrays[i].Retain()
+				r.BytesRead.Add(batch.ArrayBytes(next.Arrays[i]))
+			}
+			if err := deliver(next); err != nil {
+				return err
 			}
 		}
-		rows := min(s.next.rows, s.request.SplitRows)
-		claimed.rows += rows
-		if s.next.from, s.next.rows = s.next.from+rows, s.next.rows-rows; s.next.rows == 0 {
-			s.next = span{record: s.next.record + 1}
-		}
-	}
-	return claimed, nil
-}
-
-func (s *streamRecords) acquire(claimed span, into *run) error {
-	for record, left := claimed.record, claimed.from+claimed.rows; left > 0; record++ {
-		r := s.slot(record, 0)
-		into.add(r.rows, r.arrays)
-		left -= r.rows
-	}
-	return nil
-}
-
-func (s *streamRecords) Close() {
-	s.stop()
-	for range s.queue { // it is closed when the function has returned
-	}
-	s.clear()
+		return nil
+	}), nil
 }

@@ -32,11 +32,13 @@ type batch struct {
 	body     []byte
 }
 
-func (f *File) addBatch(m message) {
+func (f *File) addBatch(m message) { f.batches = append(f.batches, f.batchIn(m, len(f.batches))) }
+
+func (f *File) batchIn(m message, epoch int) *batch {
 	if m.kind() != kindBatch {
 		refuse("found another kind of message where a record batch belongs")
 	}
-	f.batches = append(f.batches, newBatch(m, m.child(messageHeader), &f.layout, len(f.batches)))
+	return newBatch(m, m.child(messageHeader), &f.layout, epoch)
 }
 
 // newBatch checks t, the RecordBatch table in m, against a layout.

@@ -62,11 +62,11 @@ func (e *edition) visible(epoch int) int64 {
 	return e.ends[n-1]
 }
 
-func (f *File) addDictionary(m message) {
+func (f *File) addDictionary(m message, epoch int) *dictionary {
 	if m.kind() != kindDictionary {
 		refuse("found another kind of message where a dictionary belongs")
 	}
-	header, epoch := m.child(messageHeader), len(f.batches)
+	header := m.child(messageHeader)
 	id, delta := header.scalar(dictionaryID, 8), header.scalar(dictionaryIsDelta, 1) != 0
 	d := f.dictionaries[id]
 	if d == nil {
@@ -92,6 +92,7 @@ func (f *File) addDictionary(m message) {
 	if delta && e.elements > maxRows {
 		refuse("dictionary %d grows too large", id)
 	}
+	return d
 }
 
 // dictionaryOf returns the dictionary of a column in the current batch, and how

@@ -100,14 +100,20 @@ func (f *File) Read(batch int, columns []int, owner Owner, mem memory.Allocator)
 	l := loader{owner: owner, mem: mem, foreign: f.foreign, batch: b, since: b.epoch}
 	defer l.release()
 
+	arrays := l.loadColumns(&f.layout, columns)
+	return arrays, l.stored, nil
+}
+
+// loadColumns returns arrays that outlive the loader.
+func (l *loader) loadColumns(of *layout, columns []int) []arrow.ArrayData {
 	arrays := make([]arrow.ArrayData, len(columns))
 	for i, c := range columns {
-		arrays[i] = l.load(f.layout.columns[c])
+		arrays[i] = l.load(of.columns[c])
 	}
 	for _, a := range arrays {
 		a.Retain()
 	}
-	return arrays, l.stored, nil
+	return arrays
 }
 
 // Close releases the cached dictionaries. Arrays already read stay valid.

@@ -85,12 +85,17 @@ func startsWithSchema(data []byte) bool {
 	return ok && m.kind() == kindSchema
 }
 
-func (f *File) indexStream(data []byte) {
-	m, ok := readMessage(data)
+// start takes a stream's first message, if it has one.
+func (f *File) start(m message, ok bool) {
 	if !ok || m.kind() != kindSchema {
 		refuse("the stream does not start with a schema")
 	}
 	f.setSchema(m.child(messageHeader))
+}
+
+func (f *File) indexStream(data []byte) {
+	m, ok := readMessage(data)
+	f.start(m, ok)
 	for {
 		data = data[m.size:]
 		if len(data) == 0 {
@@ -100,7 +105,7 @@ func (f *File) indexStream(data []byte) {
 			break
 		}
 		if m.kind() == kindDictionary {
-			f.addDictionary(m)
+			f.addDictionary(m, len(f.batches))
 		} else {
 			f.addBatch(m)
 		}
@@ -124,7 +129,7 @@ func (f *File) indexFile(data []byte) {
 
 	blocks := blockReader{data: data[:tail-size]}
 	for block := range slices.Chunk(footer.vector(footerDictionaries, blockSize), blockSize) {
-		f.addDictionary(blocks.read(block))
+		f.addDictionary(blocks.read(block), 0)
 	}
 	for block := range slices.Chunk(footer.vector(footerBatches, blockSize), blockSize) {
 		f.addBatch(blocks.read(block))
@@ -199,10 +204,16 @@ func readMessage(data []byte) (m message, ok bool) {
 	if len(metadata) == 0 {
 		return m, false
 	}
-	m.table = root(metadata)
+	m.table = parseMessage(metadata).table
+	m.body = take(m.scalar(messageBodyLength, 8))
+	return m, true
+}
+
+// parseMessage returns a message that lacks its body.
+func parseMessage(metadata []byte) message {
+	m := message{table: root(metadata)}
 	if v := m.scalar(messageVersion, 2); v != version4 && v != version5 {
 		refuse("metadata version %d is not supported", v+1)
 	}
-	m.body = take(m.scalar(messageBodyLength, 8))
-	return m, true
+	return m
 }

@@ -20,6 +20,7 @@ func (p *Plan) Weigh() {
 		case !ok || sharedBy(n) != nil:
 		case s.info.Rows == scan.UnknownRows:
 			p.Demand.Rows = endless
+			p.streams++
 		default:
 			p.Demand.Rows = min(p.Demand.Rows+min(s.info.Rows, endless), endless)
 			p.Demand.Pages = max(p.Demand.Pages, s.pageBytes())
@@ -43,3 +44,6 @@ func (n *scanNode) pageBytes() (bytes int64) {
 	}
 	return bytes * min(n.info.Rows, pageRows)
 }
+
+// aheadBytes returns what each stream may have waiting. Its workers hold about as much again.
+func (r *Run) aheadBytes() int { return max(min(r.Allowance()/8, 4<<20)/max(r.plan.streams, 1), 1) }

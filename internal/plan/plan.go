@@ -69,6 +69,7 @@ type Plan struct {
 
 	root    node
 	ordered bool
+	streams int // sources of unknown length
 	shared  []*sharedNode
 }
 

@@ -17,6 +17,8 @@ func pruneColumns(n node, needed columnSet) node {
 		needed.addUsedBy(n.conditions...)
 		b.inputs[0] = pruneColumns(b.inputs[0], needed)
 		b.columns = b.inputs[0].common().columns
+	case *narrowNode:
+		b.inputs[0] = pruneColumns(b.inputs[0], needed)
 	case *limitNode:
 		b.columns = needed.only(b.columns)
 		b.inputs[0] = pruneColumns(b.inputs[0], needed)

@@ -41,10 +41,10 @@ func (n *joinNode) publish(s *state, columns []int) scan.Filter {
 
 func (*sortNode) publish(s *state, _ []int) scan.Filter { return s.cutOff }
 
-// wireRuntimeFilters gives each scan a filter for each join and TopN above it whose keys it has.
+// wireRuntimeFilters gives each scan a filter for each join, TopN and received filter above it whose keys it has.
 func wireRuntimeFilters(root node, without colops.Shortcut) {
-	wire := func(source publisher, input node, column int, key eval.Column) (reached bool) {
-		traceToScans(input, eval.Ref(key), func(s *scanNode, key *eval.Expr) {
+	wire := func(source publisher, input node, column int, key *eval.Expr) (reached bool) {
+		traceToScans(input, key, func(s *scanNode, key *eval.Expr) {
 			if len(s.filters) == 0 || s.filters[len(s.filters)-1].source != source {
 				s.filters = append(s.filters, &runtimeFilter{source: source})
 			}
@@ -61,9 +61,15 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 			}
 			key := n.keys[n.top.Per]
 			if n.top.Per == 0 {
-				wire(n, n.inputs[0], 0, key.Column)
+				wire(n, n.inputs[0], 0, eval.Ref(key.Column))
 			}
 			prefer(n.inputs[0], key)
+		case *narrowNode:
+			for _, f := range n.received {
+				for column, key := range f.keys {
+					wire(f, n.inputs[0], column, key)
+				}
+			}
 		case *joinNode:
 			_, probe := n.sides()
 			if without&colops.RuntimeFilters != 0 {
@@ -82,7 +88,7 @@ func wireRuntimeFilters(root node, without colops.Shortcut) {
 				keys = inPlaces(keys, index.keys)
 			}
 			for column, key := range keys {
-				if !wire(n, n.inputs[probe], column, key) {
+				if !wire(n, n.inputs[probe], column, eval.Ref(key)) {
 					n.notes = append(n.notes, "no runtime filter on "+key.Name+": it is not a function of one scan's row")
 				}
 			}
@@ -140,8 +146,8 @@ func traceToScans(n node, value *eval.Expr, found func(*scanNode, *eval.Expr)) {
 	switch n := n.(type) {
 	case *scanNode:
 		found(n, value)
-	case *filterNode:
-		traceToScans(n.inputs[0], value, found)
+	case *filterNode, *narrowNode:
+		traceToScans(n.common().inputs[0], value, found)
 	case *projectNode:
 		traceToScans(n.inputs[0], n.below(value), found)
 	case *aggregateNode:

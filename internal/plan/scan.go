@@ -165,7 +165,7 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 	s.scan = &scan.Scan{
 		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Arena: s.meter.Arena,
 		Direction: direction, Sorted: checked, Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
-		Pruner: n.pruner(r, s),
+		Pruner: n.pruner(r, s), Filters: n.serializeFilters(r, s), AheadBytes: r.aheadBytes(),
 		NewSieve: func() *scan.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
 			tests := n.conditions.tests(&compiler, s)
