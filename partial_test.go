@@ -152,12 +152,11 @@ type sample struct {
 
 // samples returns the states of version 1, but for those with a second column.
 func samples(t testing.TB) (all []sample) {
-	file, err := os.Open("testdata/states-v1.arrows")
+	stored, err := os.ReadFile("testdata/states-v1.arrows")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
-	r, err := ipc.NewReader(file)
+	r, err := ipc.NewReader(bytes.NewReader(stored))
 	if err != nil || !r.Next() {
 		t.Fatal(err)
 	}
@@ -260,7 +259,7 @@ func FuzzStates(f *testing.F) {
 
 func ExampleGrouped_Partial() {
 	engine := volley.New(volley.Config{})
-	defer engine.Close()
+	defer engine.Close() //nolint:errcheck // no query is running
 
 	aggs := []expr.Agg{expr.Avg("ms").As("mean"), expr.CountDistinct("user").As("users")}
 	// Each shard would run its plan where its rows are, and send the result.

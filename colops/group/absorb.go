@@ -32,7 +32,7 @@ func (a absorbStage) Push(b *batch.Batch) error {
 	}
 	for state, accumulator := range s.layout.Accumulators {
 		var err error
-		if source, ok := a.Spec.stateLike(s.Spec, state); ok {
+		if source, ok := a.stateLike(s.Spec, state); ok {
 			err = accumulator.Merge(g.states.Column(state), s.ids, a.groups.states.Column(source), probed)
 		} else {
 			source, _ = a.built.stateLike(s.Spec, state)
@@ -68,7 +68,7 @@ func (a absorbStage) absorbDrained(s *stage, key []*batch.Vector) error {
 	defer weights.Free()
 	defer factors.Free()
 	for i, state := range s.holders {
-		source, ok := a.Spec.stateLike(s.Spec, state)
+		source, ok := a.stateLike(s.Spec, state)
 		if !ok {
 			continue
 		}

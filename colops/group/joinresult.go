@@ -76,9 +76,9 @@ func (r *joinReader) nextBatch() (*batch.Batch, error) {
 	if r.batchFrom = from; err != nil {
 		return nil, err
 	} else if r.partial { // a key may be an aggregate
-		return r.out, r.Spec.finish(r.vectors, g.states, from, n, r.spec.Plain.calls...)
+		return r.out, r.finish(r.vectors, g.states, from, n, r.spec.Plain.calls...)
 	}
-	if err := r.Spec.finish(r.vectors, g.states, from, n); err != nil {
+	if err := r.finish(r.vectors, g.states, from, n); err != nil {
 		return nil, err
 	}
 	return r.out, r.built.finish(r.vectors[len(r.calls):], r.built.local.states, 0, n)

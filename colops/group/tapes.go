@@ -10,14 +10,15 @@ func (s *stage) write(tape *colops.Tape, vectors []*batch.Vector) error {
 	if len(s.block) < len(vectors) {
 		s.block = append(s.block, batch.NewVectors(s.arena, len(vectors)-len(s.block))...)
 	}
-	for from, n := 0, 0; from < vectors[0].Len; from += n {
-		n = batch.Fit(vectors, from, vectors[0].Len-from, s.blockBytes())
+	for from := 0; from < vectors[0].Len; {
+		n := batch.Fit(vectors, from, vectors[0].Len-from, s.blockBytes())
 		for i, v := range vectors {
 			s.block[i].Slice(v, from, n)
 		}
 		if err := tape.Append(s.block[:len(vectors)], n); err != nil {
 			return err
 		}
+		from += n
 	}
 	return s.query.Err()
 }
