@@ -99,7 +99,7 @@ func (c *cutter) cut(step plan.Step, wanted int64) fragment {
 	case plan.Limit:
 		return c.limit(s, wanted)
 	case plan.Merge:
-		return c.fail(errors.New("Merge and Latest need sorted inputs, and a pipeline keeps no order; use Union, and Sort or TopN"))
+		return c.fail(errors.New("a pipeline keeps no order, and Merge and Latest need sorted inputs; use Union, and Sort or TopN"))
 	}
 	return c.fail(fmt.Errorf("a step of the type %T cannot run in a pipeline", step))
 }

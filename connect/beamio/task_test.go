@@ -3,6 +3,7 @@ package beamio
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/plan"
 	tt "github.com/volley-arrow/volley/internal/testtable"
 )
 
@@ -90,4 +93,38 @@ func TestSideInputsAreSharedAndDropped(t *testing.T) {
 		stop()
 		want("stopped", 51, false)
 	})
+}
+
+func TestAJoinProbesTheIndexOfItsSideInput(t *testing.T) {
+	useEngine(t, volley.Config{})
+	trial := starTrial(t, writeStar(t, 10, 100, 100), 0)
+	_, g, err := sideStar.prepare(trial.tables)
+	check(err)
+	scanning := g.stages[slices.IndexFunc(g.stages, func(s *stage) bool { return len(s.sides) == 2 })]
+	step := scanning.plan(func(x *exchange) plan.Step {
+		if x.kind != side {
+			return plan.From{Source: trial.sources[x.name]}
+		}
+		held := must(x.hold(t.Context(), nil))
+		t.Cleanup(held.index.Close)
+		return held.step
+	})
+	if text := must(plan.New(step, 0)).Explain(); strings.Count(text, "probes an index") != 2 {
+		t.Error(text)
+	}
+}
+
+// Beam runs many bundles at once, and calls a stage from within the output of the one before.
+func TestTasksShareATightBudget(t *testing.T) {
+	const rows, limit = 200_000, 16 << 20
+	useEngine(t, volley.Config{MemoryLimit: limit, Workers: 2})
+	trial := newTrial(t)
+	trial.read("t", Parquet{Path: writeParquet(t, t.TempDir()+"/t", rows/10, tt.Ints("k", rows, func(i int) int { return scramble(i, 0) % rows })), SplitBytes: 1})
+	for shards := 1; shards <= 4; shards++ {
+		trial.compare("nested", query(func(table tables) volley.Plan {
+			counts := table("t").GroupBy("k").Agg(expr.CountAll().As("n")).Shared()
+			return counts.Join(counts.Distinct().Rename("n", "m"), volley.Inner, volley.Using("k")).GroupBy("n").Agg(expr.Sum("m"))
+		}).Shards(shards))
+	}
+	trial.run()
 }
