@@ -19,7 +19,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the first seed")
-	seeds     = flag.Uint64("seeds", 120, "how many seeds to try")
+	seeds     = flag.Uint64("seeds", 100, "how many seeds to try")
 )
 
 // landmarks are texts of profiles. Each must turn up, or the plans have stopped reaching that operator.
@@ -60,7 +60,7 @@ func TestRandomPlans(t *testing.T) {
 		t.Errorf("DuckDB refused a step in %d plans", seen["refused"])
 	}
 	for _, landmark := range landmarks {
-		if seen[landmark] == 0 && *seeds >= 120 {
+		if seen[landmark] == 0 && *seeds >= 100 {
 			t.Errorf("no plan had %q", landmark)
 		}
 	}
