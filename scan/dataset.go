@@ -48,7 +48,7 @@ func Dataset(ctx context.Context, name string, files []File, opts ...Option) (So
 		return described{only.source, only.info.With(opts...)}, nil
 	}
 	s.parts = slices.DeleteFunc(parts, func(p *part) bool { return p.info.Rows == 0 })
-	s.info.Reversible, s.info.NoNulls = true, s.noNulls
+	s.info.Reversible, s.info.NoNulls, s.info.PageBytes = true, s.noNulls, s.pageBytes
 	for _, p := range s.parts {
 		if s.info.Reversible = s.info.Reversible && p.info.Reversible; p.info.Rows < 0 || s.info.Rows < 0 {
 			s.info.Rows = UnknownRows
@@ -128,6 +128,16 @@ func describe(ctx context.Context, files []File) ([]*part, error) {
 }
 
 func (s *fileSource) Info() Info { return s.info }
+
+// pageBytes asks a few of the files.
+func (s *fileSource) pageBytes(field int) (most int64) {
+	for i := 0; i < len(s.parts); i += 1 + len(s.parts)/4 {
+		if p := s.parts[i]; p.field(field) != absent && p.info.PageBytes != nil {
+			most = max(most, p.info.PageBytes(p.field(field)))
+		}
+	}
+	return most
+}
 
 func (s *fileSource) noNulls(field int, atEnds bool) bool {
 	parts := s.parts

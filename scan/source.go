@@ -47,6 +47,9 @@ type Info struct {
 	NoNulls func(field int, atEnds bool) bool
 	// FilterBytes, if positive, asks for [Request.Filters] of at most that size.
 	FilterBytes int
+	// PageBytes, if not nil, guesses the memory that a cursor holds to read a field, without I/O.
+	// A query waits to be admitted until it can have that.
+	PageBytes func(field int) int64
 
 	partitionTypes map[string]arrow.DataType
 }

@@ -1,14 +1,7 @@
 package plan
 
 import (
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/scan"
-)
-
-// A column of a file is decoded a page at a time, and some writers make a page of a whole row group.
-const (
-	pageRows               = 128 << 10
-	numberBytes, textBytes = 8, 16 // for each row of a page, stored and decoded
 )
 
 // Weigh adds what the plan reads to its demand.
@@ -34,15 +27,10 @@ func (p *Plan) Weigh() {
 
 // pageBytes guesses what a worker holds of the source.
 func (n *scanNode) pageBytes() (bytes int64) {
-	if n.info.Resident {
-		return 0
+	for i := 0; i < len(n.fields) && n.info.PageBytes != nil; i++ {
+		bytes += min(max(n.info.PageBytes(n.fields[i]), 0), 1<<30)
 	}
-	for _, field := range n.fields {
-		if bytes += numberBytes; batch.KindOf(n.all[field].Type) == batch.Bytes {
-			bytes += textBytes - numberBytes
-		}
-	}
-	return bytes * min(n.info.Rows, pageRows)
+	return bytes + bytes/4 // buffers are rounded up
 }
 
 // aheadBytes returns what each stream may have waiting. Its workers hold about as much again.

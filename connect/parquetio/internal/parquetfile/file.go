@@ -160,7 +160,7 @@ type source struct {
 }
 
 func (s *source) Info() scan.Info {
-	return scan.Info{Name: s.bytes.Name, Schema: s.schema.Arrow, Rows: s.live(span{0, s.rows()}), Reversible: true, NoNulls: s.noNulls}
+	return scan.Info{Name: s.bytes.Name, Schema: s.schema.Arrow, Rows: s.live(span{0, s.rows()}), Reversible: true, NoNulls: s.noNulls, PageBytes: s.pageBytes}
 }
 
 // live returns how many of some rows of the file are not deleted.
