@@ -99,7 +99,7 @@ func memoryReport(ctx context.Context, name string, b *bench) error {
 	return nil
 }
 
-// residentReport prints how far the process's resident memory rises while it runs each workload three times.
+// residentReport prints how far the process's resident memory rises while it runs each workload for some rounds.
 func residentReport(ctx context.Context, _ string, b *bench) error {
 	for _, w := range b.workloads {
 		if w.plan(b); b.err != nil {
@@ -108,7 +108,7 @@ func residentReport(ctx context.Context, _ string, b *bench) error {
 		var profile volley.Profile
 		var ms float64
 		before, err := resetPeak()
-		for i := 0; i < 3 && err == nil; i++ {
+		for i := 0; i < *rounds && err == nil; i++ {
 			ms, err = milliseconds(func() error { return b.runVolley(ctx, w, volley.ProfileTo(&profile)) })
 		}
 		peak, peakErr := resident("VmHWM")
