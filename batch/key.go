@@ -26,10 +26,10 @@ func (v *Vector) Word(k int) []int64 {
 	case v.Kind == Int64 && v.Dict == nil:
 		return Values[int64](v)
 	case v.derived&(hasWord<<k) == 0:
-		v.encodeWord(Scratch(v.arena, &v.own.words[k], v.Len), k)
+		v.encodeWord(Scratch(v.arena, v.words(k), v.Len), k)
 		v.derived |= hasWord << k
 	}
-	return v.own.words[k]
+	return *v.words(k)
 }
 
 func (v *Vector) encodeWord(dst []int64, k int) {
@@ -116,9 +116,9 @@ func (v *Vector) hashWords(seed uint64) []int64 {
 		return v.Word(0)
 	}
 	if v.derived&hasHashes != 0 && v.own.hashSeed == seed {
-		return v.own.words[MaxWords]
+		return *v.words(MaxWords)
 	}
-	dst := Scratch(v.arena, &v.own.words[MaxWords], v.Len)
+	dst := Scratch(v.arena, v.words(MaxWords), v.Len)
 	switch {
 	case oneWord:
 		copy(dst, v.Word(0))

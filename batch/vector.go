@@ -51,7 +51,7 @@ type buffers struct {
 	valid        []uint64
 	starts, ends []uint32
 	flat         *Vector
-	words        [MaxWords + 1][]int64
+	words        *[MaxWords + 1][]int64 // nil in most vectors, which makes them a quarter smaller
 	hashSeed     uint64
 	version      uint64
 }
@@ -79,13 +79,20 @@ func (v *Vector) Free() {
 	Free(v.arena, &own.valid)
 	Free(v.arena, &own.starts)
 	Free(v.arena, &own.ends)
-	for k := range own.words {
+	for k := 0; own.words != nil && k <= MaxWords; k++ {
 		Free(v.arena, &own.words[k])
 	}
 	if own.flat != nil {
 		own.flat.Free()
 	}
 	v.reset(v.Kind, 0)
+}
+
+func (v *Vector) words(k int) *[]int64 {
+	if v.own.words == nil {
+		v.own.words = new([MaxWords + 1][]int64)
+	}
+	return &v.own.words[k]
 }
 
 // Of returns a view of values, which must be of the given kind.

@@ -49,7 +49,7 @@ func (v *Vector) Int128s() []kernels.Int128 {
 	if v = v.Flat(); v.Kind == Int128 {
 		return Values[kernels.Int128](v)
 	}
-	dst := View[kernels.Int128](Scratch(v.arena, &v.own.words[1], 2*v.Len)) // these kinds have one word
+	dst := View[kernels.Int128](Scratch(v.arena, v.words(1), 2*v.Len)) // these kinds have one word
 	if v.Kind == Uint64 {
 		for i, value := range Values[uint64](v) {
 			dst[i] = kernels.Wide(value)
@@ -67,7 +67,7 @@ func (v *Vector) Float64s() []float64 {
 	if v = v.Flat(); v.Kind == Float64 {
 		return Values[float64](v)
 	}
-	dst := View[float64](Scratch(v.arena, &v.own.words[1], v.Len))
+	dst := View[float64](Scratch(v.arena, v.words(1), v.Len))
 	Convert(dst, v)
 	return dst
 }

@@ -102,6 +102,7 @@ func crowdReport(ctx context.Context, _ string, b *bench) error {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}
+	time.Sleep(21 * time.Second) // until the engines have given their idle buffers back
 	before, err := resetPeak()
 	if err != nil {
 		return err
