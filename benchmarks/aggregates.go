@@ -9,8 +9,6 @@ import (
 	"github.com/volley-arrow/volley/expr"
 )
 
-func init() { suites["aggregates"] = aggregatesSuite }
-
 // aggregateCalls are the aggregates that are timed. An estimate is compared with the exact value elsewhere,
 // since the two engines estimate in different ways.
 var aggregateCalls = []struct {

@@ -29,7 +29,9 @@ type suite struct {
 }
 
 var suites = map[string]func(scale float64) suite{
-	"core": coreSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "tpch": tpchSuite, "shapes": shapesSuite, "ways": waysSuite, "orders": ordersSuite, "useless": uselessSuite,
+	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
+	"shapes": shapesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
+	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
 }
 
 // A workload is one query for both engines.

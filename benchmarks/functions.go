@@ -14,8 +14,6 @@ import (
 	"github.com/volley-arrow/volley/expr"
 )
 
-func init() { suites["functions"] = functionsSuite }
-
 // functionsSuite times one scalar function at a time over 5 million rows. Its results are counted, summed or
 // measured, which costs both engines little, and so are compared as well.
 func functionsSuite(scale float64) suite {

@@ -14,6 +14,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"math"
 	"os"
 	"regexp"
@@ -27,7 +28,7 @@ import (
 )
 
 var (
-	suiteNames = flag.String("suite", "core,tpch", "the suites to run, of core, tpch, shapes, orders, ways and useless")
+	suiteNames = flag.String("suite", "core,tpch", "the suites to run, with commas between them")
 	pattern    = flag.String("run", "", "run only the workloads whose names match this regular expression")
 	scale      = flag.Float64("scale", 1, "multiply the tables' sizes, and TPC-H's scale factor, by this")
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
@@ -69,7 +70,7 @@ func run(ctx context.Context) error {
 	for name := range strings.SplitSeq(*suiteNames, ",") {
 		newSuite := suites[name]
 		if newSuite == nil {
-			return fmt.Errorf("there is no suite %q", name)
+			return fmt.Errorf("there is no suite %q, only %v", name, slices.Sorted(maps.Keys(suites)))
 		}
 		s := newSuite(*scale)
 		s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return !wanted.MatchString(w.name) })

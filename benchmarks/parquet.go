@@ -26,10 +26,6 @@ import (
 
 var keptFiles = flag.String("files", "", "keep the generated Parquet files in this folder, and use those that it has")
 
-func init() {
-	suites["parquet"], suites["tpch_parquet"], suites["codecs"] = parquetSuite, tpchParquetSuite, codecsSuite
-}
-
 // files are the Parquet files of a suite. Each is written when it is first used, and both engines read it.
 type files struct {
 	set     string // names the suite's files and their scale

@@ -13,8 +13,6 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-func init() { suites["pushdown"] = pushdownSuite }
-
 // pushdownSuite compares loading columns for the rows that pass a filter with loading them whole
 // and then filtering. The rows are scattered, so that no page can be skipped.
 func pushdownSuite(scale float64) suite {

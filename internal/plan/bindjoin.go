@@ -44,7 +44,7 @@ func (j Join) check() error {
 	case j.Kind != join.Cross && keys+len(j.Where) == 0:
 		return errors.New("it needs keys, from On or Using, or a Where; for every pair, use Cross")
 	case j.Mark != nil && j.Kind.Pairs():
-		return fmt.Errorf("Mark is for Semi, Anti, In and NotIn, not for %q", j.Kind)
+		return fmt.Errorf("the option Mark is for Semi, Anti, In and NotIn, not for %q", j.Kind)
 	case j.Build[Left] && j.Build[Right]:
 		return errors.New("it has both BuildLeft and BuildRight")
 	}
@@ -190,7 +190,7 @@ func (j Join) bindTest(b *binder, n *joinNode, sides [2]relation) (r relation, e
 	for _, e := range n.residual {
 		e.Columns(func(id int) {
 			if name, ok := ambiguous[id]; ok {
-				err = fmt.Errorf("Where: both sides have a column %q; rename one, with Rename or As", name)
+				err = in("Where", fmt.Errorf("both sides have a column %q; rename one, with Rename or As", name))
 			}
 		})
 	}
