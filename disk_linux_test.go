@@ -109,8 +109,8 @@ func TestReadOnlySpillFolder(t *testing.T) {
 func TestKilledProcessLeavesNoFile(t *testing.T) {
 	if folder := os.Getenv(childFolder); folder != "" {
 		engine := newEngine(t, volley.Config{SpillDir: folder})
-		for range engine.Run(t.Context(), shuffled(100_000).Sort(asc("v")), volley.SpillAfter(64<<10)) {
-			fmt.Println("spilled:", engine.Stats().SpillInUse > 0)
+		for _, err := range engine.Run(t.Context(), shuffled(100_000).Sort(asc("v")), volley.SpillAfter(64<<10)) {
+			fmt.Println("spilled:", engine.Stats().SpillInUse > 0, err)
 			_, _ = io.Copy(io.Discard, os.Stdin) // until it is killed
 			return
 		}

@@ -33,12 +33,11 @@ func reader(t *testing.T, engine *volley.Engine, p volley.Plan) array.RecordRead
 }
 
 // paused starts a query and leaves it after one batch, until the test ends.
-func paused(t *testing.T, engine *volley.Engine, p volley.Plan) array.RecordReader {
+func paused(t *testing.T, engine *volley.Engine, p volley.Plan) {
 	r := reader(t, engine, p)
 	if t.Cleanup(r.Release); !r.Next() {
 		t.Fatal(r.Err())
 	}
-	return r
 }
 
 func rowsOf(ctx context.Context, engine *volley.Engine, p volley.Plan, opts ...volley.Option) (rows int64, err error) {
@@ -249,12 +248,12 @@ func TestWorkersHaveLabels(t *testing.T) {
 		return text.String()
 	}
 	pprof.Do(t.Context(), pprof.Labels("tenant", "oak"), func(ctx context.Context) {
-		for range engine.Run(ctx, endless(new(atomic.Int64))) {
+		for _, err := range engine.Run(ctx, endless(new(atomic.Int64))) {
 			text := goroutines()
-			if !strings.Contains(text, `{"tenant":"oak", "volley.operator":"output", "volley.query":"1"}`) || !slices.ContainsFunc(strings.Split(text, "\n\n"), func(stack string) bool {
+			if err != nil || !strings.Contains(text, `{"tenant":"oak", "volley.operator":"output", "volley.query":"1"}`) || !slices.ContainsFunc(strings.Split(text, "\n\n"), func(stack string) bool {
 				return strings.Contains(stack, "pprof.writeGoroutine") && strings.Contains(stack, `{"tenant":"oak"}`)
 			}) {
-				t.Error(text)
+				t.Error(err, text)
 			}
 			break
 		}

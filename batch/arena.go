@@ -150,12 +150,28 @@ func Resize[T any](a *Arena, buffer *[]T, n int) error {
 		if err != nil {
 			return err
 		}
-		copy(grown, *buffer)
+		for from, step := 0, max(largeBlock/sizeOf[T](), 1); from < len(*buffer); from += step {
+			if from > 0 {
+				if err := a.Stopped(); err != nil {
+					Free(a, &grown)
+					return err
+				}
+			}
+			copy(grown[from:], (*buffer)[from:min(from+step, len(*buffer))])
+		}
 		Free(a, buffer)
 		*buffer = grown
 	}
 	*buffer = (*buffer)[:n]
 	return nil
+}
+
+// Stopped returns why the arena's query has stopped, if it has.
+func (a *Arena) Stopped() error {
+	if a == nil || a.budget == nil || a.budget.waiter == nil {
+		return nil
+	}
+	return a.budget.waiter.Err()
 }
 
 // Scratch sets a buffer's length to n, dropping its contents, and returns it. It is for buffers

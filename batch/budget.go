@@ -32,6 +32,8 @@ type Budget struct {
 type Waiter interface {
 	// AwaitMemory calls try until it succeeds or that seems hopeless, and reports which.
 	AwaitMemory(bytes int64, try func() bool) bool
+	// Err says why the work has stopped, if it has. Long copies ask it now and then.
+	Err() error
 }
 
 // SetWaiter gives a waiter to a budget that is not in use yet.

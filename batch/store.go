@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -254,7 +255,7 @@ func (s *Store) concatColumn(i int, stores []*Store) (err error) {
 			if err := part.Load(v, i, from, min(DefaultRows, part.rows-from), Selection{}); err != nil {
 				return err
 			}
-			if err := c.append(s.arena, rows, v); err != nil {
+			if err := cmp.Or(c.append(s.arena, rows, v), s.arena.Stopped()); err != nil {
 				return err
 			}
 			rows += v.Len

@@ -29,7 +29,20 @@ var (
 
 func init() {
 	reports["crowd"], reports["latency"], reports["cancel"] = crowdReport, latencyReport, cancelReport
-	suites["mixed"] = mixedSuite
+	suites["mixed"], suites["phases"] = mixedSuite, phasesSuite
+}
+
+// phasesSuite has the longest steps that come between pipelines, for the cancel report.
+func phasesSuite(scale float64) suite {
+	return suite{tables: coreSuite(scale).tables, workloads: []workload{{
+		name: "large_build", sql: "SELECT max(note) FROM items JOIN sales USING (item_id)",
+		plan: func(b *bench) volley.Plan {
+			return b.from("items").Join(b.from("sales"), volley.Inner, volley.Using("item_id"), volley.BuildRight()).Agg(expr.Max("note"))
+		},
+	}, {
+		name: "median", sql: "SELECT median(price) FROM sales",
+		plan: func(b *bench) volley.Plan { return b.from("sales").Agg(expr.Median("price")) },
+	}}}
 }
 
 // mixedSuite is TPC-H from Parquet, with a sort, a TopN and a long result on the same files.
