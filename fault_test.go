@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"go.uber.org/goleak"
@@ -166,6 +167,7 @@ func (r faultyRun) run(point fault.Point, step int64, cancels bool) (lines []str
 
 // openFiles counts the process's files, where the system lists them.
 func openFiles() int {
+	time.Sleep(time.Nanosecond) // the runtime opens two for its first timer
 	entries, _ := os.ReadDir("/proc/self/fd")
 	return len(entries)
 }
