@@ -41,7 +41,6 @@ func (s *Stmt) plan(without Shortcut) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Weigh()
 		if s.plans == nil {
 			s.plans = map[Shortcut]*plan.Plan{}
 		}

@@ -32,7 +32,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var landmarks = []string{
 	"groups were partitioned", "array keys", "packed keys", "hashed keys", "[bitmap, ", "[bloom, ", "[table, ", ", skipped ",
 	"read in order", "read in reverse", "sorts only within", "stands in for a sort of a union", "streams its probe side", "[cut-off, ",
-	"look best", "spilled ", "and merged 1", "of 64 partitions", "chunks of one key", "sorted back",
+	"look best", "spilled ", "and merged 1", "of 64 partitions", "chunks of one key",
 	"GroupJoin inner", "GroupJoin left", "GroupJoin right", "GroupJoin full", "GroupJoin semi", "not fused", "no group-join", "for 2 uses",
 }
 

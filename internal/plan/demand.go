@@ -4,8 +4,8 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-// Weigh adds what the plan reads to its demand.
-func (p *Plan) Weigh() {
+// weigh adds what the plan reads to its demand.
+func (p *Plan) weigh() {
 	const endless = 1 << 50
 	weigh := func(n node) {
 		s, ok := n.(*scanNode)

@@ -91,6 +91,7 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 		p.Demand.Leases++
 		n.inputs[0] = b.finish(n.inputs[0], n.columns, &p.Demand)
 	}
+	p.weigh()
 	return p, nil
 }
 

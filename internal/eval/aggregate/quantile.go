@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -110,6 +111,7 @@ func (q quantile) finish(out *batch.Vector, s Column, from, n int) error {
 	for i := 0; i < n && err == nil; i++ {
 		if results[i], err = (item{}), r.open(int32(from+i)); err == nil && r.values > 0 {
 			results[i], err = q.of(&r)
+			err = cmp.Or(r.stopped, err)
 		}
 	}
 	if err != nil {

@@ -76,6 +76,9 @@ type ranker struct {
 	state  []uint64 // of the group that is open
 	values int
 	weight uint64
+
+	visited int   // chunks
+	stopped error // of the query; what is found from then on means nothing
 }
 
 const (
@@ -90,16 +93,29 @@ func (r *ranker) free() {
 	batch.Free(r.s.all.arena, &r.buckets)
 }
 
+// eachChunk yields the chunks of the group that is open, until the query stops.
+func (r *ranker) eachChunk(yield func([]uint64, *uint64) bool) {
+	const lookEvery = 256
+	for words, weight := range r.chunks(r.s, r.state) {
+		if r.visited++; r.visited%lookEvery == 0 {
+			r.stopped = r.s.all.arena.Stopped()
+		}
+		if r.stopped != nil || !yield(words, weight) {
+			return
+		}
+	}
+}
+
 func (r *ranker) open(id int32) error {
 	r.state, r.values, r.weight = r.s.Of(id), 0, 0
-	for words, weight := range r.chunks(r.s, r.state) {
+	for words, weight := range r.eachChunk {
 		n, rows := len(words)/r.stride(), *weight
 		if err := repeatRows(&rows, int64(n)); err != nil || r.weight+rows > math.MaxInt64 {
 			return ErrTooManyRows
 		}
 		r.values, r.weight = r.values+n, r.weight+rows
 	}
-	return nil
+	return r.stopped
 }
 
 // find returns the place of a rank that is below the group's weight.
@@ -113,13 +129,17 @@ func (r *ranker) find(rank uint64) place {
 			return place{lo, rank, weight}
 		}
 	}
-	return quickselect(r.gather(batch.Scratch(r.s.all.arena, &r.items, min(r.values, gathered)), lo, span), rank)
+	items := r.gather(batch.Scratch(r.s.all.arena, &r.items, min(r.values, gathered)), lo, span)
+	if r.stopped != nil {
+		return place{}
+	}
+	return quickselect(items, rank)
 }
 
 // bounds returns the least word, and how far above it the greatest is.
 func (r *ranker) bounds() (lo int64, span uint64) {
 	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
-	for words := range r.chunks(r.s, r.state) {
+	for words := range r.eachChunk {
 		if r.wholes() == 0 {
 			least, greatest := kernels.MinMax(batch.View[int64](words), nil)
 			lo, hi = min(lo, least), max(hi, greatest)
@@ -136,8 +156,11 @@ func (r *ranker) bounds() (lo int64, span uint64) {
 func (r *ranker) narrow(lo int64, span, rank uint64) (_ int64, _, weight, _ uint64) {
 	buckets, shift := batch.Scratch(r.s.all.arena, &r.buckets, 1<<bucketBits), max(bits.Len64(span)-bucketBits, 0)
 	clear(buckets)
-	for words, weight := range r.chunks(r.s, r.state) {
+	for words, weight := range r.eachChunk {
 		tally(buckets, words, r.stride(), *weight, uint64(lo), span, shift)
+	}
+	if r.stopped != nil {
+		return 0, 0, 0, 0
 	}
 	i := 0
 	for ; rank >= buckets[i]; i++ {
@@ -158,7 +181,7 @@ func tally(buckets, words []uint64, stride int, weight, lo, span uint64, shift i
 // gather returns the values in a range of words, in dst.
 func (r *ranker) gather(dst []item, lo int64, span uint64) []item {
 	n, stride := 0, r.stride()
-	for words, weight := range r.chunks(r.s, r.state) {
+	for words, weight := range r.eachChunk {
 		for i := 0; i < len(words); i += stride {
 			if words[i]-uint64(lo) <= span {
 				dst[n] = item{int64(words[i]), *weight, words[i+stride-1]}
@@ -175,7 +198,7 @@ func (r *ranker) after(p place) int64 {
 		return p.word
 	}
 	gap := uint64(math.MaxUint64)
-	for words := range r.chunks(r.s, r.state) {
+	for words := range r.eachChunk {
 		for _, word := range words {
 			gap = min(gap, word-uint64(p.word)-1) // lesser words wrap around to above the greater ones
 		}
@@ -194,6 +217,9 @@ func (r *ranker) valueOf(p place) (item, error) {
 		return item{}, err
 	}
 	word, items := p.word, r.gather(r.items, p.word, 0)
+	if r.stopped != nil {
+		return item{}, r.stopped
+	}
 	for depth, continues := 1, true; continues && len(items) > 1; depth++ {
 		for i := range items {
 			items[i].word, _ = r.further(h.text(items[i].whole), depth)
