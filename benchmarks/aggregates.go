@@ -42,7 +42,7 @@ func aggregatesSuite(scale float64) suite {
 		FROM range(%[1]d) t(i)`, rows, rows/5)}}
 	for _, call := range aggregateCalls {
 		for _, key := range []string{"all", "k20", "k100k", "k2m"} {
-			w, keys := workload{name: call.name + "_" + key, target: 1, summary: "SELECT count(COLUMNS(*)) FROM (%s)"}, []string{key}
+			w, keys := workload{name: call.name + "/" + key, summary: "SELECT count(COLUMNS(*)) FROM (%s)"}, []string{key}
 			if w.sql = fmt.Sprintf("SELECT %s, %s FROM events GROUP BY 1", key, call.sql); call.estimate {
 				w.compared = key
 			}

@@ -10,13 +10,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/volley-arrow/volley/expr"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -24,14 +22,16 @@ import (
 type suite struct {
 	setup     string            // run first
 	tables    map[string]string // the query that makes each table, when it is first used
-	transient bool              // a table is dropped after each workload
+	layouts   map[string]layout // of the tables that Volley does not get as they are exported
+	transient bool              // tables are dropped after each workload, or each row of a grid
 	workloads []workload
 }
 
 var suites = map[string]func(scale float64) suite{
 	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
-	"shapes": shapesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
+	"shapes": shapesSuite, "sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
 	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
+	"limited": limitedSuite, "spilling": spillingSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
 }
 
 // A workload is one query for both engines.
@@ -42,6 +42,7 @@ type workload struct {
 	sqlFrom string // or a query that gives the SQL
 	plan    func(*bench) volley.Plan
 	opts    []volley.Option
+	rows    int   // of its input, where the cost of each is of interest
 	limit   int64 // if not zero, the bytes of memory for Volley, and for DuckDB while it is timed
 
 	// prepared, if not zero, is how often a statement that was prepared once runs in one timing.
@@ -122,6 +123,12 @@ func (b *bench) table(name string) table {
 		}
 		if b.err == nil {
 			t, b.err = b.export(ctx, "SELECT * FROM "+name)
+		}
+		if exported := t; b.err == nil && b.layouts[name] != nil {
+			t, b.err = b.layouts[name](exported)
+			for _, record := range exported.batches {
+				record.Release()
+			}
 		}
 		b.exported[name] = t
 	}

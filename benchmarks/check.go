@@ -28,7 +28,7 @@ func (b *bench) check(ctx context.Context, w *workload) error {
 		w.sql = text[0][0].(string)
 	}
 	plan := w.plan(b)
-	if b.err != nil {
+	if b.err != nil || *unchecked {
 		return b.err
 	}
 	stmt, err := b.engine.Prepare(plan)
@@ -124,7 +124,7 @@ func (b *bench) comparePublished(ctx context.Context, query string) error {
 func matches(value any, published string) bool {
 	switch v := value.(type) {
 	case nil:
-		return published == "NULL"
+		return published == "NULL" || published == ""
 	case float64:
 		f, err := strconv.ParseFloat(published, 64)
 		return err == nil && math.Abs(v-f) <= tolerance*math.Abs(f)

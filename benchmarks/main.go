@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"log"
 	"maps"
-	"math"
 	"os"
 	"regexp"
 	"runtime"
@@ -35,13 +34,16 @@ var (
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
 	reportName = flag.String("report", "", "in place of the timings, report on the suites' memory, crowd, latency or cancel")
+	unchecked  = flag.Bool("unchecked", false, "do not compare the answers, to save time while tuning")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
 	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
 	cpuProfile = flag.String("cpuprofile", "", "write a CPU profile of further runs of Volley to this file; needs a -run of one workload")
 )
 
 // reports measure something else than speed.
-var reports = map[string]func(ctx context.Context, suite string, b *bench) error{}
+var reports = map[string]func(ctx context.Context, suite string, b *bench) error{
+	"memory": memoryReport, "resident": residentReport, "crowd": crowdReport, "latency": latencyReport, "cancel": cancelReport,
+}
 
 func main() {
 	log.SetFlags(0)
@@ -55,6 +57,9 @@ func run(ctx context.Context) error {
 	if *testData != "" {
 		return writeTestData(ctx, *testData)
 	}
+	if *manual != "" {
+		return rewriteManual(ctx, *manual)
+	}
 	wanted, err := regexp.Compile(*pattern)
 	if err != nil {
 		return err
@@ -65,7 +70,7 @@ func run(ctx context.Context) error {
 		return fmt.Errorf("this CPU and build have %v, not %s", supported, *isa)
 	}
 	kernels.Use(supported[i])
-	fmt.Printf("%d threads, %v, scale %v, median of %d\n", *threads, kernels.Current(), *scale, *rounds)
+	log.Printf("%d threads, %v, scale %v, median of %d", *threads, kernels.Current(), *scale, *rounds)
 
 	for name := range strings.SplitSeq(*suiteNames, ",") {
 		newSuite := suites[name]
@@ -95,35 +100,23 @@ func runSuite(ctx context.Context, name string, s suite) (err error) {
 	} else if *reportName != "" {
 		return fmt.Errorf("there is no report %q", *reportName)
 	}
-	peer := "DuckDB"
-	if s.workloads[0].against != nil {
-		peer = "Without"
-	}
-	fmt.Printf("\n| %-24s | %s ms | Volley ms |   Ratio | Target |\n|---|--:|--:|--:|--:|\n", name, peer)
-	logRatios := 0.0
-	for _, w := range s.workloads {
-		duck, ours, err := b.measure(ctx, w, *rounds)
-		if err != nil {
+	var results []result
+	for i, w := range s.workloads {
+		r := result{workload: w}
+		if r.peer, r.ours, err = b.measure(ctx, w, *rounds); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		target := ""
-		if w.target > 0 {
-			target = fmt.Sprint(w.target)
-		}
-		if logRatios += math.Log(duck / ours); duck/ours < w.target {
-			target += " (missed)"
-		}
-		fmt.Printf("| %-24s | %9.4g | %9.4g | %7.2f | %6s |\n", w.name, duck, ours, duck/ours, target)
-		if err := inspect(ctx, b, w); err != nil {
+		log.Printf("%-32s %9s ms %9s ms %8s", w.name, threeDigits(r.peer), threeDigits(r.ours), times(r.ratio()))
+		if results, err = append(results, r), inspect(ctx, b, w); err != nil {
 			return err
 		}
-		if s.transient {
+		if last := i+1 == len(s.workloads) || s.workloads[i+1].row() != w.row(); last && s.transient {
 			if err := b.dropTables(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	fmt.Printf("| %-24s | | | %7.2f | |\n", "geometric mean", math.Exp(logRatios/float64(len(s.workloads))))
+	fmt.Printf("\n%s", markdown(results))
 	return nil
 }
 

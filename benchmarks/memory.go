@@ -21,11 +21,6 @@ import (
 
 var limitMiB = flag.Int64("limit", 0, "the memory limit in MiB, in place of that of a suite or a report")
 
-func init() {
-	suites["limited"], suites["spilling"], suites["tpch_limited"] = limitedSuite, spillingSuite, tpchLimitedSuite
-	reports["memory"], reports["resident"] = memoryReport, residentReport
-}
-
 // within has a workload run in so many MiB, or in those of the flag.
 func within(mib int64, w workload) workload {
 	w.limit = cmp.Or(*limitMiB, mib) << 20

@@ -24,7 +24,9 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-var keptFiles = flag.String("files", "", "keep the generated Parquet files in this folder, and use those that it has")
+const filesVariable = "VOLLEY_BENCHMARK_FILES"
+
+var keptFiles = flag.String("files", os.Getenv(filesVariable), "keep the generated Parquet files in this folder, and use those that it has")
 
 // files are the Parquet files of a suite. Each is written when it is first used, and both engines read it.
 type files struct {

@@ -27,11 +27,6 @@ var (
 	clients  = flag.Int("clients", 64, "how many queries the crowd report runs at once")
 )
 
-func init() {
-	reports["crowd"], reports["latency"], reports["cancel"] = crowdReport, latencyReport, cancelReport
-	suites["mixed"], suites["phases"] = mixedSuite, phasesSuite
-}
-
 // phasesSuite has the longest steps that come between pipelines, for the cancel report.
 func phasesSuite(scale float64) suite {
 	return suite{tables: coreSuite(scale).tables, workloads: []workload{{
