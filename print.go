@@ -15,7 +15,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/volley-arrow/volley/internal/ast"
-	"github.com/volley-arrow/volley/kernels"
+	"github.com/volley-arrow/volley/internal/structs"
 )
 
 const (
@@ -110,7 +110,9 @@ func cellText(column arrow.Array, row int) string {
 	if column.IsNull(row) || column.DataType().ID() == arrow.NULL {
 		return "NULL"
 	}
-	var digits string
+	if arrow.IsDecimal(column.DataType().ID()) {
+		return structs.DecimalText(column, row)
+	}
 	switch c := column.(type) {
 	case *array.Float16:
 		return floatText(float64(float16.Frombits(c.Value(row).Uint16()).Float32()), 32)
@@ -120,18 +122,8 @@ func cellText(column arrow.Array, row int) string {
 		return floatText(c.Value(row), 64)
 	case interface{ Value(int) []byte }:
 		return "0x" + hex.EncodeToString(c.Value(row))
-	case *array.Decimal32:
-		digits = strconv.Itoa(int(c.Value(row)))
-	case *array.Decimal64:
-		digits = strconv.FormatInt(int64(c.Value(row)), 10)
-	case *array.Decimal128:
-		digits = kernels.Int128{Lo: c.Value(row).LowBits(), Hi: c.Value(row).HighBits()}.String()
-	case *array.Decimal256:
-		digits = c.Value(row).BigInt().String()
-	default:
-		return column.ValueStr(row)
 	}
-	return ast.DecimalText(digits, int(column.DataType().(arrow.DecimalType).GetScale()))
+	return column.ValueStr(row)
 }
 
 func floatText(f float64, bits int) string {
