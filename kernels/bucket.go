@@ -1,9 +1,5 @@
 package kernels
 
-import (
-	"math/bits"
-)
-
 // A Bucket is one cache line of a hash table: four slots, filled in order. A slot maps a key of
 // 96 bits, a hash and 32 extra ones, to an id. The zero Bucket is empty.
 type Bucket struct {
@@ -19,10 +15,6 @@ const (
 	Absent  = -1
 	Further = -2 // ask [FindBucket]
 )
-
-// prefetchRows is how far ahead random reads are prefetched. They go to the second-level cache,
-// which takes more misses at once than the first: on Zen 4, a probe takes 6 ns rather than 10.
-const prefetchRows = 64
 
 // scale maps the top half of a hash evenly onto [0, n), for n below 2^32.
 func scale(hash uint64, n int) int { return int(hash >> 32 * uint64(n) >> 32) }
@@ -50,21 +42,46 @@ func ProbeBuckets(ids []int32, buckets []Bucket, hashes []uint64, extras []int64
 	}
 	run(nearby, len(hashes)-done)
 
-	for i := done; i < len(hashes); i++ {
-		hash, b := hashes[i], &buckets[scale(hashes[i], len(buckets))]
-		j := bits.TrailingZeros64(b.matches(hash)) & 3
-		slot, differs := b.slots[j], b.hashes[j]^hash
-		if extras != nil {
-			differs |= uint64(uint32(slot>>32) ^ uint32(extras[i]))
+	ids, hashes = ids[done:len(hashes)], hashes[done:]
+	for i, hash := range unrolled(hashes) {
+		*at(ids, i) = int32(scale(hash, len(buckets)))
+	}
+	for i, homes := range blocks(ids, 0) {
+		if far && canPrefetch {
+			prefetch(first(buckets, 1), sizeOf[Bucket](), ids, i)
+		} else if far {
+			touch(first(buckets, 1), sizeOf[Bucket](), homes)
 		}
-		missed := -int32(nonZero(differs)) // arithmetic, since a branch here would wait for memory
-		ids[i] = slotID(slot)&^missed | ^int32(b.slots[0]>>31&1)&missed
+		more := noExtras[:]
+		if extras != nil {
+			more = extras[done+i<<6:]
+		}
+		probeHomes(homes, buckets, hashes[i<<6:], more)
 	}
 }
 
-// matches returns a bit for each slot that has a hash.
-func (b *Bucket) matches(hash uint64) uint64 {
-	return 15 ^ (nonZero(b.hashes[0]^hash) | nonZero(b.hashes[1]^hash)<<1 | nonZero(b.hashes[2]^hash)<<2 | nonZero(b.hashes[3]^hash)<<3)
+var noExtras [blockRows]int64
+
+// probeHomes replaces the number of each key's home bucket by what is found there.
+// Its conditions compile to conditional moves, as they must: a branch would wait for memory.
+func probeHomes(ids []int32, buckets []Bucket, hashes []uint64, extras []int64) {
+	hashes, extras = hashes[:len(ids)], extras[:len(ids)]
+	for i, home := range ids {
+		b, hash := at(buckets, int(home)), hashes[i]
+		slot := when(b.hashes[3] == hash, b.slots[3], 0)
+		slot = when(b.hashes[2] == hash, b.slots[2], slot)
+		slot = when(b.hashes[1] == hash, b.slots[1], slot)
+		slot = when(b.hashes[0] == hash, b.slots[0], slot)
+		id := when(uint32(slot>>32) == uint32(extras[i]), slot&(crowded-1), 0)
+		ids[i] = int32(when(id == 0, -(b.slots[0]>>31&1), id)) - 1
+	}
+}
+
+func when(condition bool, then, otherwise uint64) uint64 {
+	if condition {
+		otherwise = then
+	}
+	return otherwise
 }
 
 func nonZero(word uint64) uint64 { return (word | -word) >> 63 }
@@ -80,7 +97,8 @@ func FindBucket(buckets []Bucket, region int, hash uint64, extra int64, add int3
 	at := scale(hash, len(buckets))
 	home, hidden := &buckets[at], uint64(0)
 	// A new key with room at home is the common case, and takes no branch that depends on the slots.
-	if used := nonZero(home.slots[0]) + nonZero(home.slots[1]) + nonZero(home.slots[2]); home.slots[3]|home.matches(hash) == 0 && add != Absent {
+	if used := nonZero(home.slots[0]) + nonZero(home.slots[1]) + nonZero(home.slots[2]); add != Absent && home.slots[3] == 0 &&
+		home.hashes[0] != hash && home.hashes[1] != hash && home.hashes[2] != hash {
 		home.hashes[used&3], home.slots[used&3] = hash, uint64(extra)<<32|uint64(add+1)
 		return add
 	}

@@ -12,13 +12,17 @@ func InRange[T Integer](dst Mask, values []T, lo, hi T, ahead Ahead) {
 	low, span := uint64(lo), uint64(hi)-uint64(lo)
 	done, _, _ := bySize[T](r.inRange8, r.inRange16, r.inRange32, r.inRange64).
 		run(first(dst, MaskWords(n)), first(values, n), nil, ahead.or(first(values, n)), n, low, span)
-	for i, block := range blocks(values, done) {
-		var word uint64
-		for _, v := range block {
-			word = push(word, uint64(v)-low <= span)
-		}
-		dst[i] = word >> (64 - len(block))
+	for i, block := range streamed(values, done, ahead) {
+		dst[i] = inRange(block, low, ^span)
 	}
+}
+
+func inRange[T Integer](values []T, low, excess uint64) uint64 {
+	var outside marks
+	for _, v := range unrolled(values) {
+		outside = outside.andCarry(uint64(v)-low, excess)
+	}
+	return (^outside).word(len(values))
 }
 
 // InRangeFloat marks the values from lo to hi, both included. NaN is in no range.
@@ -29,13 +33,17 @@ func InRangeFloat[T Float](dst Mask, values []T, lo, hi T, ahead Ahead) {
 		f, low, high = r.inRangeF32, uint64(math.Float32bits(float32(lo))), uint64(math.Float32bits(float32(hi)))
 	}
 	done, _, _ := f.run(first(dst, MaskWords(n)), first(values, n), nil, ahead.or(first(values, n)), n, low, high)
-	for i, block := range blocks(values, done) {
-		var above, below uint64
-		for _, v := range block {
-			above, below = push(above, v >= lo), push(below, v <= hi)
-		}
-		dst[i] = above & below >> (64 - len(block))
+	for i, block := range streamed(values, done, ahead) {
+		dst[i] = inRangeFloat(block, lo, hi)
 	}
+}
+
+func inRangeFloat[T Float](values []T, lo, hi T) uint64 {
+	var above, below marks
+	for _, v := range unrolled(values) {
+		above, below = above.andIf(v >= lo), below.andIf(v <= hi)
+	}
+	return (above & below).word(len(values))
 }
 
 // Less marks the rows in which a is below b.
@@ -43,12 +51,16 @@ func Less[T ~int32 | ~int64](dst Mask, a, b []T) {
 	n, r := len(a), active.Load()
 	done, _, _ := bySize[T](nil, nil, r.less32, r.less64).run(first(dst, MaskWords(n)), first(a, n), first(b, n), first(a, n), n, 0, 0)
 	for i, block := range blocks(a, done) {
-		var word uint64
-		for j, other := range b[i<<6:][:len(block)] {
-			word = push(word, block[j] < other)
-		}
-		dst[i] = word >> (64 - len(block))
+		dst[i] = less(block, b[i<<6:])
 	}
+}
+
+func less[T ~int32 | ~int64](a, b []T) uint64 {
+	var passed marks
+	for i, v := range unrolled(a) {
+		passed = passed.andIf(v < *at(b, i))
+	}
+	return passed.word(len(a))
 }
 
 // Equal marks the rows in which a equals b.
@@ -56,10 +68,14 @@ func Equal[T ~int32 | ~int64](dst Mask, a, b []T) {
 	n, r := len(a), active.Load()
 	done, _, _ := bySize[T](nil, nil, r.equal32, r.equal64).run(first(dst, MaskWords(n)), first(a, n), first(b, n), first(a, n), n, 0, 0)
 	for i, block := range blocks(a, done) {
-		var word uint64
-		for j, other := range b[i<<6:][:len(block)] {
-			word = push(word, block[j] == other)
-		}
-		dst[i] = word >> (64 - len(block))
+		dst[i] = equal(block, b[i<<6:])
 	}
+}
+
+func equal[T ~int32 | ~int64](a, b []T) uint64 {
+	var passed marks
+	for i, v := range unrolled(a) {
+		passed = passed.andIf(v == *at(b, i))
+	}
+	return passed.word(len(a))
 }

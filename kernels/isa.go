@@ -85,21 +85,6 @@ func first[T any](s []T, n int) *byte {
 	return (*byte)(unsafe.Pointer(unsafe.SliceData(s[:n:len(s)])))
 }
 
-// An Ahead is the memory that the caller will read next, or nil. A kernel that takes one
-// prefetches as much of it as it reads itself.
-//
-// The hardware's prefetcher starts anew at each page, and so reads short buffers at half speed.
-// A burst of prefetches does not help, since most are dropped; those paced by a loop do.
-type Ahead []byte
-
-// or returns the address for a routine, which needs one that is mapped.
-func (a Ahead) or(current *byte) *byte {
-	if len(a) == 0 {
-		return current
-	}
-	return &a[0]
-}
-
 // Integer is any integer of a fixed size.
 type Integer interface {
 	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64

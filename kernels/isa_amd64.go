@@ -11,6 +11,9 @@ func detect() []*routines {
 		return nil
 	case !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL:
 		return []*routines{&routinesAVX2}
+	case !x.HasAVX512VBMI: // which only Snappy needs
+		wide, narrow := &routinesAVX512, &routinesAVX2
+		wide.snappyFind, wide.snappyPlan, wide.snappyCopy = narrow.snappyFind, narrow.snappyPlan, narrow.snappyCopy
 	}
 	return []*routines{&routinesAVX2, &routinesAVX512}
 }

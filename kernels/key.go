@@ -30,9 +30,14 @@ func WordFloat(word int64) float64 {
 func FloatWords[T Float](dst []int64, values []T, ahead Ahead) {
 	n, simd := len(values), bySize[T](nil, nil, nil, active.Load().floatWords)
 	done, _, _ := simd.run(first(dst, n), first(values, n), nil, ahead.or(first(values, n)), n, 0, 0)
-	dst, values = dst[done:n], values[done:]
-	for i, v := range values[:len(dst)] {
-		dst[i] = FloatWord(float64(v))
+	for i, block := range streamed(values, done, ahead) {
+		floatWords(dst[i<<6:], block)
+	}
+}
+
+func floatWords[T Float](dst []int64, values []T) {
+	for i, v := range values {
+		*at(dst, i) = FloatWord(float64(v))
 	}
 }
 
@@ -74,8 +79,14 @@ func Pack(dst, words []int64, base int64, shift int) {
 	n, left, right := len(words), uint64(max(shift, 0))&63, uint64(max(-shift, 0))&63
 	done, _, _ := active.Load().pack.run(first(dst, n), first(words, n), nil, nil, n, uint64(base), left|right<<32)
 	dst, words = dst[done:n], words[done:]
-	for i, word := range words[:len(dst)] {
-		dst[i] |= int64(uint64(word-base) << left >> right)
+	if shift < 0 {
+		for i, word := range unrolled(words) {
+			*at(dst, i) |= int64(uint64(word-base) >> right)
+		}
+		return
+	}
+	for i, word := range unrolled(words) {
+		*at(dst, i) |= (word - base) << left
 	}
 }
 
@@ -90,8 +101,8 @@ func Hash(dst []uint64, words []int64, seed uint64) {
 	n := len(words)
 	done, _, _ := active.Load().hash.run(first(dst, n), first(words, n), nil, nil, n, seed, 0)
 	dst, words = dst[done:n], words[done:]
-	for i, word := range words[:len(dst)] {
-		dst[i] = Mix(uint64(word) ^ seed)
+	for i, word := range unrolled(words) {
+		*at(dst, i) = Mix(uint64(word) ^ seed)
 	}
 }
 
@@ -100,7 +111,8 @@ func HashMore(dst []uint64, words []int64) {
 	n := len(words)
 	done, _, _ := active.Load().hashMore.run(first(dst, n), first(words, n), nil, nil, n, 0, 0)
 	dst, words = dst[done:n], words[done:]
-	for i, word := range words[:len(dst)] {
-		dst[i] = Mix(uint64(word) ^ dst[i])
+	for i, word := range unrolled(words) {
+		hash := at(dst, i)
+		*hash = Mix(uint64(word) ^ *hash)
 	}
 }

@@ -3,6 +3,7 @@ package kernels
 import (
 	"encoding/binary"
 	"iter"
+	"math"
 	"math/bits"
 )
 
@@ -14,6 +15,14 @@ func MaskWords(n int) int { return (n + 63) >> 6 }
 
 // Has reports whether a row's bit is set.
 func (m Mask) Has(row int) bool { return m[row>>6]>>(row&63)&1 != 0 }
+
+// word returns the i'th word. A nil mask has all ones.
+func (m Mask) word(i int) uint64 {
+	if m == nil {
+		return math.MaxUint64
+	}
+	return m[i]
+}
 
 // Set sets a row's bit.
 func (m Mask) Set(row int) { m[row>>6] |= 1 << (row & 63) }
@@ -104,13 +113,17 @@ func (m Mask) Load(bitmap []byte, from, n int) {
 // Gather sets bit i of m to bit from+rows[i] of an Arrow bitmap.
 func (m Mask) Gather(bitmap []byte, from int, rows []int32) {
 	for i, block := range blocks(rows, m.lookUp(bitmap, from, rows)) {
-		var word uint64
-		for _, row := range block {
-			at := from + int(row)
-			word = word>>1 | uint64(bitmap[at>>3]>>(at&7))<<63
-		}
-		m[i] = word >> (64 - len(block))
+		m[i] = gatherBits(bitmap, from, block)
 	}
+}
+
+func gatherBits(bitmap []byte, from int, rows []int32) uint64 {
+	var set marks
+	for _, row := range unrolled(rows) {
+		bit := from + int(row)
+		set = set.and(uint64(*at(bitmap, bit>>3)) >> (bit & 7) & 1)
+	}
+	return set.word(len(rows))
 }
 
 // Append places the n bits of src after the first at bits of m. A nil src stands for all ones.
@@ -129,21 +142,4 @@ func (m Mask) Append(at int, src Mask, n int) {
 		dst[i], carry = carry|word<<shift, word>>(64-shift)
 	}
 	m.Trim(at + n)
-}
-
-// blocks yields the values from row done on, 64 at a time, each with the index of its mask word.
-func blocks[T any](values []T, done int) iter.Seq2[int, []T] {
-	return func(yield func(int, []T) bool) {
-		for ; done < len(values) && yield(done>>6, values[done:min(done+64, len(values))]); done += 64 {
-		}
-	}
-}
-
-// push shifts a test's result into the top of a word. After k rows, word>>(64-k) is their mask.
-func push(word uint64, passed bool) uint64 {
-	var bit uint64
-	if passed {
-		bit = 1
-	}
-	return word>>1 | bit<<63
 }

@@ -1,8 +1,8 @@
 package kernels
 
 import (
+	"math"
 	"math/bits"
-	"unsafe"
 )
 
 // Select returns, in dst, the rows that a mask over n rows marks. dst needs room for all n.
@@ -11,7 +11,7 @@ func Select(dst []int32, mask Mask, n int) []int32 {
 		run(first(dst, n), nil, first(mask, MaskWords(n)), nil, n, 0, 0)
 	for i := done >> 6; i < MaskWords(n); i++ {
 		for word := mask[i]; word != 0; word &= word - 1 {
-			dst[count] = int32(i<<6 + bits.TrailingZeros64(word))
+			*at(dst, int(count)) = int32(i<<6 + bits.TrailingZeros64(word))
 			count++
 		}
 	}
@@ -23,28 +23,33 @@ func Compress[T Value](dst, values []T, mask Mask, ahead Ahead) []T {
 	n, r := len(values), active.Load()
 	done, count, _ := bySize[T](nil, nil, r.compress32, r.compress64).
 		run(first(dst, n), first(values, n), first(mask, MaskWords(n)), ahead.or(first(values, n)), n, 0, 0)
-	for i, block := range blocks(values, done) {
-		for word := mask[i]; word != 0; word &= word - 1 {
-			dst[count] = block[bits.TrailingZeros64(word)]
-			count++
-		}
+	for i, block := range streamed(values, done, ahead) {
+		count += uint64(compress(dst[count:], block, mask[i]))
 	}
 	return dst[:count]
 }
 
-// CacheBytes is about the size of a second-level cache. Random reads of more are worth prefetching.
-const CacheBytes = 1 << 20
+func compress[T Value](dst, values []T, word uint64) (count int) {
+	if word == math.MaxUint64 {
+		return copy(dst, values)
+	}
+	for ; word != 0; word &= word - 1 {
+		*at(dst, count) = *at(values, bits.TrailingZeros64(word))
+		count++
+	}
+	return count
+}
 
 // Gather sets dst[i] to values[rows[i]]. The rows are not checked.
 func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
 	n, r := len(rows), active.Load()
-	done := lookUp(r, dst, values, rows)
+	done, distant := lookUp(r, dst, values, rows), len(values)*sizeOf[T]() > CacheBytes
 	near, far := bySize[T](nil, nil, r.gather32, r.gather64), bySize[T](nil, nil, r.gatherFar32, r.gatherFar64)
 	if sizeOf[R]() == 8 {
 		near, far = bySize[T](nil, nil, r.gather32By64, nil), bySize[T](nil, nil, r.gatherFar32By64, nil)
 	}
 	// These routines take blocks of 8 rows.
-	if far != nil && len(values)*sizeOf[T]() > CacheBytes && n >= prefetchRows+8 {
+	if far != nil && distant && n >= prefetchRows+8 {
 		done = (n - prefetchRows) &^ 7
 		far(first(dst, n), first(values, 0), first(rows, n), nil, done, 0, 0)
 	}
@@ -52,10 +57,20 @@ func Gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
 		near(first(dst[done:], rest), first(values, 0), first(rows[done:], rest), nil, rest, 0, 0)
 		done += rest
 	}
-	base, size := unsafe.Pointer(unsafe.SliceData(values)), sizeOf[T]()
 	dst, rows = dst[done:n], rows[done:]
-	for i, row := range rows[:len(dst)] {
-		dst[i] = *(*T)(unsafe.Add(base, int(row)*size))
+	if !canPrefetch || !distant {
+		gather(dst, values, rows)
+		return
+	}
+	for i, block := range blocks(rows, 0) {
+		prefetch(first(values, 0), sizeOf[T](), rows, i)
+		gather(dst[i<<6:], values, block)
+	}
+}
+
+func gather[T Value, R ~int32 | ~int64](dst, values []T, rows []R) {
+	for i, row := range unrolled(rows) {
+		*at(dst, i) = *at(values, int(row))
 	}
 }
 
@@ -81,9 +96,9 @@ func Count(dst []int32, first int) {
 func Convert[D, S Number](dst []D, values []S) {
 	n := len(values)
 	done, _, _ := converter[D, S]().run(first(dst, n), first(values, n), nil, nil, n, 0, 0)
-	dst, values = dst[done:n], values[done:]
-	for i, v := range values[:len(dst)] {
-		dst[i] = D(v)
+	dst = dst[done:]
+	for i, v := range unrolled(values[done:]) {
+		*at(dst, i) = D(v)
 	}
 }
 
@@ -115,10 +130,16 @@ func isSigned[T Number]() bool {
 func Narrow(dst []int64, values []Int128, ahead Ahead) bool {
 	n := len(values)
 	done, lost, _ := active.Load().narrow.run(first(dst, n), first(values, n), nil, ahead.or(first(values, n)), n, 0, 0)
-	dst, values = dst[done:n], values[done:]
-	for i, v := range values[:len(dst)] {
-		dst[i] = int64(v.Lo)
-		lost |= uint64(v.Hi) + v.Lo>>63
+	for i, block := range streamed(values, done, ahead) {
+		lost |= narrow(dst[i<<6:], block)
 	}
 	return lost == 0
+}
+
+func narrow(dst []int64, values []Int128) (lost uint64) {
+	for i, v := range unrolled(values) {
+		*at(dst, i) = int64(v.Lo)
+		lost |= uint64(v.Hi) + v.Lo>>63
+	}
+	return lost
 }

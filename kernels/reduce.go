@@ -21,42 +21,52 @@ func Sum(values []int64, mask Mask) Int128 {
 	done, wrapped, biasedTops := reduce(r.sum, r.sumMasked, values, mask)
 	tops := int64(biasedTops) - int64(done)<<31
 	for i, block := range blocks(values, done) {
-		if mask == nil {
-			for _, v := range block {
-				wrapped, tops = wrapped+uint64(v), tops+v>>32
-			}
-			continue
-		}
-		for word := mask[i]; word != 0; word &= word - 1 {
-			v := block[bits.TrailingZeros64(word)]
-			wrapped, tops = wrapped+uint64(v), tops+v>>32
-		}
+		all, top := sum(block, mask.word(i))
+		wrapped, tops = wrapped+uint64(all), tops+top
 	}
 	// The top and the bottom halves each sum without wrapping.
 	bottoms := wrapped - uint64(tops)<<32
-	sum, _ := Product(tops, 1<<32).Add(Int128{Lo: bottoms})
-	return sum
+	total, _ := Product(tops, 1<<32).Add(Int128{Lo: bottoms})
+	return total
+}
+
+func sum(values []int64, word uint64) (wrapped, tops int64) {
+	if word == math.MaxUint64 {
+		for _, v := range unrolled(values) {
+			wrapped, tops = wrapped+v, tops+v>>32
+		}
+		return wrapped, tops
+	}
+	for ; word != 0; word &= word - 1 {
+		v := values[bits.TrailingZeros64(word)]
+		wrapped, tops = wrapped+v, tops+v>>32
+	}
+	return wrapped, tops
 }
 
 // SumFloat returns the sum of the values that the mask marks, or of all if it is nil.
 func SumFloat(values []float64, mask Mask) float64 {
 	r := active.Load()
 	done, partial, _ := reduce(r.sumFloat, r.sumFloatMasked, values, mask)
-	sum := math.Float64frombits(partial)
+	total := math.Float64frombits(partial)
 	for i, block := range blocks(values, done) {
-		var part float64 // blocks then overlap in the CPU
-		if mask == nil {
-			for _, v := range block {
-				part += v
-			}
-		} else {
-			for word := mask[i]; word != 0; word &= word - 1 {
-				part += block[bits.TrailingZeros64(word)]
-			}
-		}
-		sum += part
+		total += sumFloat(block, mask.word(i))
 	}
-	return sum
+	return total
+}
+
+func sumFloat(values []float64, word uint64) float64 {
+	var a, b, c, d float64 // take turns, so that an addition need not wait for the last
+	if word == math.MaxUint64 {
+		for _, v := range unrolled(values) {
+			a, b, c, d = b, c, d, a+v
+		}
+		return a + b + (c + d)
+	}
+	for ; word != 0; word &= word - 1 {
+		a += values[bits.TrailingZeros64(word)]
+	}
+	return a
 }
 
 // MinMax returns the least and the greatest of one or more values.
@@ -69,10 +79,18 @@ func MinMax[T ~int32 | ~int64](values []T, ahead Ahead) (lo, hi T) {
 		other := 64 - 8*sizeOf[T]() // where the second candidate is, if there are two
 		lo, hi = min(T(least), T(least>>other)), max(T(greatest), T(greatest>>other))
 	}
-	for _, v := range values[done:] {
-		lo, hi = min(lo, v), max(hi, v)
+	for _, block := range streamed(values, done, ahead) {
+		lo, hi = minMax(block, lo, hi)
 	}
 	return lo, hi
+}
+
+func minMax[T ~int32 | ~int64](values []T, lo, hi T) (_, _ T) {
+	otherLo, otherHi := lo, hi // take turns with those, as in sumFloat
+	for _, v := range unrolled(values) {
+		lo, hi, otherLo, otherHi = otherLo, otherHi, min(lo, v), max(hi, v)
+	}
+	return min(lo, otherLo), max(hi, otherHi)
 }
 
 // GreatestOfRuns returns, in dst, the row of the greatest word in each run: the first such row, or else the last.

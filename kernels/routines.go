@@ -86,9 +86,9 @@ type routines struct {
 	lookUpBits1     routine
 	lookUpBits4     routine
 	gatherBits      routine
-	floatI64        routine
-	lookUpBits8     routine
 	snappyFind      routine
 	snappyPlan      routine
 	snappyCopy      routine
+	floatI64        routine
+	lookUpBits8     routine
 }

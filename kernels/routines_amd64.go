@@ -86,6 +86,9 @@ var routinesAVX2 = routines{
 	lookUpBits1:     lookUpBits1AVX2,
 	lookUpBits4:     lookUpBits4AVX2,
 	gatherBits:      gatherBitsAVX2,
+	snappyFind:      snappyFindAVX2,
+	snappyPlan:      snappyPlanAVX2,
+	snappyCopy:      snappyCopyAVX2,
 }
 
 var routinesAVX512 = routines{

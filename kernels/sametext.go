@@ -7,21 +7,21 @@ func (t *Texts) Same(dst Mask, other *Texts) {
 	const short = 64 // bytes; a longer one repays a call
 	dataA, dataB := t.Data, other.Data
 	for i, starts := range blocks(t.Starts, 0) {
-		n, marks := len(starts), uint64(0)
+		n, same := len(starts), marks(0)
 		ends, otherStarts, otherEnds := t.Ends[i<<6:][:n], other.Starts[i<<6:][:n], other.Ends[i<<6:][:n]
 		for j, start := range starts {
 			a, b := dataA[start:ends[j]], dataB[otherStarts[j]:otherEnds[j]]
 			if len(a) != len(b) || len(a) < 16 || len(a) > short {
-				marks = push(marks, string(a) == string(b))
+				same = same.andIf(string(a) == string(b))
 				continue
 			}
 			differs := differ16(a[len(a)-16:], b[len(a)-16:])
 			for ; len(a) > 16 && len(b) > 16; a, b = a[16:], b[16:] {
 				differs |= differ16(a, b)
 			}
-			marks = push(marks, differs == 0)
+			same = same.andIf(differs == 0)
 		}
-		dst[i] = marks >> (64 - n)
+		dst[i] = same.word(n)
 	}
 }
 

@@ -1,8 +1,8 @@
 package kernels
 
 import (
+	"iter"
 	"math"
-	"runtime"
 	"unsafe"
 )
 
@@ -25,11 +25,29 @@ func (s States) scatter(f routine, ids []int32, values *byte, y uint64) (done in
 	return done, r
 }
 
+// each yields the state of each id, with the id's place. It computes four addresses before the first
+// is stored to: where speculative store bypass is disabled, a load waits for the address of every earlier store.
+func (s States) each(ids []int32) iter.Seq2[int, unsafe.Pointer] {
+	return func(yield func(int, unsafe.Pointer) bool) {
+		base, stride, i := unsafe.Pointer(unsafe.SliceData(s.Words)), 8*s.Stride, 0
+		for ; i < len(ids)-3; i += 4 {
+			four := (*[4]int32)(unsafe.Pointer(&ids[i]))
+			a, b := unsafe.Add(base, (int(four[0])+1)*stride), unsafe.Add(base, (int(four[1])+1)*stride)
+			c, d := unsafe.Add(base, (int(four[2])+1)*stride), unsafe.Add(base, (int(four[3])+1)*stride)
+			if !yield(i, a) || !yield(i+1, b) || !yield(i+2, c) || !yield(i+3, d) {
+				return
+			}
+		}
+		for ; i < len(ids) && yield(i, unsafe.Add(base, (int(ids[i])+1)*stride)); i++ {
+		}
+	}
+}
+
 // ScatterCount adds 1 to the state of each id.
 func ScatterCount(s States, ids []int32) {
 	done, _ := s.scatter(active.Load().scatterCount, ids, nil, 0)
-	for _, id := range ids[done:] {
-		s.Of(id)[0]++
+	for _, state := range s.each(ids[done:]) {
+		*(*uint64)(state)++
 	}
 }
 
@@ -44,8 +62,9 @@ func AddFloatTo(word *uint64, f float64) {
 // ScatterFloat adds values[i] to the state of ids[i], as [AddFloatTo] does.
 func ScatterFloat(s States, ids []int32, values []float64) {
 	done, _ := s.scatter(active.Load().scatterFloat, ids, first(values, len(ids)), 0)
-	for i := done; i < len(ids); i++ {
-		AddFloatTo(&s.Of(ids[i])[0], values[i])
+	values = values[done:]
+	for i, state := range s.each(ids[done:]) {
+		AddFloatTo((*uint64)(state), *at(values, i))
 	}
 }
 
@@ -56,39 +75,24 @@ func ScatterSum(s States, ids []int32, values []int64) int {
 	if stopped > 0 {
 		return int(stopped) - 1
 	}
-	for i := done; i < len(ids); i++ {
-		state := s.Of(ids[i])[:2]
-		old, v := int64(state[1]), values[i]
-		sum := old + v
-		if state[0], state[1] = state[0]+1, uint64(sum); (old^sum)&(v^sum) < 0 {
-			return i
+	values, stop := values[done:], len(ids)
+	for i, address := range s.each(ids[done:]) {
+		state, v := (*[2]int64)(address), *at(values, i)
+		sum := state[1] + v
+		if state[0], state[1] = state[0]+1, sum; ((sum-v)^sum)&(v^sum) < 0 {
+			stop = done + i
+			break
 		}
 	}
-	return len(ids)
+	return stop
 }
 
 // ScatterMax keeps the greatest of words[i]^flip in the first word of the state of ids[i], and sets the second to 1.
 func ScatterMax(s States, ids []int32, words []int64, flip int64) {
 	done, _ := s.scatter(active.Load().scatterMax, ids, first(words, len(ids)), uint64(flip))
-	for i := done; i < len(ids); i++ {
-		state := s.Of(ids[i])[:2]
-		state[0], state[1] = uint64(max(int64(state[0]), words[i]^flip)), 1
+	words = words[done:]
+	for i, address := range s.each(ids[done:]) {
+		state := (*[2]int64)(address)
+		state[0], state[1] = max(state[0], *at(words, i)^flip), 1
 	}
-}
-
-// Touch brings values[stride*row] into the cache for each of the rows, which are not checked,
-// with many misses in flight at once. A loop that then has a branch or a store for each row runs
-// several times as fast, if the values are far too many for the cache.
-func Touch[T Value](values []T, stride int, rows []int32) {
-	done, base := 0, unsafe.Pointer(unsafe.SliceData(values))
-	stride *= sizeOf[T]()
-	if f := active.Load().touch; f != nil && len(rows) > prefetchRows {
-		done = len(rows) - prefetchRows
-		f((*byte)(base), first(rows, done), nil, nil, done, uint64(stride), 0)
-	}
-	var sum byte
-	for _, row := range rows[done:] {
-		sum += *(*byte)(unsafe.Add(base, int(row)*stride))
-	}
-	runtime.KeepAlive(sum)
 }

@@ -74,6 +74,33 @@ type search struct {
 	filled        uint64
 }
 
+// try marks those of n places, a multiple of 64, that agree.
+func (s *search) try(from, n int) {
+	x, y := 2*len(s.needle)/3, len(s.needle)-1
+	s.start, s.places, s.filled = from, n, 0
+	if s.simd != nil {
+		filled, _ := s.simd(first(s.marks[:], 1), &s.data[from], &s.needle[0], nil, n, uint64(x), uint64(y))
+		s.filled = filled >> (64 - n/64)
+		return
+	}
+	for i := range n / 64 {
+		s.marks[i] = agree(s.data[from+64*i:][:64+y], s.needle, x, y)
+		s.filled |= nonZero(s.marks[i]) << i
+	}
+}
+
+// agree marks those of 64 places in text that have the needle's first byte, and those at x/2, x and y.
+func agree(text, needle []byte, x, y int) (word uint64) {
+	second, third, fourth := text[x/2:], text[x:], text[y:]
+	a, b, c, d := uint64(needle[0])*everyByte, uint64(needle[x/2])*everyByte, uint64(needle[x])*everyByte, uint64(needle[y])*everyByte
+	for i := 0; i < 64; i += 8 {
+		differs := (wordAt(text, i) ^ a) | (wordAt(second, i) ^ b) | (wordAt(third, i) ^ c) | (wordAt(fourth, i) ^ d)
+		zeros := topBits &^ (differs&^topBits + (topBits - everyByte) | differs)
+		word = word>>8 | zeros*0x0002040810204081&(0xff<<56) // the product has the eight top bits side by side
+	}
+	return word
+}
+
 // next returns the offset past the first occurrence within data[from:to], or -1.
 func (s *search) next(from, to int) int {
 	size := len(s.needle)
@@ -81,11 +108,10 @@ func (s *search) next(from, to int) int {
 	for start, wasted := from, 0; from+size <= to && wasted <= 4*(from-start+size); {
 		if uint(from-s.start) >= uint(s.places) {
 			n := min(to-size-from+64, len(s.data)-size+1-from, 64*len(s.marks)) &^ 63
-			if s.simd == nil || n == 0 {
+			if n == 0 {
 				break
 			}
-			filled, _ := s.simd(first(s.marks[:], 1), &s.data[from], &s.needle[0], nil, n, uint64(2*size/3), uint64(size-1))
-			s.start, s.places, s.filled = from, n, filled>>(64-n/64)
+			s.try(from, n)
 		}
 		at := uint(from - s.start)
 		word, marks := at>>6, s.marks[at>>6&63]>>(at&63)<<(at&63)

@@ -404,6 +404,21 @@ func lookUpBits4AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y ui
 //go:noescape
 func gatherBitsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// snappyFindAVX2 is the AVX2 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyFindAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// snappyPlanAVX2 is the AVX2 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyPlanAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// snappyCopyAVX2 is the AVX2 form of a step of [DecodeSnappy].
+//
+//go:noescape
+func snappyCopyAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // inRange8AVX512 is the AVX512 form of [InRange].
 //
 //go:noescape

@@ -3,8 +3,6 @@ package kernels
 import (
 	"encoding/binary"
 	"unsafe"
-
-	"golang.org/x/sys/cpu"
 )
 
 // Snappy is a sequence of elements, each a literal or a copy of earlier output, and on columns of
@@ -48,7 +46,7 @@ var snappyOrders = func() (rows [snappyHistory + 1][2 * snappyHistory]byte) {
 }()
 
 // FastSnappy reports whether [DecodeSnappy] has assembly here. Without that, a library is faster.
-func FastSnappy() bool { return active.Load().snappyFind != nil && cpu.X86.HasAVX512VBMI }
+func FastSnappy() bool { return active.Load().snappyFind != nil }
 
 // DecodeSnappy fills dst from the elements of a Snappy block, which follow its length. It reports
 // whether they are valid, and just fill it. It may overwrite all of dst's spare capacity.
@@ -56,7 +54,7 @@ func DecodeSnappy(dst, src []byte) bool {
 	var lists *snappyLists
 	var inputAt int
 	r, room := active.Load(), dst[:cap(dst)]
-	if r.snappyFind != nil && cpu.X86.HasAVX512VBMI && len(room)-len(dst) >= SnappyScratch && len(dst) < 1<<30 {
+	if r.snappyFind != nil && len(room)-len(dst) >= SnappyScratch && len(dst) < 1<<30 {
 		at := len(dst) + snappyHistory
 		at += int(-uintptr(unsafe.Pointer(&room[at])) & 63)
 		lists, inputAt = (*snappyLists)(unsafe.Pointer(&room[at])), at+int(unsafe.Offsetof(lists.input))

@@ -31,12 +31,16 @@ func (t *Texts) KeepLengths(mask Mask, lo, hi int) {
 	done, _, _ := active.Load().keepLengths.
 		run(first(mask, MaskWords(n)), first(t.Starts, n), first(t.Ends, n), nil, n, uint64(low), uint64(span))
 	for i, block := range blocks(t.Starts, done) {
-		var word uint64
-		for j, end := range t.Ends[i<<6:][:len(block)] {
-			word = push(word, end-block[j]-low <= span)
-		}
-		mask[i] &= word >> (64 - len(block))
+		mask[i] &= hasLength(block, t.Ends[i<<6:], low, ^uint64(span))
 	}
+}
+
+func hasLength(starts, ends []uint32, low uint32, excess uint64) uint64 {
+	var outside marks
+	for i, start := range unrolled(starts) {
+		outside = outside.andCarry(uint64(*at(ends, i)-start-low), excess)
+	}
+	return (^outside).word(len(starts))
 }
 
 // KeepEqual tests for one string.
@@ -92,13 +96,17 @@ func (t *Texts) keepWord(mask Mask, offsets []uint32, skip int, text []byte) {
 				return
 			}
 		}
-		var failed uint64
-		for rest := mask[i]; rest != 0; rest &= rest - 1 {
-			bit := bits.TrailingZeros64(rest)
-			failed |= min((loadText(t.Data, int(offsets[i<<6+bit])+skip, len(text))^word)&care, 1) << bit
-		}
-		mask[i] &^= failed
+		mask[i] = hasWord(mask[i], t.Data, offsets[i<<6:], skip, len(text), word, care)
 	}
+}
+
+// hasWord returns those rows of a block that have, in the size bytes at their offset plus skip, the bits care of a word.
+func hasWord(rows uint64, data []byte, offsets []uint32, skip, size int, word, care uint64) (passed uint64) {
+	for ; rows != 0; rows &= rows - 1 {
+		found := loadText(data, int(offsets[bits.TrailingZeros64(rows)])+skip, size)
+		passed |= when((found^word)&care == 0, rows&-rows, 0)
+	}
+	return passed
 }
 
 // Less marks the strings that are below text, or if orEqual is set, not above it.
@@ -112,16 +120,16 @@ func (t *Texts) Less(dst Mask, text []byte, orEqual bool) {
 		bound += int64(limit)
 	}
 	for i, block := range blocks(t.Starts, 0) {
-		var marks uint64
+		var passed marks
 		for j, end := range t.Ends[i<<6:][:len(block)] {
 			word := TextOrderWord(t.Data, int(block[j]), int(end))
 			below := word < bound
 			if !decides && word == bound {
 				below = bytes.Compare(t.Data[block[j]:end], text) < limit
 			}
-			marks = push(marks, below)
+			passed = passed.andIf(below)
 		}
-		dst[i] = marks >> (64 - len(block))
+		dst[i] = passed.word(len(block))
 	}
 }
 
@@ -129,8 +137,9 @@ func (t *Texts) Less(dst Mask, text []byte, orEqual bool) {
 func (t *Texts) Advance(dst []uint32, size int64) {
 	n, most := len(t.Starts), uint32(min(size, math.MaxUint32))
 	done, _, _ := active.Load().advance.run(first(dst, n), first(t.Starts, n), first(t.Ends, n), nil, n, uint64(most), 0)
-	for i := done; i < n; i++ {
-		dst[i] = t.Starts[i] + min(t.Ends[i]-t.Starts[i], most)
+	dst, ends := dst[done:], t.Ends[done:]
+	for i, start := range unrolled(t.Starts[done:]) {
+		*at(dst, i) = start + min(*at(ends, i)-start, most)
 	}
 }
 
@@ -138,29 +147,45 @@ func (t *Texts) Advance(dst []uint32, size int64) {
 func (t *Texts) Span() (from, to int, ordered bool) {
 	n := len(t.Starts) - 1
 	done, overlaps, _ := active.Load().overlaps.run(nil, first(t.Starts[1:], n), first(t.Ends, n), nil, n, 0, 0)
-	for i := done; i < n && overlaps == 0; i++ {
-		overlaps = uint64(max(t.Starts[i+1], t.Ends[i]) ^ t.Starts[i+1])
+	ends := t.Ends[done:]
+	for i, start := range unrolled(t.Starts[1+done:]) {
+		overlaps |= (uint64(start) - uint64(*at(ends, i))) >> 63
 	}
 	return int(t.Starts[0]), int(t.Ends[n]), overlaps == 0
 }
 
+// everyByte times a byte is a word of eight such bytes.
+const (
+	everyByte = 0x0101010101010101
+	topBits   = 0x80 * everyByte
+)
+
 // IsASCII reports whether no byte has its top bit set.
 func IsASCII(text []byte) bool {
 	done, all, _ := active.Load().orBytes.run(nil, first(text, 0), nil, nil, len(text), 0, 0)
-	for text = text[done:]; len(text) >= 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(text)
+	for ; done+32 <= len(text); done += 32 {
+		all |= wordAt(text, done) | wordAt(text, done+8) | wordAt(text, done+16) | wordAt(text, done+24)
 	}
-	for _, b := range text {
+	for _, b := range unrolled(text[done:]) {
 		all |= uint64(b)
 	}
-	return all&0x8080808080808080 == 0
+	return all&topBits == 0
 }
 
 // FlipCase copies text to dst, changing the case of the 26 letters from a on, which is 'a' or 'A'.
 func FlipCase(dst, text []byte, a byte) {
 	n := len(text)
 	done, _, _ := active.Load().flipCase.run(first(dst, n), first(text, n), nil, nil, n, uint64(a), 0)
-	for i := done; i < n; i++ {
-		dst[i] = text[i] ^ byte((int(text[i]-a)-26)>>8)&0x20
+	// A byte below 128 reaches its top bit when the first is added if it is at least a, and with the second if it is past z.
+	fromA, pastZ := uint64(128-a)*everyByte, uint64(128-26-a)*everyByte
+	flip := func(word uint64) uint64 {
+		low := word &^ topBits
+		return word ^ (low+fromA)&^(low+pastZ)&^word&topBits>>2
+	}
+	for ; done+8 <= n; done += 8 {
+		binary.LittleEndian.PutUint64(dst[done:done+8], flip(wordAt(text, done)))
+	}
+	for ; done < n; done++ {
+		dst[done] = byte(flip(uint64(text[done])))
 	}
 }

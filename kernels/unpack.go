@@ -1,6 +1,9 @@
 package kernels
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // Unpack sets dst to the first values in packed, which have width bits each, from 0 to 32, and
 // fill each byte from its lowest bit up. Bits past the end of packed count as zeros.
@@ -17,9 +20,29 @@ func Unpack(dst []int32, packed []byte, width int) {
 			unpack(first(dst, done), first(packed, loaded), nil, nil, done, uint64(width), 0)
 		}
 	}
+	if width <= 28 {
+		done = unpackFours(dst, packed, done, uint(width))
+	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = int32(BitsAt(packed, i*width, width))
 	}
+}
+
+// unpackFours goes on from a row while it can load whole words, each of which holds at least two values,
+// and returns the row that it stops at.
+func unpackFours(dst []int32, packed []byte, row int, width uint) int {
+	width &= 31
+	kept, end := uint64(1)<<width-1, 8*(len(packed)-16)
+	for bit := row * int(width); row < len(dst)-3 && bit < end; row, bit = row+4, bit+4*int(width) {
+		four, word := (*[4]int32)(unsafe.Pointer(&dst[row])), wordAt(packed, bit>>3)>>(bit&7)
+		four[0], four[1] = int32(word&kept), int32(word>>width&kept)
+		if word = word >> width >> width; width > 14 {
+			next := bit + 2*int(width)
+			word = wordAt(packed, next>>3) >> (next & 7)
+		}
+		four[2], four[3] = int32(word&kept), int32(word>>width&kept)
+	}
+	return row
 }
 
 // BitsAt returns up to 56 bits of packed, from a bit on, as [Unpack] reads them.

@@ -106,8 +106,9 @@ func BenchmarkUnpack(b *testing.B) {
 	}
 }
 
-// BenchmarkSnappy decodes pages of a megabyte, beside two libraries' decoders.
+// BenchmarkSnappy decodes pages of a megabyte, beside a library's decoder.
 func BenchmarkSnappy(b *testing.B) {
+	defer Use(Current())
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, value := range map[string]func(page []byte) []byte{
 		"prices": func(page []byte) []byte { return binary.LittleEndian.AppendUint64(page, random.Uint64N(1e7)) },
@@ -120,17 +121,18 @@ func BenchmarkSnappy(b *testing.B) {
 		}
 		block, dst := snappy.Encode(nil, page), make([]byte, len(page), len(page)+SnappyScratch)
 		_, header := binary.Uvarint(block)
-		for decoder, decode := range map[string]func(){
-			"kernel": func() { DecodeSnappy(dst, block[header:]) },
-			"s2":     func() { _, _ = s2.Decode(dst, block) },
-			"strict": func() { _, _ = snappy.DecodeStrict(dst, block) },
-		} {
+		run := func(decoder string, decode func()) {
 			b.Run(name+"/"+decoder, func(b *testing.B) {
 				for b.SetBytes(int64(len(page))); b.Loop(); {
 					decode()
 				}
 			})
 		}
+		for _, isa := range Supported()[1:] {
+			Use(isa)
+			run(isa.String(), func() { DecodeSnappy(dst, block[header:]) })
+		}
+		run("s2", func() { _, _ = s2.Decode(dst, block) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -56,6 +57,20 @@ func (s isa) broadcast(width int, from reg.Register) vec {
 }
 
 func (s isa) constant(width int, value uint64) vec { return s.broadcast(width, immediate(value)) }
+
+// inMemory has the constants of loops that need more than there are registers.
+var inMemory = map[uint64]Mem{}
+
+// stored loads a constant into each lane of 8 bytes.
+func (s isa) stored(value uint64) vec {
+	if _, ok := inMemory[value]; !ok {
+		inMemory[value] = ConstData(fmt.Sprintf("constant%016x", value), U64(value))
+	}
+	return s.apply(VBROADCASTSD, inMemory[value])
+}
+
+// word is like stored, for lanes of 4 bytes.
+func (s isa) word(value uint64) vec { return s.stored(value<<32 | value) }
 
 func immediate(value uint64) reg.GPVirtual {
 	r := GP64()

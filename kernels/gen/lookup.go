@@ -56,11 +56,11 @@ func (s isa) lookUp(table []vec, numbers vec) vec {
 	low, high := s.lookUp(table[:half], numbers), s.lookUp(table[half:], numbers)
 	upper := s.apply(VPSLLD, U8(bits.LeadingZeros32(uint32(half*s.lanes(4)))), numbers)
 	if s == avx2 {
-		return s.apply(func(o ...Op) { VBLENDVPS(o[0], o[1], o[2], o[3]) }, upper, high, low)
+		return s.choose(upper, high, low)
 	}
 	k := K()
 	VPMOVD2M(upper, k)
-	return s.apply(VPBLENDMD, high, low, k)
+	return s.choose(k, high, low)
 }
 
 // lookUpValues sets dst to a[b], for an a of up to two vectors.

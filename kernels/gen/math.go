@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -36,16 +35,7 @@ func (s isa) mathematics() {
 	function("log", "[Log]", s.log)
 }
 
-// floatConstants are in memory, since there are more than registers.
-var floatConstants = map[uint64]Mem{}
-
-func (s isa) float(f float64) vec {
-	bits := math.Float64bits(f)
-	if _, ok := floatConstants[bits]; !ok {
-		floatConstants[bits] = ConstData(fmt.Sprintf("float%016x", bits), U64(bits))
-	}
-	return s.apply(VBROADCASTSD, floatConstants[bits])
-}
+func (s isa) float(f float64) vec { return s.stored(math.Float64bits(f)) }
 
 func (s isa) plus(a, b vec) vec  { return s.apply(VADDPD, b, a) }
 func (s isa) minus(a, b vec) vec { return s.apply(VSUBPD, b, a) }

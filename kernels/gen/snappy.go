@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math/bits"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -20,13 +22,18 @@ const (
 	hardAt    = ordersAt + 4*listed
 )
 
-// snappy needs to permute bytes across a whole vector, which AVX2 cannot.
 func (s isa) snappy() {
-	if s == avx512 {
-		s.routine("snappyFind", "a step of [DecodeSnappy]", s.snappyFind)
-		s.routine("snappyPlan", "a step of [DecodeSnappy]", s.snappyPlan)
-		s.routine("snappyCopy", "a step of [DecodeSnappy]", s.snappyCopy)
+	s.routine("snappyFind", "a step of [DecodeSnappy]", s.snappyFind)
+	s.routine("snappyPlan", "a step of [DecodeSnappy]", s.snappyPlan)
+	s.routine("snappyCopy", "a step of [DecodeSnappy]", s.snappyCopy)
+}
+
+// snappySizes returns how many bytes of output a hard group keeps in a register, and how many each element of an easy one moves.
+func (s isa) snappySizes() (history, moved int) {
+	if s == avx2 {
+		return 16, 32
 	}
+	return 64, 16
 }
 
 // lists addresses the elements of the lists from the i'th on.
@@ -36,139 +43,76 @@ func (l lists) at(offset, width int) Mem {
 	return Mem{Base: l.base, Index: l.i, Scale: uint8(width), Disp: offset}
 }
 
-func maskWhere(op instruction, operands ...Op) reg.OpmaskVirtual {
-	k := K()
-	op(append(operands, k)...)
-	return k
-}
-
-// snappyFind lists the elements that start in the n bytes of a, up to the first that is a long
-// literal or reaches back 16 MiB. It returns their count, and where the next starts. c counts from 0 to 127.
-//
-// It takes every byte for a tag, and finds where the next would be. Composing that table with
-// itself gives the jumps over 2, 4, 8, 16 and 32 elements, and those the places of all that follow
-// from the first real tag. A place past the block stays as it is.
-func (s isa) snappyFind() {
-	const stop = 127
-	input, counting := values("a", 1), Mem{Base: param("c")}
-	l, done, next := lists{param("b"), immediate(0)}, immediate(0), GP64()
-	here, beyond := s.load(counting), s.load(counting.Offset(64))
-	bytes := func(value uint64) vec { return s.constant(1, value) }
-	copySizes, all := s.constant(4, 0x05030200), bytes(255)
-	two, three, longest, sixBits, block, stops := bytes(2), bytes(3), bytes(61), bytes(63), bytes(64), bytes(stop)
-	blockStart, blockWords, entry := s.zero(), s.constant(2, 64), s.zero()
-	var lanesWithBit [5]reg.OpmaskVirtual
-	for bit := range lanesWithBit {
-		lanesWithBit[bit] = maskWhere(VPTESTMB, bytes(1<<bit), here)
-	}
-	stopped, end := newLabel("stopped"), newLabel("end")
-	loop(64, func() {
-		PREFETCHT0(input.at(1024))
-		tags := s.load(input.at(0))
-		kinds := s.and(three, tags)
-		sizes := s.apply(VPSHUFB, kinds, copySizes)
-		VPADDB(two, s.and(sixBits, s.apply(VPSRLW, U8(2), tags)), maskWhere(VPTESTNMB, three, tags), sizes)
-		jumps := s.apply(VPADDB, here, sizes)
-		VMOVDQU8(stops, maskWhere(VPTESTMB, input.at(4), all, maskWhere(VPCMPEQB, three, kinds)), jumps)
-		VMOVDQU8(stops, maskWhere(VPCMPGTB, longest, sizes), jumps)
-		places := s.apply(VMOVUPS, entry)
-		for _, lanes := range lanesWithBit {
-			VPERMI2B(beyond, jumps, lanes, places)
-			VPERMI2B(beyond, jumps, jumps)
-		}
-		for i, list := range []int{tagsAt, lowsAt, highsAt, topsAt} {
-			VMOVUPS(s.apply(VPERMB, input.at(i), places).AsY(), l.at(list, 1))
-		}
-		VMOVUPS(s.apply(VPADDW, blockStart, s.apply(VPMOVZXBW, places.AsY())), l.at(placesAt, 2))
-		found, exit := GP64(), s.apply(VPERMB, jumps, entry)
-		KMOVD(maskWhere(VPCMPGTB, places, block), found.As32())
-		POPCNTL(found.As32(), found.As32())
-		ADDQ(found, l.i)
-		VPEXTRB(U8(0), exit.AsX(), next.As32())
-		CMPL(next.As32(), U8(stop))
-		JEQ(LabelRef(stopped))
-		VPSUBB(block, exit, entry)
-		VPADDW(blockWords, blockStart, blockStart)
-		ADDQ(U8(64), done)
-	}, input)
-	LEAQ(Mem{Base: done, Index: next, Scale: 1, Disp: -64}, next)
-	JMP(LabelRef(end))
-	Label(stopped)
-	DECQ(l.i)
-	MOVWQZX(l.at(placesAt, 2), next)
-	Label(end)
-	Store(l.i, Return("r"))
-	Store(next, Return("s"))
-}
-
 // snappyPlan works out where each of n listed elements goes, from x on, and comes from. The input
 // is at y. It returns where they end, and something but 0 if one refers to before the output.
 func (s isa) snappyPlan() {
-	l := lists{param("b"), immediate(0)}
-	words := func(value uint64) vec { return s.constant(4, value) }
-	zero, one, three, four, seven, last, short, history := s.zero(), words(1), words(3), words(4), words(7), words(15), words(16), words(64)
-	end, literals := s.broadcast(4, param("x")), s.apply(VPADDD, one, s.broadcast(4, param("y")))
-	wrong := maskWhere(VPTESTMD, zero, zero)
-	loop(16, func() {
-		tags, offsets := s.apply(VPMOVZXBD, l.at(tagsAt, 1)), s.apply(VPMOVZXBD, l.at(highsAt, 1))
-		kinds := s.and(three, tags)
-		copies, brief, far := maskWhere(VPTESTMD, kinds, kinds), maskWhere(VPCMPEQD, one, kinds), maskWhere(VPCMPEQD, three, kinds)
-		stated := s.apply(VPSRLD, U8(2), tags)
-		lengths := s.apply(VPADDD, one, stated)
-		VPADDD(four, s.and(seven, stated), brief, lengths)
-		VPSRLD(U8(5), tags, brief, offsets)
-		offsets = s.apply(VORPS, s.apply(VPMOVZXBD, l.at(lowsAt, 1)), s.apply(VPSLLD, U8(8), offsets))
-		VPORD(s.apply(VPSLLD, U8(16), s.apply(VPMOVZXBD, l.at(topsAt, 1))), offsets, far, offsets)
+	l, group, wrong := lists{param("b"), immediate(0)}, s.lanes(4), immediate(0)
+	end, literals := s.broadcast(4, param("x")), s.apply(VPADDD, s.word(1), s.broadcast(4, param("y")))
+	history, moved := s.snappySizes()
+	zero, one := s.zero(), s.word(1)
+	loop(group, func() {
+		list := func(offset int) vec { return s.apply(VPMOVZXBD, l.at(offset, 1)) }
+		tags := list(tagsAt)
+		kinds, stated := s.and(s.word(3), tags), s.apply(VPSRLD, U8(2), tags)
+		copies, brief := s.greater(kinds, zero), s.equal(kinds, one)
+		lengths := s.choose(brief, s.apply(VPADDD, s.word(4), s.and(s.word(7), stated)), s.apply(VPADDD, one, stated))
+		offsets := s.choose(brief, s.apply(VPSRLD, U8(5), tags), list(highsAt))
+		offsets = s.apply(VORPS, list(lowsAt), s.apply(VPSLLD, U8(8), offsets))
+		offsets = s.choose(s.equal(kinds, s.word(3)), s.apply(VORPS, s.apply(VPSLLD, U8(16), list(topsAt)), offsets), offsets)
 
-		ends := lengths
-		for shift := 1; shift < 16; shift *= 2 {
-			ends = s.apply(VPADDD, s.apply(VALIGND, U8(16-shift), zero, ends), ends)
-		}
-		ends = s.apply(VPADDD, end, ends)
-		VPERMD(ends, last, end)
+		ends := s.apply(VPADDD, end, s.runningSums(lengths, zero))
+		VPERMD(ends, s.word(uint64(group-1)), end)
 		starts := s.apply(VPSUBD, lengths, ends)
 		VMOVUPS(starts, l.at(startsAt, 4))
-		const notLess = 5
-		KORW(maskWhere(VPCMPUD, U8(notLess), starts, s.apply(VPSUBD, one, offsets), copies), wrong, wrong)
+		ORL(s.bitsOf(s.both(copies, s.either(s.equal(offsets, zero), s.greater(offsets, starts)))), wrong.As32())
 
 		// A group is hard if an element is long or overlaps its source, or if many are near theirs.
-		near, awkward := maskWhere(VPCMPD, U8(notLess), offsets, history, copies), maskWhere(VPCMPGTD, offsets, lengths, copies)
-		KORW(maskWhere(VPCMPGTD, short, lengths), awkward, awkward)
-		hard, crowd := GP32(), GP32()
-		KMOVW(awkward, hard)
-		KMOVW(near, crowd)
+		near := s.unless(copies, s.greater(offsets, s.word(uint64(history))))
+		hard := s.bitsOf(s.either(s.greater(lengths, s.word(uint64(moved))), s.both(copies, s.greater(lengths, offsets))))
+		crowd := s.bitsOf(near)
 		POPCNTL(crowd, crowd)
-		SHRL(U8(2), crowd)
+		SHRL(U8(bits.Len(uint(group/8))), crowd)
 		ORL(crowd, hard)
 		NEGL(hard)
 		SBBL(hard, hard)
 		MOVB(hard.As8(), l.at(hardAt, 1))
-		remembered := K()
-		KMOVW(hard, remembered)
-		KANDW(near, remembered, remembered)
-		KANDNW(copies, remembered, copies)
+		remembered := s.both(near, s.conditionOf(hard))
 		sources := s.apply(VPADDD, literals, s.apply(VPMOVZXWD, l.at(placesAt, 2)))
-		VPSUBD(offsets, starts, copies, sources)
-		VMOVUPS(sources, l.at(sourcesAt, 4))
-		VPADDD(s.apply(VPSLLD, U8(7), offsets), lengths, near, lengths)
-		VMOVUPS(lengths, l.at(ordersAt, 4))
-		ADDQ(U8(16), l.i)
+		VMOVUPS(s.choose(s.unless(copies, remembered), s.apply(VPSUBD, offsets, starts), sources), l.at(sourcesAt, 4))
+		VMOVUPS(s.choose(near, s.apply(VPADDD, s.apply(VPSLLD, U8(7), offsets), lengths), lengths), l.at(ordersAt, 4))
+		ADDQ(U8(group), l.i)
 	})
-	r, failed := GP64(), GP64()
+	r := GP64()
 	VMOVD(end.AsX(), l.at(startsAt, 4))
 	VMOVD(end.AsX(), r.As32())
-	KMOVW(wrong, failed.As32())
 	Store(r, Return("r"))
-	Store(failed, Return("s"))
+	Store(wrong, Return("s"))
+}
+
+// runningSums adds to each lane of 4 bytes all those before it.
+func (s isa) runningSums(v, zero vec) vec {
+	if s == avx512 {
+		for shift := 1; shift < 16; shift *= 2 {
+			v = s.apply(VPADDD, s.apply(VALIGND, U8(16-shift), zero, v), v)
+		}
+		return v
+	}
+	v = s.apply(VPADDD, s.apply(three(VPSLLDQ), U8(4), v), v)
+	v = s.apply(VPADDD, s.apply(three(VPSLLDQ), U8(8), v), v)
+	lower := YMM()
+	VINSERTI128(U8(1), s.apply(VPSHUFD, U8(0xff), v).AsX(), zero, lower)
+	return s.apply(VPADDD, lower, v)
 }
 
 // snappyCopy carries out n planned elements within dst. c is kernels.snappyOrders.
 //
-// Each of an easy group moves 16 bytes. A hard group keeps the last 64 bytes of output in a
-// register, and one permutation shifts any element into that. So no load has to wait for the stores
-// just before it, and no element takes a branch.
+// Each of an easy group moves one vector. A hard group keeps the end of the output in a register,
+// and permutes each element into that. So no load has to wait for the stores just before it, and
+// no element takes a branch, unless it is longer than the register.
 func (s isa) snappyCopy() {
 	dst, orders, l := param("dst"), param("c"), lists{param("b"), immediate(0)}
+	group := s.lanes(4)
+	kept, moved := s.snappySizes()
 	number := func(list, i int) reg.GPVirtual {
 		r := GP64()
 		MOVL(l.at(list+4*i, 4), r.As32())
@@ -177,7 +121,7 @@ func (s isa) snappyCopy() {
 	in := func(base, offset reg.Register) Mem { return Mem{Base: base, Index: offset, Scale: 1} }
 	// The addresses of several stores are loaded before the first, as in scatter.
 	each := func(first int, body func(i int, to Mem)) {
-		for from := 0; from < 16; from += 4 {
+		for from := 0; from < group; from += 4 {
 			var starts [4]reg.GPVirtual
 			for i := range starts {
 				starts[i] = number(startsAt, first+from+i)
@@ -187,23 +131,67 @@ func (s isa) snappyCopy() {
 			}
 		}
 	}
-	hard, next := newLabel("hard"), newLabel("next")
-	loop(16, func() {
+	var rare []func() // code that lies outside the loop
+	shiftIn := func(history vec, source, order reg.GPVirtual, end Mem) {
+		VPERMT2B(in(dst, source), s.load(in(orders, order)), history)
+		VMOVUPS(history, end.Offset(-kept))
+	}
+	if s == avx2 {
+		toHistory, top := s.constant(1, 128-64).AsX(), s.constant(1, 128).AsX()
+		piece := func(history vec, source, order reg.GPVirtual, end Mem) {
+			places, fresh := XMM(), XMM()
+			VPADDB(in(orders, order).Offset(64-kept), toHistory, places)
+			VPSHUFB(places, history, history)
+			VPXOR(top, places, places)
+			VMOVUPS(in(dst, source), fresh)
+			VPSHUFB(places, fresh, fresh)
+			VPOR(fresh, history, history)
+			VMOVUPS(history, end.Offset(-kept))
+		}
+		shiftIn = func(history vec, source, order reg.GPVirtual, end Mem) {
+			long, short, left := newLabel("long"), newLabel("short"), GP64()
+			Label(short)
+			LEAL(Mem{Base: order, Disp: -1}, left.As32())
+			TESTB(U8(128-kept), left.As8())
+			JNZ(LabelRef(long))
+			piece(history, source, order, end)
+			rare = append(rare, func() { // a whole register of it comes first
+				Label(long)
+				whole := GP64()
+				MOVQ(order, whole)
+				ANDQ(I8(-128), whole)
+				ADDQ(U8(kept), whole)
+				SUBQ(U8(kept), order)
+				MOVQ(order, left)
+				ANDQ(U8(127), left)
+				NEGQ(left)
+				ADDQ(end.Index, left)
+				piece(history, source, whole, in(dst, left))
+				ADDQ(U8(kept), source)
+				JMP(LabelRef(short))
+			})
+		}
+	}
+	hard, next, end := newLabel("hard"), newLabel("next"), newLabel("end")
+	loop(group, func() {
 		CMPB(l.at(hardAt, 1), U8(0))
 		JNE(LabelRef(hard))
 		each(0, func(i int, start Mem) {
-			x := XMM()
-			VMOVUPS(in(dst, number(sourcesAt, i)), x)
-			VMOVUPS(x, start)
+			v := vectorOf(moved)
+			VMOVUPS(in(dst, number(sourcesAt, i)), v)
+			VMOVUPS(v, start)
 		})
 		JMP(LabelRef(next))
 		Label(hard)
-		history := s.load(in(dst, number(startsAt, 0)).Offset(-64))
-		each(1, func(i int, end Mem) {
-			VPERMT2B(in(dst, number(sourcesAt, i)), s.load(in(orders, number(ordersAt, i))), history)
-			VMOVUPS(history, end.Offset(-64))
-		})
+		history := vectorOf(kept)
+		VMOVUPS(in(dst, number(startsAt, 0)).Offset(-kept), history)
+		each(1, func(i int, end Mem) { shiftIn(history, number(sourcesAt, i), number(ordersAt, i), end) })
 		Label(next)
-		ADDQ(U8(16), l.i)
+		ADDQ(U8(group), l.i)
 	})
+	JMP(LabelRef(end))
+	for _, emit := range rare {
+		emit()
+	}
+	Label(end)
 }
