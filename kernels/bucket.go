@@ -67,7 +67,7 @@ var noExtras [blockRows]int64
 func probeHomes(ids []int32, buckets []Bucket, hashes []uint64, extras []int64) {
 	hashes, extras = hashes[:len(ids)], extras[:len(ids)]
 	for i, home := range ids {
-		b, hash := at(buckets, int(home)), hashes[i]
+		b, hash := at(buckets, int(uint32(home))), hashes[i]
 		slot := when(b.hashes[3] == hash, b.slots[3], 0)
 		slot = when(b.hashes[2] == hash, b.slots[2], slot)
 		slot = when(b.hashes[1] == hash, b.slots[1], slot)

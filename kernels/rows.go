@@ -25,11 +25,15 @@ func blocks[T any](values []T, done int) iter.Seq2[int, []T] {
 // It pays only if the body of the loop is small enough to be inlined, which TestLoopsAreInlined holds.
 func unrolled[T any](values []T) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
-		i := 0
-		for ; i < len(values)-7; i += 8 {
-			v := (*[8]T)(unsafe.Pointer(&values[i]))
+		// The pointer moves, so that every load has a constant offset, but it never passes the end.
+		i, next := 0, unsafe.Pointer(unsafe.SliceData(values))
+		for ; i < len(values)-7; next = unsafe.Add(next, unsafe.Sizeof([8]T{})) {
+			v := (*[8]T)(next)
 			if !yield(i, v[0]) || !yield(i+1, v[1]) || !yield(i+2, v[2]) || !yield(i+3, v[3]) ||
 				!yield(i+4, v[4]) || !yield(i+5, v[5]) || !yield(i+6, v[6]) || !yield(i+7, v[7]) {
+				return
+			}
+			if i += 8; i == len(values) {
 				return
 			}
 		}

@@ -29,16 +29,15 @@ func (s States) scatter(f routine, ids []int32, values *byte, y uint64) (done in
 // is stored to: where speculative store bypass is disabled, a load waits for the address of every earlier store.
 func (s States) each(ids []int32) iter.Seq2[int, unsafe.Pointer] {
 	return func(yield func(int, unsafe.Pointer) bool) {
-		base, stride, i := unsafe.Pointer(unsafe.SliceData(s.Words)), 8*s.Stride, 0
+		base, stride, i := unsafe.Pointer(unsafe.SliceData(s.Words)), uintptr(8*s.Stride), 0
+		of := func(i int) unsafe.Pointer { return unsafe.Add(base, uintptr(uint32(*at(ids, i)+1))*stride) }
 		for ; i < len(ids)-3; i += 4 {
-			four := (*[4]int32)(unsafe.Pointer(&ids[i]))
-			a, b := unsafe.Add(base, (int(four[0])+1)*stride), unsafe.Add(base, (int(four[1])+1)*stride)
-			c, d := unsafe.Add(base, (int(four[2])+1)*stride), unsafe.Add(base, (int(four[3])+1)*stride)
+			a, b, c, d := of(i), of(i+1), of(i+2), of(i+3)
 			if !yield(i, a) || !yield(i+1, b) || !yield(i+2, c) || !yield(i+3, d) {
 				return
 			}
 		}
-		for ; i < len(ids) && yield(i, unsafe.Add(base, (int(ids[i])+1)*stride)); i++ {
+		for ; i < len(ids) && yield(i, of(i)); i++ {
 		}
 	}
 }
@@ -75,15 +74,20 @@ func ScatterSum(s States, ids []int32, values []int64) int {
 	if stopped > 0 {
 		return int(stopped) - 1
 	}
-	values, stop := values[done:], len(ids)
-	for i, address := range s.each(ids[done:]) {
+	return done + s.sum(ids[done:], values[done:])
+}
+
+func (s States) sum(ids []int32, values []int64) int {
+	stop := len(ids)
+	s.each(ids)(func(i int, address unsafe.Pointer) bool { // a range loop with a break would check its own state for each row
 		state, v := (*[2]int64)(address), *at(values, i)
-		sum := state[1] + v
-		if state[0], state[1] = state[0]+1, sum; ((sum-v)^sum)&(v^sum) < 0 {
-			stop = done + i
-			break
+		old := state[1]
+		if state[0], state[1] = state[0]+1, old+v; (old^(old+v))&(v^(old+v)) < 0 {
+			stop = i
+			return false
 		}
-	}
+		return true
+	})
 	return stop
 }
 

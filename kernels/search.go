@@ -95,8 +95,10 @@ func agree(text, needle []byte, x, y int) (word uint64) {
 	a, b, c, d := uint64(needle[0])*everyByte, uint64(needle[x/2])*everyByte, uint64(needle[x])*everyByte, uint64(needle[y])*everyByte
 	for i := 0; i < 64; i += 8 {
 		differs := (wordAt(text, i) ^ a) | (wordAt(second, i) ^ b) | (wordAt(third, i) ^ c) | (wordAt(fourth, i) ^ d)
-		zeros := topBits &^ (differs&^topBits + (topBits - everyByte) | differs)
-		word = word>>8 | zeros*0x0002040810204081&(0xff<<56) // the product has the eight top bits side by side
+		if (differs-everyByte)&^differs&topBits != 0 { // some byte is 0
+			zeros := topBits &^ (differs&^topBits + (topBits - everyByte) | differs)
+			word |= zeros * 0x0002040810204081 >> 56 << i // the product has the eight top bits side by side
+		}
 	}
 	return word
 }

@@ -64,7 +64,9 @@ func (s isa) narrow() {
 func (s isa) arithmetic() {
 	s.routine("add", "[Add]", func() { s.integers(s.binary(VPADDQ)) })
 	s.routine("subtract", "[Subtract]", func() { s.integers(s.binary(VPSUBQ)) })
-	s.routine("multiply", "[Multiply]", func() { s.integers(s.multiply) })
+	s.routine("multiply", "[Multiply]", func() {
+		s.integers(func(b, a vec) vec { return s.multiply(s.factor(a), s.factor(b)) })
+	})
 	s.routine("addFloat", "[AddFloat]", func() { s.floats(VADDPD) })
 	s.routine("subtractFloat", "[SubtractFloat]", func() { s.floats(VSUBPD) })
 	s.routine("multiplyFloat", "[MultiplyFloat]", func() { s.floats(VMULPD) })

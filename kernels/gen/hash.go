@@ -24,11 +24,12 @@ func (s isa) hashing() {
 // mix sets dst to Mix(a ^ seed). The multipliers are those of kernels.Mix.
 func (s isa) mix(seed func(dst Mem) Op) {
 	dst, a := values("dst", 8), values("a", 8)
-	multipliers := []vec{s.constant(8, 0x9e3779b97f4a7c15), s.constant(8, 0xd6e8feb86659fd93)}
+	multipliers := []factor{s.factor(s.constant(8, 0x9e3779b97f4a7c15)), s.factor(s.constant(8, 0xd6e8feb86659fd93))}
 	s.eachVector(func(row int) {
 		v := s.xor(seed(dst.at(row)), s.load(a.at(row)))
 		for _, m := range multipliers {
-			v = s.multiply(s.xor(v, s.apply(VPSRLQ, U8(32), v)), m)
+			high := s.apply(VPSRLQ, U8(32), v)
+			v = s.multiply(factor{s.xor(v, high), high}, m)
 		}
 		VMOVUPS(v, dst.at(row))
 	}, dst, a)
@@ -47,11 +48,11 @@ func (s isa) pack() {
 // probeBloom tests the keys a, with the seed x, against the 2^(32-y) words at b. It follows kernels.bloomPlace.
 func (s isa) probeBloom() {
 	a, words, seed, shift := values("a", 8), param("b"), s.broadcast(8, param("x")), s.broadcast(4, param("y"))
-	wide, narrow, five := s.constant(8, 0x9e3779b97f4a7c15), s.constant(4, 0x85ebca6b), s.constant(4, 31)
+	wide, narrow, five := s.factor(s.constant(8, 0x9e3779b97f4a7c15)), s.constant(4, 0x85ebca6b), s.constant(4, 31)
 	inOrder := s.unzipper()
 	s.maskLoop(4, false, func(row int) reg.GPVirtual {
-		first := s.multiply(s.xor(a.at(row), seed), wide)
-		second := s.multiply(s.xor(a.at(row+s.lanes(8)), seed), wide)
+		first := s.multiply(s.factor(s.xor(a.at(row), seed)), wide)
+		second := s.multiply(s.factor(s.xor(a.at(row+s.lanes(8)), seed)), wide)
 		low, high := s.apply(VSHUFPS, U8(0x88), second, first), s.apply(VSHUFPS, U8(0xdd), second, first)
 		mixed := s.apply(VPMULLD, narrow, s.xor(s.xor(low, high), s.apply(VPSRLD, U8(16), high)))
 		word := s.gather(VPGATHERDD, words, s.apply(VPSRLVD, shift, mixed), 4)

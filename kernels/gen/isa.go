@@ -133,15 +133,23 @@ func (s isa) signs(width int, v vec) reg.GPVirtual {
 	return r
 }
 
-// multiply gives the low 64 bits of each product.
-func (s isa) multiply(a, b vec) vec {
+// A factor is a vector of 64-bit lanes, with their high halves, which AVX2 needs to multiply.
+type factor struct{ whole, high vec }
+
+func (s isa) factor(v vec) factor {
 	if s == avx512 {
-		return s.apply(VPMULLQ, a, b)
+		return factor{whole: v}
 	}
-	left := s.apply(VPMULUDQ, s.apply(VPSRLQ, U8(32), a), b)
-	right := s.apply(VPMULUDQ, s.apply(VPSRLQ, U8(32), b), a)
-	cross := s.apply(VPSLLQ, U8(32), s.apply(VPADDQ, left, right))
-	return s.apply(VPADDQ, cross, s.apply(VPMULUDQ, a, b))
+	return factor{v, s.apply(VPSRLQ, U8(32), v)}
+}
+
+// multiply gives the low 64 bits of each product.
+func (s isa) multiply(a, b factor) vec {
+	if s == avx512 {
+		return s.apply(VPMULLQ, a.whole, b.whole)
+	}
+	cross := s.apply(VPADDQ, s.apply(VPMULUDQ, a.high, b.whole), s.apply(VPMULUDQ, b.high, a.whole))
+	return s.apply(VPADDQ, s.apply(VPSLLQ, U8(32), cross), s.apply(VPMULUDQ, a.whole, b.whole))
 }
 
 // gather loads base[index] for each lane, with op one of the VPGATHER forms.
