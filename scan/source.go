@@ -37,7 +37,8 @@ type Source interface {
 type Info struct {
 	Name   string // for plans and errors
 	Schema *arrow.Schema
-	Rows   int64 // or [UnknownRows]
+	Rows   int64 // about how many, or [UnknownRows]
+	Err    error // why it cannot be read, for preparing a plan to report
 
 	SortedBy   []expr.SortKey
 	Reversible bool // it heeds [Request.Direction]

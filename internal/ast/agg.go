@@ -3,6 +3,8 @@ package ast
 import (
 	"fmt"
 	"strings"
+
+	"github.com/volley-arrow/volley/internal/native"
 )
 
 // An Agg is like an Expr, for a call of an aggregate.
@@ -18,6 +20,7 @@ type Call struct {
 	Fraction *float64 // of a quantile
 	Distinct bool
 	Where    []*Node
+	Native   *native.Aggregate // a user's; Op is then its stored name
 }
 
 // NewAgg returns an aggregate.
@@ -52,7 +55,11 @@ func (c Call) String() string {
 	if c.Distinct {
 		args[0] = "distinct " + args[0]
 	}
-	text := c.Op + "(" + strings.Join(args, ", ") + ")"
+	name := c.Op
+	if c.Native != nil {
+		name = c.Native.Name
+	}
+	text := name + "(" + strings.Join(args, ", ") + ")"
 	switch len(c.Where) {
 	case 0:
 		return text

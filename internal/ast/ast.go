@@ -4,13 +4,14 @@ package ast
 
 import "github.com/apache/arrow-go/v18/arrow"
 
-// The operations that are not calls of a function.
+// The operations that are not calls of a built-in function.
 const (
 	Column  = "column"
 	Literal = "literal" // a Go value
 	Date    = "date"    // a literal in text
 	Decimal = "decimal" // likewise
 	Param   = "param"
+	Native  = "native" // a user's function, which is the Value
 )
 
 // A Node is an immutable operation on its arguments.

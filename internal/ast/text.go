@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/internal/native"
 )
 
 // maxText is where the text of an expression is cut, however large the expression.
@@ -97,8 +99,10 @@ func (p *printer) print(n *Node, within, depth int) {
 		list(n.Args, " "+n.Op+" ", own+1, own+1)
 	case infix:
 		list(n.Args, " "+n.Op+" ", own, own+1)
-	case len(n.Args) == 0 && n.Op == "count":
-		p.WriteString(n.Op + "(*)")
+	case n.Op == Native:
+		p.WriteString(n.Value.(*native.Function).Name + "(")
+		list(n.Args, ", ", 0, 0)
+		p.WriteString(")")
 	default:
 		p.WriteString(n.Op + "(")
 		list(n.Args, ", ", 0, 0)

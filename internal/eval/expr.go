@@ -56,6 +56,7 @@ type Expr struct {
 	seesNulls bool // the kernel decides what is NULL
 	slow      bool // this operation costs more than a few instructions for a row
 	costly    bool // it, or one below it, does
+	guarded   bool // see [Expr.Guarded]
 	constant  bool
 	id        Identity
 }
@@ -68,13 +69,13 @@ type steer func(n *Node, b *batch.Batch) error
 
 // seal derives what follows from the arguments, and returns e.
 func (e *Expr) seal() *Expr {
-	e.Size, e.costly, e.constant = 1, e.slow, e.op != ast.Column
+	e.Size, e.costly, e.constant = 1, e.slow || e.op == ast.Native, e.op != ast.Column
 	identity := append(make([]byte, 0, 128), e.op...)
 	identity = binary.AppendUvarint(append(identity, 0), uint64(e.column))
 	identity = binary.AppendUvarint(identity, uint64(len(e.args)))
 	for _, arg := range e.args {
 		e.Size += arg.Size
-		e.CanFail = e.CanFail || arg.CanFail
+		e.CanFail, e.guarded = e.CanFail || arg.CanFail, e.guarded || arg.guarded && !arg.constant
 		e.costly = e.costly || arg.costly && !arg.constant
 		e.constant, e.deferred = e.constant && arg.constant, e.deferred || arg.deferred
 		id := arg.id.Bytes()

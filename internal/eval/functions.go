@@ -76,5 +76,5 @@ var functions = map[string]binding{
 
 // forms are the operations whose node holds more than arguments.
 var forms = map[string]func(n *ast.Node, args []*Expr) (*Expr, error){
-	"in": bindIn, "in_bitmap": bindInBitmap, "maybe_in": bindMaybeIn, "cast": bindCast, "try_cast": bindCast,
+	"in": bindIn, "in_bitmap": bindInBitmap, "maybe_in": bindMaybeIn, "cast": bindCast, "try_cast": bindCast, ast.Native: bindNative,
 }

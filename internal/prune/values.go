@@ -18,6 +18,9 @@ type values struct {
 
 // byValues returns the test of a marker, which reads only the columns of some expressions.
 func (p *Pruner) byValues(reads []*eval.Expr, newMarker func(*eval.Compiler) scan.Marker) test {
+	if slices.ContainsFunc(reads, (*eval.Expr).Guarded) {
+		return all()
+	}
 	t := &values{newMarker: newMarker}
 	for stack, seen := slices.Clone(reads), map[eval.Identity]bool{}; len(stack) > 0; {
 		e := stack[len(stack)-1]

@@ -111,7 +111,11 @@ func resolve(written ast.Call, args []*eval.Expr) (*Call, error) {
 	for _, arg := range args {
 		c.types = append(c.types, arg.Type)
 	}
-	err := functions[written.Op](c, written.Op)
+	bind := functions[written.Op]
+	if written.Native != nil {
+		bind = bindNative
+	}
+	err := bind(c, written.Op)
 	if err == nil && written.Distinct {
 		err = bindDistinct(c)
 	}

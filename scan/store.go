@@ -1,0 +1,180 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/batch"
+)
+
+// Store is a source of your own storage: any table that lies in segments, and can be read a column at a time.
+// Each scan of it calls open, and reads that [Snapshot]. A query may scan it more than once, as to look at its ends.
+//
+// It is asked for only the columns that a query uses, only in the segments that its statistics do not rule
+// out, and only in the chunks in which a row has passed the filters and joins so far. What it gives is checked:
+// a wrong type or length, or a NULL in a field that is not nullable, is [batch.ErrCorrupt].
+func Store(schema *arrow.Schema, open func(context.Context) (Snapshot, error), opts ...Option) Source {
+	info := Info{Name: "store", Schema: schema, Rows: UnknownRows, Reversible: true}
+	info.NoNulls = func(field int, _ bool) bool { return !schema.Field(field).Nullable }
+	return &storeSource{info.With(opts...), open}
+}
+
+// A Snapshot is a store's rows as one run sees them. Only Segments and Read are needed.
+//
+// Its functions are called from several goroutines, and a panic in one is the query's error.
+// The scan releases the arrays that they return, so retain or slice one that you keep.
+type Snapshot struct {
+	// Segments has the number of rows in each segment, in their stored order.
+	Segments []int
+	// Read returns the rows of a chunk. It is called at most once for each.
+	Read func(context.Context, Chunk) (arrow.Array, error)
+	// Pick returns only some rows of a chunk, which count from the segment's start and ascend. It is
+	// called instead of Read while few rows are wanted, so supply it if that is cheaper.
+	Pick func(ctx context.Context, c Chunk, rows []int) (arrow.Array, error)
+	// Summarize returns the statistics of a column that a filter or a join is on. It is called at most once for each.
+	Summarize func(ctx context.Context, column string) (Summary, error)
+	// Close is called once, after all the others have returned and their arrays have been released.
+	Close func()
+
+	// Remote says that Read and Pick mostly wait. Other workers then have the CPU meanwhile.
+	Remote bool
+}
+
+// ChunkRows is the most rows in a chunk. A longer segment is cut at its multiples, and shared among the workers.
+const ChunkRows = 1 << 16
+
+// A Chunk is the rows [From, To) of one column of one segment.
+type Chunk struct {
+	Segment  int
+	Column   string
+	From, To int
+	// Allocator counts an array against the query's memory limit. Build with it; an array that is
+	// in memory anyway needs only to be sliced.
+	Allocator memory.Allocator
+}
+
+// A Summary is the statistics of one column, with an entry for each segment. Whatever is nil is unknown.
+type Summary struct {
+	// Min and Max have the column's type, or that of its dictionary's values, and a NULL for a bound that is
+	// unknown. No value of the segment, NULL and NaN aside, is outside them. They need not be tight.
+	Min, Max arrow.Array
+	// Nulls counts the NULLs, with a negative number where that is unknown.
+	Nulls []int
+	// NoNaN promises that a float column has none. Otherwise Max is of little use, since NaN is above every number.
+	NoNaN bool
+	// MayHold reports whether a segment may hold any of a few values, as a Bloom filter can. It borrows them.
+	// None is NULL or NaN, and a float's zero comes with both signs.
+	MayHold func(segment int, values arrow.Array) bool
+}
+
+// AboutRows guesses the length of a source that does not know it, such as a [Store] or a [Stream].
+// That only decides which side of a join is built, and how many workers and how much memory a query asks for.
+func AboutRows(rows int64) Option {
+	return func(info *Info) {
+		if info.Rows == UnknownRows && rows >= 0 {
+			info.Rows = rows
+		}
+	}
+}
+
+type storeSource struct {
+	info Info
+	open func(context.Context) (Snapshot, error)
+}
+
+func (s *storeSource) Info() Info { return s.info }
+
+func (s *storeSource) Open(ctx context.Context, r Request) (_ Splits, err error) {
+	if s.open == nil {
+		return nil, errors.New("the function that opens it is nil")
+	}
+	splits := &storeSplits{ctx: ctx, request: r, schema: s.info.Schema}
+	err = guarded(func() (err error) {
+		splits.Snapshot, err = s.open(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := splits.start(); err != nil {
+		splits.Close()
+		return nil, err
+	}
+	return splits, nil
+}
+
+// guarded calls a user's function, whose panic becomes the error. That is how an allocator refuses, too.
+func guarded(f func() error) (err error) {
+	batch.Guard(&err, nil, f)
+	if cause := errors.Unwrap(err); errors.Is(cause, batch.ErrMemoryLimit) {
+		return cause // without the stack
+	}
+	return err
+}
+
+// storeSplits are the chunks of one snapshot.
+type storeSplits struct {
+	Snapshot
+	ctx     context.Context
+	request Request
+	schema  *arrow.Schema
+
+	summaries map[int]*summary // by the column's place in the request
+	wanted    []int            // the segments that are left, in the order of reading
+	claimed   int              // chunks of the first
+}
+
+func (s *storeSplits) start() (err error) {
+	if s.Read == nil {
+		return errors.New("its Snapshot has no Read")
+	}
+	if i := slices.IndexFunc(s.Segments, func(rows int) bool { return rows < 0 }); i >= 0 {
+		return fmt.Errorf("%w: segment %d has %d rows", batch.ErrCorrupt, i, s.Segments[i])
+	}
+	s.Segments = slices.Clone(s.Segments)
+	if s.wanted, err = s.unpruned(0, len(s.Segments)); s.request.Direction != Forward {
+		slices.Reverse(s.wanted)
+	}
+	return err
+}
+
+func (s *storeSplits) field(column int) arrow.Field { return s.schema.Field(s.request.Columns[column]) }
+
+// claim returns the next chunk, without its column, or one of no rows at the end.
+func (s *storeSplits) claim(ctx context.Context) (Chunk, error) {
+	for ; len(s.wanted) > 0 && ctx.Err() == nil; s.wanted, s.claimed = s.wanted[1:], 0 {
+		segment := s.wanted[0]
+		rows, chunk := s.Segments[segment], s.claimed
+		chunks := (rows-1)/ChunkRows + 1
+		if chunk == chunks {
+			continue
+		}
+		if p := s.request.Pruner; chunk == 0 && p != nil && p.Tightens() {
+			if still, err := s.unpruned(segment, 1); err != nil {
+				return Chunk{}, err
+			} else if len(still) == 0 {
+				continue
+			}
+		}
+		if s.claimed++; s.request.Direction != Forward {
+			chunk = chunks - 1 - chunk
+		}
+		from := chunk * ChunkRows
+		return Chunk{Segment: segment, From: from, To: from + min(ChunkRows, rows-from)}, nil
+	}
+	return Chunk{}, ctx.Err()
+}
+
+func (s *storeSplits) Close() {
+	for _, summary := range s.summaries {
+		summary.release()
+	}
+	if s.Snapshot.Close != nil {
+		s.Snapshot.Close()
+	}
+}
