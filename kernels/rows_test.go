@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"testing"
 )
@@ -11,14 +12,16 @@ func TestLoopsAreInlined(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs the compiler")
 	}
-	listing, err := exec.Command("go", "test", "-c", "-o", t.TempDir(), "-gcflags=-S", ".").CombinedOutput()
-	if err != nil {
-		t.Fatal(err, string(listing))
+	program := filepath.Join(t.TempDir(), "program")
+	if output, err := exec.Command("go", "test", "-c", "-o", program).CombinedOutput(); err != nil {
+		t.Fatal(err, string(output))
 	}
-	if !regexp.MustCompile(`kernels\.inRange\[.* STEXT`).Match(listing) {
-		t.Fatal("the listing lacks the twins")
+	symbols, err := exec.Command("go", "tool", "nm", program).Output()
+	if err != nil || !regexp.MustCompile(`kernels\.inRange\[`).Match(symbols) {
+		t.Fatal("the twins are not among the symbols", err)
 	}
-	for _, call := range regexp.MustCompile(`(?m)/(?:rows|scatter)\.go:\d+\)\s+CALL\s+(?:[A-Z]\w+|\(R\d+\)|\S+-range\d\S*|\S+\.func\d\S*)$`).FindAll(listing, 5) {
-		t.Errorf("a loop has %s", call)
+	// The functions that take a block are the unexported ones.
+	for _, body := range regexp.MustCompile(`volley/kernels\.([a-z]\w*(\[.*\])?|Scatter\w+|States\.\w+)(-range\d|\..*(unrolled|each))\S*`).FindAll(symbols, -1) {
+		t.Errorf("%s is not inlined", body)
 	}
 }
