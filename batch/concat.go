@@ -39,7 +39,7 @@ func (v *Vector) Concat(parts []*Vector) error {
 
 func concatValues[T kernels.Value](dst []T, parts []*Vector, values func(*Vector) []T) {
 	for _, part := range parts {
-		dst = dst[copy(dst, values(part)):]
+		dst = dst[kernels.Copy(View[byte](dst), View[byte](values(part)), part.Ahead)/sizeOf[T]():]
 	}
 }
 

@@ -37,24 +37,23 @@ func NewExporter(t arrow.DataType) (ex *Exporter, err error) {
 // If mem is nil, buffers are recycled once released. Text is not: Arrow's strings point into it,
 // and a Go string must never change.
 func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, error) {
-	switch {
-	case mem != nil:
-	case v.Kind == Bytes:
-		mem = memory.DefaultAllocator
-	default:
-		mem = Recycler{}
+	forText := mem
+	if mem == nil {
+		mem, forText = Recycler{}, memory.DefaultAllocator
 	}
 	if v = v.Flat(); ex.codec != nil {
-		return ex.exportOpaque(mem, v)
+		return ex.exportOpaque(forText, v)
 	}
 	buffers := make([]*memory.Buffer, 1, 3)
 	defer func() { memory.ReleaseBuffers(buffers) }()
-	add := func(size int) []byte {
+	addFrom := func(mem memory.Allocator, size int) []byte {
 		buffer := memory.NewResizableBuffer(mem)
 		buffer.Resize(size)
 		buffers = append(buffers, buffer)
 		return buffer.Bytes()
 	}
+	add := func(size int) []byte { return addFrom(mem, size) }
+	addText := func(size int) []byte { return addFrom(forText, size) }
 	nulls, storage := 0, storageOf(ex.typ)
 	if v.Valid != nil {
 		nulls = v.Len - v.Valid.Count()
@@ -78,7 +77,7 @@ func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, er
 		copy(add(16*v.Len), View[byte](v.Int128s()))
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
 		offsets := View[int64](add(8 * (v.Len + 1)))
-		packText(add(v.TextBytes()), offsets, 0, v)
+		packText(addText(v.TextBytes()), offsets, 0, v)
 	case arrow.STRING, arrow.BINARY, arrow.STRING_VIEW, arrow.BINARY_VIEW:
 		size := v.TextBytes()
 		if size > math.MaxInt32 {
@@ -86,13 +85,13 @@ func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, er
 		}
 		if id == arrow.STRING || id == arrow.BINARY {
 			offsets := View[int32](add(4 * (v.Len + 1)))
-			packText(add(size), offsets, 0, v)
+			packText(addText(size), offsets, 0, v)
 		} else {
-			exportViews(v, add)
+			exportViews(v, addText)
 		}
 	case arrow.FIXED_SIZE_BINARY:
 		width := storage.(*arrow.FixedSizeBinaryType).ByteWidth
-		data := add(width * v.Len)
+		data := addText(width * v.Len)
 		for i := range v.Len {
 			copy(data[i*width:][:width], v.At(i))
 		}

@@ -11,14 +11,16 @@ import (
 // It radix-sorts by the top bits in which the first words differ, and then treats each group
 // of rows that still tie in the same way: by lower bits, by the next word, or by the next key.
 // So a common prefix costs one pass, and later words are read only for rows that need them.
+// Words that come in long ascending runs, as those of a merge do, are merged instead.
 type Sorter struct {
 	Arena *Arena
 
 	keys         []*Vector
 	order        []Direction
-	rows         []int32
+	rows, places []int32
 	words        []int64
 	items, spare []uint64
+	falls        []uint64
 	counts       kernels.RadixCounts
 }
 
@@ -30,8 +32,6 @@ func (s *Sorter) Sort(keys []*Vector, order []Direction, n int) []int32 {
 	s.keys, s.order = keys, order
 	kernels.Count(Scratch(s.Arena, &s.rows, n), 0)
 	Scratch(s.Arena, &s.words, n)
-	Scratch(s.Arena, &s.items, n)
-	Scratch(s.Arena, &s.spare, n)
 	s.byKey(0, n, 0)
 	return s.rows
 }
@@ -39,13 +39,15 @@ func (s *Sorter) Sort(keys []*Vector, order []Direction, n int) []int32 {
 // Free gives the scratch back.
 func (s *Sorter) Free() {
 	Free(s.Arena, &s.rows)
+	Free(s.Arena, &s.places)
+	Free(s.Arena, &s.falls)
 	Free(s.Arena, &s.words)
 	Free(s.Arena, &s.items)
 	Free(s.Arena, &s.spare)
 }
 
 // byKey sorts rows[from:to], which tie in the keys before this one.
-// Every step uses only that range of the scratch, so a caller's survives.
+// Every step uses only that range of the rows and words, so a caller's survives.
 func (s *Sorter) byKey(from, to, key int) {
 	if to-from < 2 || key == len(s.order) {
 		return
@@ -81,8 +83,15 @@ func (s *Sorter) byPart(from, to, key, part int) {
 	}
 	v, words := s.keys[key], s.words[from:to]
 	for ; ; part++ {
-		v.OrderWords(words, s.rows[from:to], part)
-		if lo, hi := kernels.MinMax(words, nil); lo < hi || !v.GoesOn(lo, part) {
+		if v.Kind.OneWord() && len(words) == len(s.rows) {
+			copy(words, v.Word(0))
+		} else {
+			v.OrderWords(words, s.rows[from:to], part)
+		}
+		if !v.GoesOn(words[0], part) {
+			break
+		}
+		if lo, hi := kernels.MinMax(words, nil); lo < hi {
 			break
 		}
 	}
@@ -120,41 +129,29 @@ func (s *Sorter) byWords(from, to int, onlyRows bool) {
 		insertionSort(words, rows)
 		return
 	}
-	sorted := 1
-	for sorted < len(words) && words[sorted-1] <= words[sorted] {
-		sorted++
-	}
-	if sorted == len(words) {
+	falls := kernels.Mask(Scratch(s.Arena, &s.falls, kernels.MaskWords(len(words)-1)))
+	kernels.Less(falls, words[1:], words[:len(words)-1])
+	runs := falls.Count() + 1
+	if runs == 1 {
 		return
 	}
 
-	// A few more bits than the rows need leave few of them tied.
 	lo, hi := kernels.MinMax(words, nil)
-	differing := bits.Len64(uint64(hi - lo))
-	used := bits.Len(uint(len(words))) + 1
-	if used > kernels.RadixBits/2 { // a second pass is needed anyway
-		used += 3
+	sort := s.radixSort
+	if kernels.MergesBest(runs, len(words)) {
+		sort = s.mergeRuns
 	}
-	used = min(used, differing, kernels.RadixBits)
-	shift, items, spare := (differing-used)&63, s.items[from:to], s.spare[from:to]
-	if onlyRows && shift == 0 {
-		kernels.Convert(items, rows)
-		kernels.Pack(View[int64](items), words, lo, 32)
-		kernels.Convert(rows, kernels.RadixSort(items, spare, used, &s.counts))
-		return
+	places := rows // which are their own numbers, if they are all
+	if len(rows) < len(s.rows) {
+		places = Scratch(s.Arena, &s.places, len(rows))
 	}
-	for i, word := range words {
-		items[i] = uint64(word-lo)>>shift<<32 | uint64(i)
+	shift := sort(places, words, lo, bits.Len64(uint64(hi-lo)))
+	if len(rows) < len(s.rows) {
+		permute(rows, places, s.items)
 	}
-	if result := kernels.RadixSort(items, spare, used, &s.counts); &result[0] != &items[0] {
-		items, spare = spare, items
+	if shift > 0 || !onlyRows {
+		permute(words, places, s.items)
 	}
-	places := View[int32](spare)[:len(words)]
-	kernels.Convert(places, items)
-	kernels.Gather(View[int64](items), words, places)
-	copy(words, View[int64](items))
-	kernels.Gather(View[int32](items), rows, places)
-	copy(rows, View[int32](items))
 	if shift == 0 {
 		return
 	}
@@ -174,6 +171,40 @@ func (s *Sorter) byWords(from, to int, onlyRows bool) {
 		s.byWords(from+start, from+end, onlyRows)
 		i = end - 1
 	}
+}
+
+// radixSort orders the places of some words, which differ from lo in so many bits. It returns how many low bits it has ignored.
+func (s *Sorter) radixSort(places []int32, words []int64, lo int64, differing int) (shift int) {
+	used := bits.Len(uint(len(words))) + 1 // a few more bits than the rows need leave few of them tied
+	if used > kernels.RadixBits/2 {        // a second pass is needed anyway
+		used += 3
+	}
+	used = min(used, differing, kernels.RadixBits)
+	items, spare := Scratch(s.Arena, &s.items, len(words)), Scratch(s.Arena, &s.spare, len(words))
+	kernels.MakeItems(items, words, lo, differing-used, 32, 0)
+	kernels.ItemNumbers(places, kernels.RadixSort(items, spare, used, &s.counts), 32)
+	return differing - used
+}
+
+// mergeRuns is like radixSort, for words that fall only where the sorter has marked it.
+func (s *Sorter) mergeRuns(places []int32, words []int64, lo int64, differing int) (shift int) {
+	n, numberBits := len(words), bits.Len(uint(len(words)))
+	shift = max(differing+numberBits-kernels.ItemBits, 0)
+	ends := append(kernels.Select(places, s.falls, n-1), int32(n-1))
+	size := n + len(ends)*kernels.RunGap
+	items, spare, start := Scratch(s.Arena, &s.items, size), Scratch(s.Arena, &s.spare, size), 0
+	for run := range ends {
+		ends[run]++
+		kernels.MakeItems(items[start+run*kernels.RunGap:], words[start:ends[run]], lo, shift, numberBits, start)
+		start = int(ends[run])
+	}
+	kernels.ItemNumbers(places, kernels.MergeRuns(items, spare, ends), numberBits)
+	return shift
+}
+
+func permute[T int32 | int64](values []T, places []int32, scratch []uint64) {
+	kernels.Gather(View[T](scratch), values, places)
+	copy(values, View[T](scratch))
 }
 
 func insertionSort(words []int64, rows []int32) {

@@ -31,10 +31,7 @@ func (v *Vector) TextBytes() int {
 	if v.contiguous() {
 		return int(v.Ends[v.Len-1] - v.Starts[0])
 	}
-	size := 0
-	for i, end := range v.Ends {
-		size += int(end - v.Starts[i])
-	}
+	size := kernels.SumLengths(v.Starts, v.Ends)
 	for row := range v.Valid.Unmarked(v.Len) {
 		size -= len(v.At(row))
 	}
@@ -50,31 +47,22 @@ func (v *Vector) contiguous() bool {
 // says, and sets offsets as Arrow does.
 func packText[T int32 | uint32 | int64](dst []byte, offsets []T, at int, v *Vector) {
 	offsets[0] = T(at)
-	offsets = offsets[1:][:v.Len]
+	next := offsets[1:][:v.Len]
 	if v.contiguous() {
-		copy(dst[at:], v.Data[v.Starts[0]:v.Ends[v.Len-1]])
-		shift := T(at) - T(v.Starts[0])
-		for i, end := range v.Ends[:len(offsets)] {
-			offsets[i] = T(end) + shift
-		}
+		kernels.Copy(dst[at:], v.Data[v.Starts[0]:v.Ends[v.Len-1]], v.Ahead)
+		kernels.Shift(next, v.Ends, T(at)-T(v.Starts[0]))
 		return
 	}
-	for i := range offsets {
-		start, length := int(v.Starts[i]), int(v.Ends[i]-v.Starts[i])
-		switch {
-		case v.IsNull(i):
-			length = 0
-		case length <= 16 && start+16 <= len(v.Data) && at+16 <= len(dst):
-			// Two moves, whose excess the next value overwrites, beat a call and its branches on the length.
-			from, to := v.Data[start:start+16], dst[at:at+16]
-			binary.LittleEndian.PutUint64(to, binary.LittleEndian.Uint64(from))
-			binary.LittleEndian.PutUint64(to[8:], binary.LittleEndian.Uint64(from[8:]))
-		default:
-			copy(dst[at:], v.At(i))
+	starts, ends, valid := v.Starts[:len(next)], v.Ends[:len(next)], v.Valid
+	for i := range next {
+		length := ends[i] - starts[i]
+		if valid != nil {
+			length *= uint32(valid[i>>6] >> (i & 63) & 1)
 		}
-		at += length
-		offsets[i] = T(at)
+		at += int(length)
+		next[i] = T(at)
 	}
+	kernels.PackTexts(dst[:at], offsets, v.Data, starts)
 }
 
 // compareText marks the rows in which a is below b and, unless same is nil, those in which they are equal.

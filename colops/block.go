@@ -10,8 +10,8 @@ import (
 
 // A Block is rows that outlive their batch. It is immutable, and any workers may share it.
 //
-// A column is a copy, or refers to the Arrow array that it came from, and is then loaded only if
-// and where it is needed.
+// A column is a copy, or refers to the Arrow array that it came from. It then has a vector that is
+// a view of that, or is loaded only if and where it is needed.
 type Block struct {
 	Len     int
 	Vectors []*batch.Vector // one is nil if its column is only in arrays
@@ -20,6 +20,7 @@ type Block struct {
 	arena  *batch.Arena
 	arrays []batch.Array
 	rows   []int32 // of the arrays; nil for all
+	lent   int     // its share of the arrays' bytes, if they are the query's own memory
 	refs   atomic.Int32
 }
 
@@ -68,6 +69,24 @@ func (b *Block) refer(arrays []batch.Array, sel batch.Selection) (err error) {
 	return nil
 }
 
+// view gives a column that the block refers to a vector as well.
+func (b *Block) view(l *PieceLoader, column int) error {
+	v := batch.NewVector(b.arena)
+	l.Piece = Piece{b, 0, b.Len}
+	err := l.Load(v, column, batch.Selection{})
+	b.Vectors[column], v.Ahead = v, nil
+	return err
+}
+
+// borrow counts the block's share of arrays that are the query's own memory.
+func (b *Block) borrow(bytes int) error {
+	err := b.arena.Reserve(int64(bytes))
+	if err == nil {
+		b.lent, b.Bytes = bytes, bytes
+	}
+	return err
+}
+
 func (b *Block) weight() int64 { return int64(b.Bytes) + 1<<10 }
 
 // Retain adds a reference.
@@ -89,6 +108,7 @@ func (b *Block) Release() {
 		}
 	}
 	batch.Free(b.arena, &b.rows)
+	b.arena.Release(int64(b.lent))
 }
 
 // A Piece is consecutive rows of a block.
@@ -135,7 +155,7 @@ func (l *PieceLoader) Load(dst *batch.Vector, column int, sel batch.Selection) (
 
 // Arrow implements [batch.ArrowLoader].
 func (l *PieceLoader) Arrow(column int) (arrow.ArrayData, int) {
-	if column >= len(l.arrays) || l.rows != nil {
+	if column >= len(l.arrays) || l.rows != nil || l.lent > 0 {
 		return nil, 0
 	}
 	return l.arrays[column].Data, l.arrays[column].From + l.From

@@ -2,7 +2,6 @@ package colops
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
@@ -22,8 +21,7 @@ type Feed struct {
 	Input
 	Meter   *Meter
 	Ordered bool
-	Order   []batch.Direction // of its first columns, which is checked within each block
-	Copied  int               // so many first columns are copied even if they are in Arrow arrays
+	Order   []batch.Direction // of its first columns, which every block has as vectors, and is checked within each
 	Eager   bool              // it starts with all its workers
 	Vital   bool              // its error fails the query at once, not when it is reached
 
@@ -52,8 +50,7 @@ func (f *Feed) Start(q *Query) {
 		f.query.failed = func(err error) { q.Fail(f.named(err)) }
 	}
 	work := func(l *lane[*Block]) error {
-		stage := &blockStage{Feed: f, deliver: l.deliver, comparer: batch.Comparer{Arena: f.Meter.Arena}, vectors: make([]*batch.Vector, len(f.Columns))}
-		return f.pipeline.drive(l.worker, f.query.Coalesce(f.Meter.Arena, f.Columns, stage), f.Meter, l)
+		return f.pipeline.drive(l.worker, f.query.Coalesce(f.Meter.Arena, f.Columns, f.newBlockStage(l.deliver)), f.Meter, l)
 	}
 	f.queue.add(f.query, f.Meter, func(l *lane[*Block]) (err error) {
 		if f.pipeline, err = f.Open(f.query); err != nil {
@@ -119,70 +116,3 @@ func (f *Feed) Stop() {
 func (f *Feed) Unsorted() error { return f.named(errBackwards) }
 
 var errBackwards = fmt.Errorf("%w: a row belongs before the one that it follows", batch.ErrUnsorted)
-
-// A blockStage turns batches into blocks.
-type blockStage struct {
-	*Feed
-	deliver         func(*Block) error
-	comparer        batch.Comparer
-	vectors, copied []*batch.Vector
-	rows            int64 // that it has delivered
-}
-
-func (s *blockStage) Push(b *batch.Batch) error {
-	var arrays []batch.Array
-	for i, column := range s.Columns {
-		s.vectors[i] = nil
-		if a := b.Origin(column); !s.Stream && s.query.Uses(ZeroCopy) && a.Data != nil && batch.ValueType(a.Data.DataType()) == a.Data.DataType() {
-			if arrays == nil {
-				arrays = make([]batch.Array, len(s.Columns))
-			}
-			if arrays[i] = a; i >= s.Copied {
-				continue
-			}
-		}
-		v, err := b.Column(column)
-		if err != nil {
-			return err
-		}
-		s.vectors[i] = v.Flat()
-	}
-	if len(s.Order) > 0 && !s.comparer.Sorted(s.vectors, s.Order, b.Len) {
-		return errBackwards
-	}
-
-	s.copied = slices.DeleteFunc(append(s.copied[:0], s.vectors...), func(v *batch.Vector) bool { return v == nil })
-	for from := 0; from < b.Len; {
-		n := batch.Fit(s.copied, from, b.Len-from, s.query.BlockBytes())
-		block, err := NewBlock(s.Meter.Arena, s.vectors, from, n)
-		if err == nil && arrays != nil {
-			err = block.refer(partOf(arrays, b, from, n))
-		}
-		if err == nil {
-			err = s.deliver(block)
-		}
-		if from, s.rows = from+n, s.rows+int64(n); err != nil {
-			return err
-		}
-		if s.Enough > 0 && s.rows >= s.Enough && !s.helped.Load() {
-			return errStopped // without reading on until the consumer gets to say so
-		}
-	}
-	return nil
-}
-
-// partOf returns the arrays, and the selection from them, of n rows of a batch.
-func partOf(arrays []batch.Array, b *batch.Batch, from, n int) ([]batch.Array, batch.Selection) {
-	if n < b.Len {
-		arrays = slices.Clone(arrays)
-	}
-	if sel := b.Selection(); !sel.All() {
-		return arrays, batch.Selection{Rows: sel.Rows[from:][:n]}
-	}
-	for i := range arrays {
-		arrays[i].From, arrays[i].Rows = arrays[i].From+from, n
-	}
-	return arrays, batch.Selection{}
-}
-
-func (*blockStage) Flush() error { return nil }

@@ -22,7 +22,7 @@ func (q *Query) NewSpool(arena *batch.Arena) *Spool { return &Spool{query: q, ar
 // Len returns the number of blocks.
 func (s *Spool) Len() int { return len(s.blocks) }
 
-// Add takes a block over. With spill, the block must have copies of all its columns, and goes to disk.
+// Add takes a block over. With spill, the block must have vectors of all its columns, and goes to disk.
 func (s *Spool) Add(b *Block, spill bool) error {
 	if s.Widest = max(s.Widest, b.Bytes); !spill {
 		s.blocks, s.Held = append(s.blocks, b), s.Held+b.Bytes

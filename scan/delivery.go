@@ -78,8 +78,7 @@ func (d *deliveries) deliver(ctx context.Context, next Delivery) error {
 	if next.Rows > 0 {
 		r = d.slot(d.delivered, next.Rows)
 	}
-	if r.arrays = next.Arrays; next.Memory != nil {
-		r.reserved, r.recycled = next.Memory.Close, next.Memory.Recycles
+	if r.arrays, r.memory = next.Arrays, next.Memory; r.memory != nil {
 		w.weight = max(w.weight, int64(next.Memory.Bytes())*int64(d.splitRows)/d.aheadBytes)
 	}
 	if next.Rows <= 0 {
@@ -134,7 +133,7 @@ func (d *deliveries) acquire(claimed span, into *run) error {
 	for record, left := claimed.record, claimed.from+claimed.rows; left > 0; record++ {
 		r := d.slot(record, 0)
 		into.add(r.rows, r.arrays)
-		into.recycled, left = into.recycled || r.recycled, left-r.rows
+		into.recycled, left = into.recycled || r.memory != nil && r.memory.Recycles, left-r.rows
 	}
 	return nil
 }

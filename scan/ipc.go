@@ -104,11 +104,10 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 	record := s.record
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
-		mem := &batch.Reservation{Arena: f.request.Arena}
-		r.reserved = mem.Close
+		r.memory = &batch.Reservation{Arena: f.request.Arena}
 		batch.Guard(&r.err, nil, func() (err error) {
 			var bytes int64
-			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, mem)
+			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, r.memory)
 			f.request.BytesRead.Add(bytes)
 			return asCorrupt(err)
 		})

@@ -98,8 +98,7 @@ type shelved struct {
 	once       sync.Once
 	rows, left int
 	arrays     []arrow.ArrayData
-	reserved   func() // gives back the memory that they were reserved from, if any
-	recycled   bool
+	memory     *batch.Reservation // that they were reserved from, if any
 	err        error
 }
 
@@ -137,8 +136,8 @@ func (r *shelved) free() {
 	for _, array := range r.arrays {
 		array.Release()
 	}
-	if r.reserved != nil {
-		r.reserved()
+	if r.memory != nil {
+		r.memory.Close()
 	}
 }
 

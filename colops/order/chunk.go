@@ -21,7 +21,6 @@ type chunk struct {
 	length int
 
 	loader   *colops.PieceLoader
-	joined   []*batch.Store
 	loaded   []*batch.Vector // each column, for the rows of the pieces
 	has      []bool
 	sparse   []bool // the column has only the listed rows, at the places that compact gives
@@ -30,29 +29,25 @@ type chunk struct {
 	sorter   batch.Sorter
 	comparer batch.Comparer
 
-	sorted, one          []*batch.Vector
+	sorted, parts        []*batch.Vector
+	part                 *batch.Vector
 	picks, composed, own []int32
 	mask                 []uint64
 }
 
 func newChunk(arena *batch.Arena, spec Spec) *chunk {
 	width := len(spec.Kinds)
-	c := &chunk{
+	return &chunk{
 		Spec: spec, arena: arena, loader: colops.NewPieceLoader(arena, width),
 		loaded: batch.NewVectors(arena, width), has: make([]bool, width), sparse: make([]bool, width),
 		sorter: batch.Sorter{Arena: arena}, comparer: batch.Comparer{Arena: arena},
-		sorted: batch.NewVectors(arena, len(spec.Order)), one: batch.NewVectors(arena, 1),
+		sorted: batch.NewVectors(arena, len(spec.Order)), part: batch.NewVector(arena),
 	}
-	for range width {
-		c.joined = append(c.joined, batch.NewStore(arena, 1))
-	}
-	return c
 }
 
 func (c *chunk) free() {
-	for i, store := range c.joined {
-		store.Free()
-		c.loaded[i].Free()
+	for _, v := range c.loaded {
+		v.Free()
 	}
 	c.sorter.Free()
 }
@@ -99,8 +94,15 @@ func (c *chunk) join(i int, sparse bool) error {
 		c.loader.Piece = c.pieces[0]
 		return c.loader.Load(c.loaded[i], i, batch.Selection{})
 	}
-	store, at := c.joined[i], 0
-	store.Reset()
+	if len(c.parts) < len(c.pieces) {
+		c.parts = batch.NewVectors(c.arena, 2*len(c.pieces))
+	}
+	count, at := 0, 0
+	defer func() {
+		for _, part := range c.parts[:count] {
+			part.Free()
+		}
+	}()
 	for _, p := range c.pieces {
 		var sel batch.Selection
 		if sparse {
@@ -111,15 +113,18 @@ func (c *chunk) join(i int, sparse bool) error {
 		if sel.Count(p.Len) == 0 {
 			continue
 		}
-		c.loader.Piece = p
-		if err := c.loader.Load(c.one[0], i, sel); err != nil {
+		part := c.parts[count]
+		c.loader.Piece, count = p, count+1
+		if err := c.loader.Load(part, i, sel); err != nil {
 			return err
 		}
-		if err := store.Append(c.one, c.one[0].Len, batch.Selection{}); err != nil {
-			return err
+		if count > 1 && part.Kind == batch.Bytes {
+			c.parts[count-2].Ahead = part.Data[part.Starts[0]:]
+		} else if count > 1 {
+			c.parts[count-2].Ahead = part.Data
 		}
 	}
-	return store.Load(c.loaded[i], 0, 0, store.Len(), batch.Selection{})
+	return c.loaded[i].Concat(c.parts[:count])
 }
 
 // inOrder returns the first keys, in sorted order.
@@ -175,8 +180,8 @@ func (c *chunk) Load(dst *batch.Vector, column int, sel batch.Selection) error {
 	case sel.All():
 		dst.Slice(c.loaded[column], c.from, c.length)
 	default:
-		c.one[0].Slice(c.loaded[column], c.from, c.length)
-		dst.Take(c.one[0], sel)
+		c.part.Slice(c.loaded[column], c.from, c.length)
+		dst.Take(c.part, sel)
 	}
 	return nil
 }

@@ -21,10 +21,14 @@ func NewMerge(q *colops.Query, m *colops.Meter, spec Spec, inputs []Input) *Merg
 	share := q.Allowance() / (8 * len(inputs))
 	lanes := make([]*lane, len(inputs))
 	for i, input := range inputs {
+		rows := q.BatchRows
+		if input.Stream { // its batches have arrived already, and may become blocks as they are
+			rows *= blockBatches
+		}
 		lanes[i] = &lane{bound: input.Bound, spool: q.NewSpool(m.Arena), feed: &colops.Feed{
-			Input: input.Input, Meter: m, Ordered: true, Order: spec.Order, Copied: len(spec.Order), Vital: true,
+			Input: input.Input, Meter: m, Ordered: true, Order: spec.Order, Vital: true,
 			Workers:   (q.Workers + len(inputs) - 1) / len(inputs),
-			BatchRows: min(q.BatchRows, max(share/(8*len(spec.Kinds)), 64)),
+			BatchRows: min(rows, max(share/(8*len(spec.Kinds)), 64)),
 			MaxBytes:  min(share, max(8<<20/len(inputs), 64<<10)),
 			Arrived:   all.arrived,
 		}}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 // An inbox is the codec of one call, and holds the body of its latest message. It copies that from gRPC's
@@ -24,10 +25,16 @@ type inbox struct {
 	body    *memory.Buffer
 	memory  *batch.Reservation // of the body, and of what is decompressed from it
 	refusal error              // of memory, of which gRPC would keep only the text
+
+	reader mem.Reader
+	frames [][]byte
+	others []byte // the fields but for the body
 }
 
-// bodyField is the number of FlightData's data_body.
-const bodyField = 1000
+const (
+	bodyField = 1000    // the number of FlightData's data_body
+	keptBytes = 4 << 10 // the most scratch that is kept for the next message
+)
 
 // Name is empty, so that the content type stays the usual one.
 func (*inbox) Name() string { return "" }
@@ -38,9 +45,9 @@ func (*inbox) Marshal(ticket any) (mem.BufferSlice, error) {
 
 // Unmarshal takes out the body, and leaves the other fields, and whatever looks wrong, to protobuf.
 func (in *inbox) Unmarshal(frames mem.BufferSlice, message any) error {
-	r := frames.Reader()
+	r, others := &in.reader, in.others[:0]
+	r.Reset(frames)
 	defer func() { _ = r.Close() }() // it cannot fail
-	var others []byte
 	for in.drop(); r.Remaining() > 0; {
 		tag, length, header := peekField(r)
 		if header == 0 || length > uint64(r.Remaining()-header) {
@@ -51,8 +58,11 @@ func (in *inbox) Unmarshal(frames mem.BufferSlice, message any) error {
 			return in.refusal
 		} else {
 			_, _ = r.Discard(header) // these bytes remain
-			_, _ = io.ReadFull(r, in.body.Bytes())
+			in.fill(r)
 		}
+	}
+	if cap(others) <= keptBytes {
+		in.others = others
 	}
 	data := message.(*flight.FlightData)
 	err := proto.Unmarshal(others, data)
@@ -64,10 +74,28 @@ func (in *inbox) Unmarshal(frames mem.BufferSlice, message any) error {
 	return err
 }
 
+// fill copies the body from frames that have mostly left the cache while they waited.
+func (in *inbox) fill(r *mem.Reader) {
+	body := in.body.Bytes()
+	in.frames, _ = r.Peek(len(body), in.frames[:0]) // these bytes remain
+	for i, frame := range in.frames {
+		var next []byte
+		if i+1 < len(in.frames) {
+			next = in.frames[i+1]
+		}
+		body = body[kernels.Copy(body, frame, next):]
+	}
+	clear(in.frames)
+	_, _ = r.Discard(in.body.Len())
+}
+
 // peekField returns the tag and the length of the next field, and the bytes of those two, or 0 if it has no length.
 func peekField(r *mem.Reader) (tag, length uint64, header int) {
-	parts, _ := r.Peek(min(r.Remaining(), 2*binary.MaxVarintLen64), nil)
-	start := slices.Concat(parts...)
+	start := make([]byte, 0, 2*binary.MaxVarintLen64)
+	parts, _ := r.Peek(min(r.Remaining(), cap(start)), make([][]byte, 0, 2))
+	for _, part := range parts {
+		start = append(start, part...)
+	}
 	tag, n := protowire.ConsumeVarint(start)
 	if _, kind := protowire.DecodeTag(tag); n < 0 || kind != protowire.BytesType {
 		return 0, 0, 0

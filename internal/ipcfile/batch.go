@@ -83,11 +83,15 @@ func emptyBatch(l *layout) *batch {
 	}
 }
 
+var noViews = []int{0}
+
 func (b *batch) countVariadic(counts []byte, views int) {
 	if len(counts) < 8*views {
 		refuse("a batch lacks the buffer counts of its view arrays")
 	}
-	b.variadic = make([]int, views+1)
+	if b.variadic = noViews; views > 0 {
+		b.variadic = make([]int, views+1)
+	}
 	for i := range views {
 		n := int64At(counts, i)
 		if !within(int64(b.variadic[i]), n, int64(len(b.buffers)/pairSize)) {

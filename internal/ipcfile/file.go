@@ -107,6 +107,7 @@ func (f *File) Read(batch int, columns []int, owner Owner, mem memory.Allocator)
 // loadColumns returns arrays that outlive the loader.
 func (l *loader) loadColumns(of *layout, columns []int) []arrow.ArrayData {
 	arrays := make([]arrow.ArrayData, len(columns))
+	l.held = slices.Grow(l.held, 3*len(columns))
 	for i, c := range columns {
 		arrays[i] = l.load(of.columns[c])
 	}

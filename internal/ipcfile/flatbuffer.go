@@ -22,11 +22,18 @@ func (t table) span(pos, size int64) []byte {
 	return t.buf[pos : pos+size]
 }
 
-// unsigned reads a little-endian integer of up to eight bytes.
+// unsigned reads a little-endian integer of 1, 2, 4 or 8 bytes.
 func (t table) unsigned(pos, width int64) int64 {
-	var word [8]byte
-	copy(word[:], t.span(pos, width))
-	return int64At(word[:], 0)
+	switch b := t.span(pos, width); width {
+	case 1:
+		return int64(b[0])
+	case 2:
+		return int64(binary.LittleEndian.Uint16(b))
+	case 4:
+		return int64(binary.LittleEndian.Uint32(b))
+	default:
+		return int64At(b, 0)
+	}
 }
 
 // locate returns the position of a field, if it is present.
@@ -66,10 +73,11 @@ func (t table) child(slot int64) table {
 // vector returns the bytes of a string, or of a vector with elements of the
 // given width.
 func (t table) vector(slot, width int64) []byte {
-	if !t.has(slot) {
+	pos, ok := t.locate(slot)
+	if !ok {
 		return nil
 	}
-	pos := t.child(slot).pos
+	pos = t.follow(pos).pos
 	return t.span(pos+4, t.unsigned(pos, 4)*width)
 }
 

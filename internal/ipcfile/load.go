@@ -25,6 +25,7 @@ type loader struct {
 	batch   *batch
 	since   int // the epoch of the first batch that this one is joined to
 
+	lender memory.Allocator // of the buffers that alias the file
 	held   []releaser
 	stored int64 // bytes of the file taken by the arrays loaded
 }
@@ -117,8 +118,10 @@ func (l *loader) buffer(c *column, stored []byte, s shape, length int64) *memory
 
 	swap := l.foreign && s.words != nil
 	if !compressed && !swap && reflect.ValueOf(&content[0]).Pointer()%alignment == 0 {
-		l.owner.Retain()
-		buf := memory.NewBufferWithAllocator(content[:needed:needed], loan{owner: l.owner})
+		if l.owner.Retain(); l.lender == nil {
+			l.lender = loan{owner: l.owner}
+		}
+		buf := memory.NewBufferWithAllocator(content[:needed:needed], l.lender)
 		l.hold(buf)
 		return buf
 	}

@@ -41,6 +41,8 @@ func main() {
 		s.reductions()
 		s.hashing()
 		s.scatters()
+		s.merging()
+		s.copying()
 		s.text()
 		s.mathematics()
 		s.unpacking()
