@@ -62,6 +62,15 @@ type routines struct {
 	scatterSum      routine
 	scatterMax      routine
 	touch           routine
+	makeItems       routine
+	itemNumbers     routine
+	merge           routine
+	copyBytes       routine
+	sumLengths      routine
+	shift32         routine
+	shift64         routine
+	packTexts32     routine
+	packTexts64     routine
 	keepLengths     routine
 	keepWord        routine
 	advance         routine

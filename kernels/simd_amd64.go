@@ -284,6 +284,51 @@ func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uin
 //go:noescape
 func touchAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// makeItemsAVX2 is the AVX2 form of [MakeItems].
+//
+//go:noescape
+func makeItemsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// itemNumbersAVX2 is the AVX2 form of [ItemNumbers].
+//
+//go:noescape
+func itemNumbersAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// mergeAVX2 is the AVX2 form of a step of [MergeRuns].
+//
+//go:noescape
+func mergeAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// copyBytesAVX2 is the AVX2 form of [Copy].
+//
+//go:noescape
+func copyBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// sumLengthsAVX2 is the AVX2 form of [SumLengths].
+//
+//go:noescape
+func sumLengthsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// shift32AVX2 is the AVX2 form of [Shift].
+//
+//go:noescape
+func shift32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// shift64AVX2 is the AVX2 form of [Shift].
+//
+//go:noescape
+func shift64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// packTexts32AVX2 is the AVX2 form of [PackTexts].
+//
+//go:noescape
+func packTexts32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// packTexts64AVX2 is the AVX2 form of [PackTexts].
+//
+//go:noescape
+func packTexts64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // keepLengthsAVX2 is the AVX2 form of [Texts.KeepLengths].
 //
 //go:noescape
@@ -703,6 +748,51 @@ func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //
 //go:noescape
 func touchAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// makeItemsAVX512 is the AVX512 form of [MakeItems].
+//
+//go:noescape
+func makeItemsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// itemNumbersAVX512 is the AVX512 form of [ItemNumbers].
+//
+//go:noescape
+func itemNumbersAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// mergeAVX512 is the AVX512 form of a step of [MergeRuns].
+//
+//go:noescape
+func mergeAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// copyBytesAVX512 is the AVX512 form of [Copy].
+//
+//go:noescape
+func copyBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// sumLengthsAVX512 is the AVX512 form of [SumLengths].
+//
+//go:noescape
+func sumLengthsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// shift32AVX512 is the AVX512 form of [Shift].
+//
+//go:noescape
+func shift32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// shift64AVX512 is the AVX512 form of [Shift].
+//
+//go:noescape
+func shift64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// packTexts32AVX512 is the AVX512 form of [PackTexts].
+//
+//go:noescape
+func packTexts32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// packTexts64AVX512 is the AVX512 form of [PackTexts].
+//
+//go:noescape
+func packTexts64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // keepLengthsAVX512 is the AVX512 form of [Texts.KeepLengths].
 //

@@ -4235,6 +4235,509 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func makeItemsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·makeItemsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         y+48(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x000000000000003f, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VANDPS       Y2, Y1, Y3
+	VPSRLQ       $0x08, Y1, Y4
+	VANDPS       Y2, Y4, Y2
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X4
+	VPMOVZXBQ    X4, Y4
+	VPSRLQ       $0x10, Y1, Y1
+	VPADDQ       Y4, Y1, Y1
+	MOVQ         $0x0000000000000004, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y5
+	VPSUBQ  Y0, Y5, Y5
+	VPSRLVQ Y3, Y5, Y5
+	VPSLLVQ Y2, Y5, Y5
+	VORPS   Y1, Y5, Y5
+	VMOVUPS Y5, (AX)
+	VPADDQ  Y4, Y1, Y1
+	VMOVUPS 32(CX), Y5
+	VPSUBQ  Y0, Y5, Y5
+	VPSRLVQ Y3, Y5, Y5
+	VPSLLVQ Y2, Y5, Y5
+	VORPS   Y1, Y5, Y5
+	VMOVUPS Y5, 32(AX)
+	VPADDQ  Y4, Y1, Y1
+	VMOVUPS 64(CX), Y5
+	VPSUBQ  Y0, Y5, Y5
+	VPSRLVQ Y3, Y5, Y5
+	VPSLLVQ Y2, Y5, Y5
+	VORPS   Y1, Y5, Y5
+	VMOVUPS Y5, 64(AX)
+	VPADDQ  Y4, Y1, Y1
+	VMOVUPS 96(CX), Y5
+	VPSUBQ  Y0, Y5, Y5
+	VPSRLVQ Y3, Y5, Y5
+	VPSLLVQ Y2, Y5, Y5
+	VORPS   Y1, Y5, Y5
+	VMOVUPS Y5, 96(AX)
+	VPADDQ  Y4, Y1, Y1
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000010, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func itemNumbersAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·itemNumbersAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y1
+	VSHUFPS $0x88, 32(CX), Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func mergeAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·mergeAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	MOVQ        $0x0000000000000000, SI
+	VMOVUPS     (CX), Y0
+	VPERMQ      $0x1b, 224(DX), Y1
+	VPCMPGTQ    Y0, Y1, Y2
+	VMOVMSKPD   Y2, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VPERMQ      $0x1b, 192(DX), Y2
+	VPCMPGTQ    Y1, Y2, Y3
+	VMOVMSKPD   Y3, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y1, Y2, Y1
+	VMOVUPS     64(CX), Y2
+	VPERMQ      $0x1b, 160(DX), Y3
+	VPCMPGTQ    Y2, Y3, Y4
+	VMOVMSKPD   Y4, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y2, Y3, Y2
+	VMOVUPS     96(CX), Y3
+	VPERMQ      $0x1b, 128(DX), Y4
+	VPCMPGTQ    Y3, Y4, Y5
+	VMOVMSKPD   Y5, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y3, Y4, Y3
+	VMOVUPS     128(CX), Y4
+	VPERMQ      $0x1b, 96(DX), Y5
+	VPCMPGTQ    Y4, Y5, Y6
+	VMOVMSKPD   Y6, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y4, Y5, Y4
+	VMOVUPS     160(CX), Y5
+	VPERMQ      $0x1b, 64(DX), Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VMOVMSKPD   Y7, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y5, Y6, Y5
+	VMOVUPS     192(CX), Y6
+	VPERMQ      $0x1b, 32(DX), Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VMOVMSKPD   Y8, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y6, Y7, Y6
+	VMOVUPS     224(CX), Y7
+	VPERMQ      $0x1b, (DX), Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VMOVMSKPD   Y9, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y7, Y8, Y7
+	SHLQ        $0x03, SI
+	ADDQ        $0x00000100, DX
+	ADDQ        SI, CX
+	SUBQ        SI, DX
+	VMINPD      Y0, Y4, Y8
+	VMAXPD      Y0, Y4, Y0
+	VMINPD      Y1, Y5, Y4
+	VMAXPD      Y1, Y5, Y1
+	VMINPD      Y2, Y6, Y5
+	VMAXPD      Y2, Y6, Y2
+	VMINPD      Y3, Y7, Y6
+	VMAXPD      Y3, Y7, Y3
+	VMINPD      Y8, Y5, Y7
+	VMAXPD      Y8, Y5, Y5
+	VMINPD      Y4, Y6, Y8
+	VMAXPD      Y4, Y6, Y4
+	VMINPD      Y0, Y2, Y6
+	VMAXPD      Y0, Y2, Y0
+	VMINPD      Y1, Y3, Y2
+	VMAXPD      Y1, Y3, Y1
+	VMINPD      Y7, Y8, Y3
+	VMAXPD      Y7, Y8, Y7
+	VMINPD      Y5, Y4, Y8
+	VMAXPD      Y5, Y4, Y4
+	VMINPD      Y6, Y2, Y5
+	VMAXPD      Y6, Y2, Y2
+	VMINPD      Y0, Y1, Y6
+	VMAXPD      Y0, Y1, Y0
+	VINSERTF128 $0x01, X7, Y3, Y1
+	VPERM2F128  $0x31, Y7, Y3, Y3
+	VMINPD      Y1, Y3, Y7
+	VMAXPD      Y1, Y3, Y1
+	VUNPCKLPD   Y1, Y7, Y3
+	VUNPCKHPD   Y1, Y7, Y1
+	VMINPD      Y3, Y1, Y7
+	VMAXPD      Y3, Y1, Y1
+	VUNPCKLPD   Y1, Y7, Y3
+	VUNPCKHPD   Y1, Y7, Y1
+	VINSERTF128 $0x01, X1, Y3, Y7
+	VPERM2F128  $0x31, Y1, Y3, Y1
+	VMOVUPS     Y7, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VINSERTF128 $0x01, X4, Y8, Y1
+	VPERM2F128  $0x31, Y4, Y8, Y3
+	VMINPD      Y1, Y3, Y4
+	VMAXPD      Y1, Y3, Y1
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VMINPD      Y3, Y1, Y4
+	VMAXPD      Y3, Y1, Y1
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VINSERTF128 $0x01, X1, Y3, Y4
+	VPERM2F128  $0x31, Y1, Y3, Y1
+	VMOVUPS     Y4, 64(AX)
+	VMOVUPS     Y1, 96(AX)
+	VINSERTF128 $0x01, X2, Y5, Y1
+	VPERM2F128  $0x31, Y2, Y5, Y2
+	VMINPD      Y1, Y2, Y3
+	VMAXPD      Y1, Y2, Y1
+	VUNPCKLPD   Y1, Y3, Y2
+	VUNPCKHPD   Y1, Y3, Y1
+	VMINPD      Y2, Y1, Y3
+	VMAXPD      Y2, Y1, Y1
+	VUNPCKLPD   Y1, Y3, Y2
+	VUNPCKHPD   Y1, Y3, Y1
+	VINSERTF128 $0x01, X1, Y2, Y3
+	VPERM2F128  $0x31, Y1, Y2, Y1
+	VMOVUPS     Y3, 128(AX)
+	VMOVUPS     Y1, 160(AX)
+	VINSERTF128 $0x01, X0, Y6, Y1
+	VPERM2F128  $0x31, Y0, Y6, Y0
+	VMINPD      Y1, Y0, Y2
+	VMAXPD      Y1, Y0, Y0
+	VUNPCKLPD   Y0, Y2, Y1
+	VUNPCKHPD   Y0, Y2, Y0
+	VMINPD      Y1, Y0, Y2
+	VMAXPD      Y1, Y0, Y0
+	VUNPCKLPD   Y0, Y2, Y1
+	VUNPCKHPD   Y0, Y2, Y0
+	VINSERTF128 $0x01, X0, Y1, Y2
+	VPERM2F128  $0x31, Y0, Y1, Y0
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     Y0, 224(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000020, BX
+	JG          loop1
+	VZEROUPPER
+	RET
+
+// func copyBytesAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, MMX+
+TEXT ·copyBytesAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 2048(AX)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000040, CX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000040, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func sumLengthsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·sumLengthsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VPMOVZXDQ (AX), Y1
+	VPMOVZXDQ (CX), Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPADDQ    Y1, Y0, Y0
+	VPMOVZXDQ 16(AX), Y1
+	VPMOVZXDQ 16(CX), Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPADDQ    Y1, Y0, Y0
+	VPMOVZXDQ 32(AX), Y1
+	VPMOVZXDQ 32(CX), Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPADDQ    Y1, Y0, Y0
+	VPMOVZXDQ 48(AX), Y1
+	VPMOVZXDQ 48(CX), Y2
+	VPSUBQ    Y1, Y2, Y1
+	VPADDQ    Y1, Y0, Y0
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000010, DX
+	JG        loop1
+	VPERMQ    $0x4e, Y0, Y1
+	VPADDQ    Y0, Y1, Y0
+	VPSHUFD   $0x4e, Y0, Y1
+	VPADDQ    Y0, Y1, Y0
+	VMOVQ     X0, AX
+	MOVQ      AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func shift32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·shift32AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func shift64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·shift64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VPMOVZXDQ (CX), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x00000020, AX
+	ADDQ      $0x00000010, CX
+	SUBQ      $0x00000004, DX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func packTexts32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·packTexts32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL (BX), R8
+	MOVL 4(BX), R9
+	MOVL 8(BX), R10
+	MOVL 12(BX), R11
+	MOVL 16(BX), R12
+	MOVL (DX), R13
+	SUBQ R8, R13
+	LEAQ (R13)(R9*1), R14
+	CMPQ R14, SI
+	JA   stop2
+	ADDQ CX, R13
+
+more3:
+	VMOVUPS (R13)(R8*1), Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, R9
+	JB      more3
+	MOVL    4(DX), R8
+	SUBQ    R9, R8
+	LEAQ    (R8)(R10*1), R13
+	CMPQ    R13, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more4:
+	VMOVUPS (R8)(R9*1), Y0
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, R10
+	JB      more4
+	MOVL    8(DX), R8
+	SUBQ    R10, R8
+	LEAQ    (R8)(R11*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more5:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	ADDQ    $0x20, R10
+	CMPQ    R10, R11
+	JB      more5
+	MOVL    12(DX), R8
+	SUBQ    R11, R8
+	LEAQ    (R8)(R12*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more6:
+	VMOVUPS (R8)(R11*1), Y0
+	VMOVUPS Y0, (AX)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, R12
+	JB      more6
+	ADDQ    $0x10, DX
+	ADDQ    $0x10, BX
+	SUBQ    $0x04, DI
+	JG      loop1
+
+stop2:
+	MOVQ DI, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func packTexts64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·packTexts64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVL (DX), R13
+	SUBQ R8, R13
+	LEAQ (R13)(R9*1), R14
+	CMPQ R14, SI
+	JA   stop2
+	ADDQ CX, R13
+
+more3:
+	VMOVUPS (R13)(R8*1), Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, R9
+	JB      more3
+	MOVL    4(DX), R8
+	SUBQ    R9, R8
+	LEAQ    (R8)(R10*1), R13
+	CMPQ    R13, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more4:
+	VMOVUPS (R8)(R9*1), Y0
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, R10
+	JB      more4
+	MOVL    8(DX), R8
+	SUBQ    R10, R8
+	LEAQ    (R8)(R11*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more5:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	ADDQ    $0x20, R10
+	CMPQ    R10, R11
+	JB      more5
+	MOVL    12(DX), R8
+	SUBQ    R11, R8
+	LEAQ    (R8)(R12*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more6:
+	VMOVUPS (R8)(R11*1), Y0
+	VMOVUPS Y0, (AX)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, R12
+	JB      more6
+	ADDQ    $0x10, DX
+	ADDQ    $0x20, BX
+	SUBQ    $0x04, DI
+	JG      loop1
+
+stop2:
+	MOVQ DI, r+56(FP)
+	VZEROUPPER
+	RET
+
 // func keepLengthsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2, MMX+
 TEXT ·keepLengthsAVX2(SB), NOSPLIT, $0-72
@@ -10324,6 +10827,512 @@ loop1:
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000001, BX
 	JG         loop1
+	VZEROUPPER
+	RET
+
+// func makeItemsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·makeItemsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         y+48(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x000000000000003f, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Z2
+	VANDPS       Z2, Z1, Z3
+	VPSRLQ       $0x08, Z1, Z4
+	VANDPS       Z2, Z4, Z2
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X4
+	VPMOVZXBQ    X4, Z4
+	VPSRLQ       $0x10, Z1, Z1
+	VPADDQ       Z4, Z1, Z1
+	MOVQ         $0x0000000000000008, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z3, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z1, Z5, Z5
+	VMOVUPS Z5, (AX)
+	VPADDQ  Z4, Z1, Z1
+	VMOVUPS 64(CX), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z3, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z1, Z5, Z5
+	VMOVUPS Z5, 64(AX)
+	VPADDQ  Z4, Z1, Z1
+	VMOVUPS 128(CX), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z3, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z1, Z5, Z5
+	VMOVUPS Z5, 128(AX)
+	VPADDQ  Z4, Z1, Z1
+	VMOVUPS 192(CX), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z3, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z1, Z5, Z5
+	VMOVUPS Z5, 192(AX)
+	VPADDQ  Z4, Z1, Z1
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func itemNumbersAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·itemNumbersAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $0x0705030106040200, DX
+	VMOVQ        DX, X1
+	VPMOVZXBQ    X1, Z1
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Z2
+	VSHUFPS $0x88, 64(CX), Z2, Z2
+	VPERMQ  Z2, Z1, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000010, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func mergeAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·mergeAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	MOVQ        $0x0000000000000000, SI
+	VMOVUPS     (CX), Y0
+	VPERMQ      $0x1b, 224(DX), Y1
+	VPCMPGTQ    Y0, Y1, Y2
+	VMOVMSKPD   Y2, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VPERMQ      $0x1b, 192(DX), Y2
+	VPCMPGTQ    Y1, Y2, Y3
+	VMOVMSKPD   Y3, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y1, Y2, Y1
+	VMOVUPS     64(CX), Y2
+	VPERMQ      $0x1b, 160(DX), Y3
+	VPCMPGTQ    Y2, Y3, Y4
+	VMOVMSKPD   Y4, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y2, Y3, Y2
+	VMOVUPS     96(CX), Y3
+	VPERMQ      $0x1b, 128(DX), Y4
+	VPCMPGTQ    Y3, Y4, Y5
+	VMOVMSKPD   Y5, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y3, Y4, Y3
+	VMOVUPS     128(CX), Y4
+	VPERMQ      $0x1b, 96(DX), Y5
+	VPCMPGTQ    Y4, Y5, Y6
+	VMOVMSKPD   Y6, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y4, Y5, Y4
+	VMOVUPS     160(CX), Y5
+	VPERMQ      $0x1b, 64(DX), Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VMOVMSKPD   Y7, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y5, Y6, Y5
+	VMOVUPS     192(CX), Y6
+	VPERMQ      $0x1b, 32(DX), Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VMOVMSKPD   Y8, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y6, Y7, Y6
+	VMOVUPS     224(CX), Y7
+	VPERMQ      $0x1b, (DX), Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VMOVMSKPD   Y9, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, SI
+	VMINPD      Y7, Y8, Y7
+	SHLQ        $0x03, SI
+	ADDQ        $0x00000100, DX
+	ADDQ        SI, CX
+	SUBQ        SI, DX
+	VMINPD      Y0, Y4, Y8
+	VMAXPD      Y0, Y4, Y0
+	VMINPD      Y1, Y5, Y4
+	VMAXPD      Y1, Y5, Y1
+	VMINPD      Y2, Y6, Y5
+	VMAXPD      Y2, Y6, Y2
+	VMINPD      Y3, Y7, Y6
+	VMAXPD      Y3, Y7, Y3
+	VMINPD      Y8, Y5, Y7
+	VMAXPD      Y8, Y5, Y5
+	VMINPD      Y4, Y6, Y8
+	VMAXPD      Y4, Y6, Y4
+	VMINPD      Y0, Y2, Y6
+	VMAXPD      Y0, Y2, Y0
+	VMINPD      Y1, Y3, Y2
+	VMAXPD      Y1, Y3, Y1
+	VMINPD      Y7, Y8, Y3
+	VMAXPD      Y7, Y8, Y7
+	VMINPD      Y5, Y4, Y8
+	VMAXPD      Y5, Y4, Y4
+	VMINPD      Y6, Y2, Y5
+	VMAXPD      Y6, Y2, Y2
+	VMINPD      Y0, Y1, Y6
+	VMAXPD      Y0, Y1, Y0
+	VINSERTF128 $0x01, X7, Y3, Y1
+	VPERM2F128  $0x31, Y7, Y3, Y3
+	VMINPD      Y1, Y3, Y7
+	VMAXPD      Y1, Y3, Y1
+	VUNPCKLPD   Y1, Y7, Y3
+	VUNPCKHPD   Y1, Y7, Y1
+	VMINPD      Y3, Y1, Y7
+	VMAXPD      Y3, Y1, Y1
+	VUNPCKLPD   Y1, Y7, Y3
+	VUNPCKHPD   Y1, Y7, Y1
+	VINSERTF128 $0x01, X1, Y3, Y7
+	VPERM2F128  $0x31, Y1, Y3, Y1
+	VMOVUPS     Y7, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VINSERTF128 $0x01, X4, Y8, Y1
+	VPERM2F128  $0x31, Y4, Y8, Y3
+	VMINPD      Y1, Y3, Y4
+	VMAXPD      Y1, Y3, Y1
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VMINPD      Y3, Y1, Y4
+	VMAXPD      Y3, Y1, Y1
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VINSERTF128 $0x01, X1, Y3, Y4
+	VPERM2F128  $0x31, Y1, Y3, Y1
+	VMOVUPS     Y4, 64(AX)
+	VMOVUPS     Y1, 96(AX)
+	VINSERTF128 $0x01, X2, Y5, Y1
+	VPERM2F128  $0x31, Y2, Y5, Y2
+	VMINPD      Y1, Y2, Y3
+	VMAXPD      Y1, Y2, Y1
+	VUNPCKLPD   Y1, Y3, Y2
+	VUNPCKHPD   Y1, Y3, Y1
+	VMINPD      Y2, Y1, Y3
+	VMAXPD      Y2, Y1, Y1
+	VUNPCKLPD   Y1, Y3, Y2
+	VUNPCKHPD   Y1, Y3, Y1
+	VINSERTF128 $0x01, X1, Y2, Y3
+	VPERM2F128  $0x31, Y1, Y2, Y1
+	VMOVUPS     Y3, 128(AX)
+	VMOVUPS     Y1, 160(AX)
+	VINSERTF128 $0x01, X0, Y6, Y1
+	VPERM2F128  $0x31, Y0, Y6, Y0
+	VMINPD      Y1, Y0, Y2
+	VMAXPD      Y1, Y0, Y0
+	VUNPCKLPD   Y0, Y2, Y1
+	VUNPCKHPD   Y0, Y2, Y0
+	VMINPD      Y1, Y0, Y2
+	VMAXPD      Y1, Y0, Y0
+	VUNPCKLPD   Y0, Y2, Y1
+	VUNPCKHPD   Y0, Y2, Y0
+	VINSERTF128 $0x01, X0, Y1, Y2
+	VPERM2F128  $0x31, Y0, Y1, Y0
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     Y0, 224(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000020, BX
+	JG          loop1
+	VZEROUPPER
+	RET
+
+// func copyBytesAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·copyBytesAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ n+32(FP), BX
+
+loop1:
+	PREFETCHT2 (DX)
+	PREFETCHT2 2048(AX)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000040, CX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000040, BX
+	JG         loop1
+	VZEROUPPER
+	RET
+
+// func sumLengthsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·sumLengthsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         a+8(FP), AX
+	MOVQ         b+16(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VPMOVZXDQ  (AX), Z1
+	VPMOVZXDQ  (CX), Z2
+	VPSUBQ     Z1, Z2, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPMOVZXDQ  32(AX), Z1
+	VPMOVZXDQ  32(CX), Z2
+	VPSUBQ     Z1, Z2, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPMOVZXDQ  64(AX), Z1
+	VPMOVZXDQ  64(CX), Z2
+	VPSUBQ     Z1, Z2, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPMOVZXDQ  96(AX), Z1
+	VPMOVZXDQ  96(CX), Z2
+	VPSUBQ     Z1, Z2, Z1
+	VPADDQ     Z1, Z0, Z0
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z0, Z1, Z0
+	VSHUFI64X2 $0xb1, Z0, Z0, Z1
+	VPADDQ     Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VPADDQ     Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func shift32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·shift32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Z1
+	VPADDD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func shift64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·shift64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         n+32(FP), DX
+
+loop1:
+	VPMOVZXDQ (CX), Z1
+	VPADDQ    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000020, CX
+	SUBQ      $0x00000008, DX
+	JG        loop1
+	VZEROUPPER
+	RET
+
+// func packTexts32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·packTexts32AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVL (BX), R8
+	MOVL 4(BX), R9
+	MOVL 8(BX), R10
+	MOVL 12(BX), R11
+	MOVL 16(BX), R12
+	MOVL (DX), R13
+	SUBQ R8, R13
+	LEAQ (R13)(R9*1), R14
+	CMPQ R14, SI
+	JA   stop2
+	ADDQ CX, R13
+
+more3:
+	VMOVUPS (R13)(R8*1), Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, R9
+	JB      more3
+	MOVL    4(DX), R8
+	SUBQ    R9, R8
+	LEAQ    (R8)(R10*1), R13
+	CMPQ    R13, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more4:
+	VMOVUPS (R8)(R9*1), Y0
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, R10
+	JB      more4
+	MOVL    8(DX), R8
+	SUBQ    R10, R8
+	LEAQ    (R8)(R11*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more5:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	ADDQ    $0x20, R10
+	CMPQ    R10, R11
+	JB      more5
+	MOVL    12(DX), R8
+	SUBQ    R11, R8
+	LEAQ    (R8)(R12*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more6:
+	VMOVUPS (R8)(R11*1), Y0
+	VMOVUPS Y0, (AX)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, R12
+	JB      more6
+	ADDQ    $0x10, DX
+	ADDQ    $0x10, BX
+	SUBQ    $0x04, DI
+	JG      loop1
+
+stop2:
+	MOVQ DI, r+56(FP)
+	VZEROUPPER
+	RET
+
+// func packTexts64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX
+TEXT ·packTexts64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ n+32(FP), DI
+
+loop1:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVL (DX), R13
+	SUBQ R8, R13
+	LEAQ (R13)(R9*1), R14
+	CMPQ R14, SI
+	JA   stop2
+	ADDQ CX, R13
+
+more3:
+	VMOVUPS (R13)(R8*1), Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, R9
+	JB      more3
+	MOVL    4(DX), R8
+	SUBQ    R9, R8
+	LEAQ    (R8)(R10*1), R13
+	CMPQ    R13, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more4:
+	VMOVUPS (R8)(R9*1), Y0
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, R10
+	JB      more4
+	MOVL    8(DX), R8
+	SUBQ    R10, R8
+	LEAQ    (R8)(R11*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more5:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	ADDQ    $0x20, R10
+	CMPQ    R10, R11
+	JB      more5
+	MOVL    12(DX), R8
+	SUBQ    R11, R8
+	LEAQ    (R8)(R12*1), R9
+	CMPQ    R9, SI
+	JA      stop2
+	ADDQ    CX, R8
+
+more6:
+	VMOVUPS (R8)(R11*1), Y0
+	VMOVUPS Y0, (AX)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, R12
+	JB      more6
+	ADDQ    $0x10, DX
+	ADDQ    $0x20, BX
+	SUBQ    $0x04, DI
+	JG      loop1
+
+stop2:
+	MOVQ DI, r+56(FP)
 	VZEROUPPER
 	RET
 

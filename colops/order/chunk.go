@@ -20,14 +20,12 @@ type chunk struct {
 	from   int // of the window
 	length int
 
-	loader   *colops.PieceLoader
-	loaded   []*batch.Vector // each column, for the rows of the pieces
-	has      []bool
-	sparse   []bool // the column has only the listed rows, at the places that compact gives
-	compact  []int32
-	listed   []uint64
-	sorter   batch.Sorter
-	comparer batch.Comparer
+	loader  *colops.PieceLoader
+	loaded  []*batch.Vector // each column, once it has a form
+	forms   []form
+	compact []int32
+	listed  []uint64
+	sorter  batch.Sorter
 
 	sorted, parts        []*batch.Vector
 	part                 *batch.Vector
@@ -35,12 +33,22 @@ type chunk struct {
 	mask                 []uint64
 }
 
+// A form says which rows a loaded column has.
+type form uint8
+
+const (
+	unloaded form = iota
+	whole         // those of the pieces
+	sparse        // only the listed ones, at the places that compact gives
+	arranged      // the listed ones, in the order of the list
+)
+
 func newChunk(arena *batch.Arena, spec Spec) *chunk {
 	width := len(spec.Kinds)
 	return &chunk{
 		Spec: spec, arena: arena, loader: colops.NewPieceLoader(arena, width),
-		loaded: batch.NewVectors(arena, width), has: make([]bool, width), sparse: make([]bool, width),
-		sorter: batch.Sorter{Arena: arena}, comparer: batch.Comparer{Arena: arena},
+		loaded: batch.NewVectors(arena, width), forms: make([]form, width),
+		sorter: batch.Sorter{Arena: arena},
 		sorted: batch.NewVectors(arena, len(spec.Order)), part: batch.NewVector(arena),
 	}
 }
@@ -49,24 +57,35 @@ func (c *chunk) free() {
 	for _, v := range c.loaded {
 		v.Free()
 	}
+	c.part.Free()
 	c.sorter.Free()
 }
 
-// reset makes the chunk the rows of some pieces, which it sorts if it is told to.
-func (c *chunk) reset(pieces []colops.Piece, sort bool) error {
+// reset makes the chunk the rows of some pieces, as they are.
+func (c *chunk) reset(pieces []colops.Piece) {
 	c.pieces, c.total, c.list, c.compact = pieces, 0, nil, c.compact[:0]
 	for _, p := range pieces {
 		c.total += p.Len
 	}
-	clear(c.has)
-	if c.rows = c.total; !sort || c.total == 0 {
+	clear(c.forms)
+	c.rows = c.total
+}
+
+// sort sorts the listed rows.
+func (c *chunk) sort() error {
+	if c.rows == 0 {
 		return nil
 	}
-	keys, err := c.columns(len(c.Order))
-	if err == nil {
-		c.list = c.sorter.Sort(keys, c.Order, c.total)
+	keys, err := c.inOrder(len(c.Order))
+	if err != nil {
+		return err
 	}
-	return err
+	rows := c.sorter.Sort(keys, c.Order, c.rows)
+	if c.list != nil {
+		kernels.Gather(rows, c.list, rows)
+	}
+	c.list = rows
+	return nil
 }
 
 // columns returns the first columns, for all the rows of the pieces.
@@ -81,18 +100,18 @@ func (c *chunk) columns(count int) ([]*batch.Vector, error) {
 
 // load makes sure that a column is loaded for all the rows of the pieces.
 func (c *chunk) load(i int) error {
-	if c.has[i] && !c.sparse[i] {
+	if c.forms[i] == whole {
 		return nil
 	}
-	return c.join(i, false)
+	c.forms[i] = whole
+	return c.join(c.loaded[i], i, false)
 }
 
 // join loads a column, of all the rows or only of the listed ones.
-func (c *chunk) join(i int, sparse bool) error {
-	c.has[i], c.sparse[i] = true, sparse
-	if len(c.pieces) == 1 && !sparse {
+func (c *chunk) join(dst *batch.Vector, i int, onlyListed bool) error {
+	if len(c.pieces) == 1 && !onlyListed {
 		c.loader.Piece = c.pieces[0]
-		return c.loader.Load(c.loaded[i], i, batch.Selection{})
+		return c.loader.Load(dst, i, batch.Selection{})
 	}
 	if len(c.parts) < len(c.pieces) {
 		c.parts = batch.NewVectors(c.arena, 2*len(c.pieces))
@@ -105,7 +124,7 @@ func (c *chunk) join(i int, sparse bool) error {
 	}()
 	for _, p := range c.pieces {
 		var sel batch.Selection
-		if sparse {
+		if onlyListed {
 			mask := kernels.Mask(batch.Scratch(c.arena, &c.mask, kernels.MaskWords(p.Len)))
 			mask.Load(batch.View[byte](c.listed), at, p.Len)
 			sel.Rows, at = kernels.Select(batch.Scratch(c.arena, &c.picks, p.Len), mask, p.Len), at+p.Len
@@ -124,10 +143,10 @@ func (c *chunk) join(i int, sparse bool) error {
 			c.parts[count-2].Ahead = part.Data
 		}
 	}
-	return c.loaded[i].Concat(c.parts[:count])
+	return dst.Concat(c.parts[:count])
 }
 
-// inOrder returns the first keys, in sorted order.
+// inOrder returns the first keys, in the order of the list.
 func (c *chunk) inOrder(keys int) ([]*batch.Vector, error) {
 	all, err := c.columns(keys)
 	for i, v := range all {
@@ -162,20 +181,15 @@ func (c *chunk) Load(dst *batch.Vector, column int, sel batch.Selection) error {
 		}
 		return c.loader.Load(dst, column, c.inWindow(c.list, sel))
 	}
-	if !c.has[column] {
-		// Text and nested values are fetched only for rows that are kept. Numbers are quicker to copy by the stretch.
-		sparse := c.rows < c.total && c.Kinds[column] == batch.Bytes
-		if sparse && len(c.compact) == 0 {
-			c.markListed()
-		}
-		if err := c.join(column, sparse); err != nil {
+	if c.forms[column] == unloaded {
+		if err := c.loadPayload(column); err != nil {
 			return err
 		}
 	}
 	switch {
-	case c.sparse[column]:
+	case c.forms[column] == sparse:
 		dst.Take(c.loaded[column], c.inWindow(c.compact, sel))
-	case c.list != nil:
+	case c.forms[column] == whole && c.list != nil:
 		dst.Take(c.loaded[column], c.inWindow(c.list, sel))
 	case sel.All():
 		dst.Slice(c.loaded[column], c.from, c.length)
@@ -184,6 +198,25 @@ func (c *chunk) Load(dst *batch.Vector, column int, sel batch.Selection) error {
 		dst.Take(c.part, sel)
 	}
 	return nil
+}
+
+func (c *chunk) loadPayload(column int) error {
+	switch text := c.Kinds[column] == batch.Bytes; {
+	case text && c.rows < c.total: // it is fetched only for rows that are kept; numbers are quicker to copy by the stretch
+		if c.forms[column] = sparse; len(c.compact) == 0 {
+			c.markListed()
+		}
+		return c.join(c.loaded[column], column, true)
+	case text || c.list == nil || 8*c.total*len(c.Kinds) <= kernels.CacheBytes:
+		return c.load(column)
+	}
+	// The other columns would push this one out of the cache before its later windows were gathered.
+	err := c.join(c.part, column, false)
+	if err == nil {
+		c.forms[column] = arranged
+		c.loaded[column].Take(c.part, batch.Selection{Rows: c.list})
+	}
+	return err
 }
 
 func (c *chunk) inWindow(rows []int32, sel batch.Selection) batch.Selection {

@@ -12,7 +12,7 @@ import (
 // A cut is the next rows of a merge: from each input, all that come before some key.
 type cut struct {
 	pieces []colops.Piece // by input, and then in order
-	alone  bool           // they are from one input
+	inputs int            // that they are from
 	open   bool           // the group of the last row may go on
 }
 
@@ -20,7 +20,7 @@ func (c *cut) release() {
 	for _, p := range c.pieces {
 		p.Release()
 	}
-	c.pieces, c.open = c.pieces[:0], false
+	c.pieces, c.inputs, c.open = c.pieces[:0], 0, false
 }
 
 // A cutter cuts sorted inputs into morsels. One worker at a time uses it.
@@ -221,13 +221,11 @@ func (c *cutter) take(end place, into *cut) {
 			c.active[i].taking = c.active[i].search(c.active[i].taking, earlier)
 		}
 	}
-	lanes := 0
 	for _, l := range c.active {
 		if l.taking > 0 {
-			into.pieces, lanes = l.take(into.pieces), lanes+1
+			into.pieces, into.inputs = l.take(into.pieces), into.inputs+1
 		}
 	}
-	into.alone = lanes == 1
 }
 
 func (c *cutter) groupGoesOn(end place) bool {

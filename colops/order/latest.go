@@ -30,7 +30,9 @@ func NewLatest(q *colops.Query, m *colops.Meter, spec Spec, rule LatestSpec, inp
 	merge := NewMerge(q, m, spec, inputs)
 	merge.group = len(spec.Order)
 	merge.newReducer = func(r *reader) reducer {
-		return &latest{LatestSpec: rule, reader: r, arena: m.Arena, picked: batch.NewVectors(m.Arena, len(spec.Kinds))}
+		l := &latest{LatestSpec: rule, reader: r, arena: m.Arena, picked: batch.NewVectors(m.Arena, len(spec.Kinds)), pair: batch.NewVectors(m.Arena, 2)}
+		r.sort = l.sortWinners
+		return l
 	}
 	if rule.Deleted != Absent {
 		merge.after = func(next colops.Stage) colops.Stage {
@@ -45,10 +47,12 @@ type latest struct {
 	*reader
 	arena *batch.Arena
 
-	finished *colops.Block // the winner of a group that ended with the chunk before
-	picked   []*batch.Vector
-	winners  []int32
-	words    []int64
+	finished     *colops.Block // the winner of a group that ended with the chunk before
+	picked, pair []*batch.Vector
+	masks        []uint64
+	winners      []int32
+	words        []int64
+	crowded      bool // the last chunk had several rows of a key from each of its inputs
 }
 
 var byVersion = []batch.Direction{{NullsFirst: true}}
@@ -62,22 +66,54 @@ func (l *latest) beats(versions []*batch.Vector, row int, others []*batch.Vector
 	return order > 0 || order == 0 && !l.FirstWins
 }
 
+// sortWinners sorts a chunk. If keys repeat within the inputs, it first keeps only the winner of each.
+func (l *latest) sortWinners(c *chunk) error {
+	if l.crowded && c.rows > 0 {
+		_, tied, err := l.groups(c)
+		if err != nil {
+			return err
+		}
+		c.keep(l.pick(c, tied))
+	}
+	return c.sort()
+}
+
+// groups returns a chunk's keys, and marks the rows that tie with the next. It loads the versions if there are any such.
+func (l *latest) groups(c *chunk) (keys []*batch.Vector, tied kernels.Mask, err error) {
+	if keys, err = c.inOrder(len(c.Order)); err == nil && c.rows > 1 {
+		tied = l.ties(keys, c.rows)
+	}
+	if err == nil && l.Version != Absent && (tied.Count() > 0 || l.finished != nil) {
+		err = c.load(l.Version)
+	}
+	return keys, tied, err
+}
+
+// ties marks each of n rows whose keys the next row has too.
+func (l *latest) ties(keys []*batch.Vector, n int) kernels.Mask {
+	words := kernels.MaskWords(n - 1)
+	masks := kernels.Mask(batch.Scratch(l.arena, &l.masks, 2*words))
+	tied, same := masks[:words], masks[words:]
+	tied.Fill(n - 1)
+	for _, key := range keys {
+		l.pair[0].Slice(key, 0, n-1)
+		l.pair[1].Slice(key, 1, n-1)
+		batch.Same(same, l.pair[0], l.pair[1])
+		tied.And(same)
+	}
+	return tied
+}
+
 func (l *latest) reduce(c *chunk, state *carry, open bool) error {
 	l.finished, state.winner = state.winner, nil
 	if c.rows == 0 {
 		return nil
 	}
-	keys, err := c.inOrder(len(c.Order))
-	var tied kernels.Mask
-	if err == nil && c.rows > 1 {
-		_, tied = c.comparer.Adjacent(keys, c.Order, c.rows)
-	}
-	if err == nil && l.Version != Absent && (tied.Count() > 0 || l.finished != nil) {
-		err = c.load(l.Version)
-	}
+	keys, tied, err := l.groups(c)
 	if err != nil {
 		return err
 	}
+	l.crowded = c.total > 2*l.cut.inputs*(c.rows-tied.Count())
 	if l.finished == nil && !open && tied.Count() == 0 {
 		return nil
 	}

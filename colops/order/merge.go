@@ -86,7 +86,7 @@ func (m *Merge) NewReader(w *colops.Worker, next colops.Stage) (colops.Reader, e
 	if m.after != nil {
 		next = m.after(next)
 	}
-	r := &reader{merge: m, worker: w, next: next, out: batch.New(m.meter.Arena, m.width), chunk: newChunk(m.meter.Arena, m.Spec)}
+	r := &reader{merge: m, worker: w, sort: (*chunk).sort, next: next, out: batch.New(m.meter.Arena, m.width), chunk: newChunk(m.meter.Arena, m.Spec)}
 	if m.newReducer != nil {
 		r.reducer = m.newReducer(r)
 	}
@@ -106,6 +106,7 @@ type reader struct {
 	worker  *colops.Worker
 	next    colops.Stage
 	reducer reducer
+	sort    func(*chunk) error // a reducer may have its own
 	chunk   *chunk
 	out     *batch.Batch
 
@@ -132,12 +133,14 @@ func (r *reader) Run() error {
 	for done := false; !done; {
 		// The pieces of one input are in order, and are taken one by one so as not to be copied.
 		part, open := pieces, r.cut.open
-		if r.cut.alone && !r.merge.whole && len(pieces) > 1 {
+		if r.cut.inputs == 1 && !r.merge.whole && len(pieces) > 1 {
 			part, open = pieces[:1], r.merge.joined(pieces[0], pieces[1])
 		}
 		pieces, done = pieces[len(part):], len(part) == len(pieces)
-		if err := r.chunk.reset(part, !r.cut.alone); err != nil {
-			return err
+		if r.chunk.reset(part); r.cut.inputs > 1 {
+			if err := r.sort(r.chunk); err != nil {
+				return err
+			}
 		}
 		if r.reducer == nil {
 			if err := r.push(r.chunk, r.chunk.rows); err != nil {

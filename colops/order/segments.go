@@ -22,7 +22,8 @@ type segments struct {
 func (s *segments) reduce(c *chunk, state *carry, open bool) error {
 	m := s.merge
 	if s.long, s.held = nil, open; !open && state.segment == nil {
-		return c.reset(c.pieces, true)
+		c.reset(c.pieces)
+		return c.sort()
 	}
 	if state.segment == nil {
 		state.segment = NewSort(m.query, m.meter, m.Spec, colops.FirstColumns(len(m.Kinds)), nil).newStage()
