@@ -23,6 +23,7 @@ func BenchmarkKernels(b *testing.B) {
 		starts[i], ends[i], half[i/64] = uint32(8*i), uint32(8*i+v%8), random.Uint64()
 		FindBucket(buckets, len(buckets), hashes[i], 0, int32(i))
 	}
+	texts := &Texts{Data: text, Starts: starts, Ends: ends}
 	defer Use(Current())
 	for _, kernel := range []struct {
 		name string
@@ -66,6 +67,9 @@ func BenchmarkKernels(b *testing.B) {
 		{"MinMax64", func() { MinMax(i64, nil) }},
 		{"FloatWords", func() { FloatWords(out, f64, nil) }},
 		{"StringWords", func() { StringWords(out, text, starts, ends, 0) }},
+		{"OrderWords", func() { OrderWords(out, text, starts, ends, 0) }},
+		{"SameText", func() { texts.Same(mask, texts) }},
+		{"Count", func() { Count(ids, 7) }},
 		{"Pack", func() { Pack(out, i64, 1, 7) }},
 		{"ProbeBloom", func() { ProbeBloom(mask, filter, i64, 1, nil) }},
 		{"ProbeBitmap", func() { ProbeBitmap(mask, words, i64, 0) }},

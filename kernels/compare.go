@@ -33,17 +33,30 @@ func InRangeFloat[T Float](dst Mask, values []T, lo, hi T, ahead Ahead) {
 		f, low, high = r.inRangeF32, uint64(math.Float32bits(float32(lo))), uint64(math.Float32bits(float32(hi)))
 	}
 	done, _, _ := f.run(first(dst, MaskWords(n)), first(values, n), nil, ahead.or(first(values, n)), n, low, high)
-	for i, block := range streamed(values, done, ahead) {
-		dst[i] = inRangeFloat(block, lo, hi)
+	if sizeOf[T]() == 4 {
+		floatsInRange(dst, view[uint32](values), done, uint32(low), uint32(high), lo <= hi, ahead)
+	} else {
+		floatsInRange(dst, view[uint64](values), done, low, high, lo <= hi, ahead)
 	}
 }
 
-func inRangeFloat[T Float](values []T, lo, hi T) uint64 {
-	var above, below marks
-	for _, v := range unrolled(values) {
-		above, below = above.andIf(v >= lo), below.andIf(v <= hi)
+// floatsInRange tests the bits of floats, which ascend with the magnitude on each side of zero, up to NaN.
+func floatsInRange[T uint32 | uint64](dst Mask, values []T, done int, lo, hi T, some bool, ahead Ahead) {
+	sign := ^(^T(0) >> 1)
+	lo, hi = T(when(lo == 0, uint64(sign), uint64(lo))), T(when(hi == sign, 0, uint64(hi))) // both zeros are in, or neither
+	between := func(block []T, from, to T) uint64 { return inRange(block, uint64(from), ^uint64(to-from)) }
+	for i, block := range streamed(values, done, ahead) {
+		switch {
+		case !some:
+			dst[i] = 0
+		case lo < sign:
+			dst[i] = between(block, lo, hi)
+		case hi >= sign:
+			dst[i] = between(block, hi, lo)
+		default:
+			dst[i] = between(block, 0, hi) | between(block, sign, lo)
+		}
 	}
-	return (above & below).word(len(values))
 }
 
 // Less marks the rows in which a is below b.

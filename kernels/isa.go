@@ -80,9 +80,24 @@ func sizeOf[T any]() int {
 	return int(unsafe.Sizeof(zero))
 }
 
+// view returns the same memory as values of another type, as many as fit.
+func view[To, From any](values []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[From]()/sizeOf[To]())
+}
+
 // first returns the address of s for a routine, having checked that s has n elements.
 func first[T any](s []T, n int) *byte {
 	return (*byte)(unsafe.Pointer(unsafe.SliceData(s[:n:len(s)])))
+}
+
+// lend returns the address of texts for a routine, without moving them to the heap.
+// The compiler cannot know that a routine keeps no pointer, so the address passes through an integer.
+//
+//go:nosplit
+//go:nocheckptr
+func lend(t *Texts) *byte {
+	address := uintptr(unsafe.Pointer(t))
+	return *(**byte)(unsafe.Pointer(&address))
 }
 
 // Integer is any integer of a fixed size.

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -142,6 +143,8 @@ func testMove[T Integer](t trial) {
 	got = room[T](t)
 	Gather(got, values, column(t, func(i int) int64 { return int64(rows[i]) }))
 	same(t, "Gather by int64", got, want)
+	Count(rows, -5)
+	same(t, "Count", rows, column(t, func(i int) int32 { return int32(i - 5) }))
 	Fill(got, 7)
 	same(t, "Fill", got, column(t, func(int) T { return 7 }))
 }
@@ -472,6 +475,13 @@ func TestStringWords(t *testing.T) {
 					word = word<<8 | int64(b)
 				}
 				return word
+			}))
+			OrderWords(got, data, starts, ends, skip)
+			same(t, "OrderWords", got, column(t, func(i int) int64 {
+				rest, word := data[min(starts[i]+uint32(skip), ends[i]):ends[i]], make([]byte, 8)
+				copy(word, rest)
+				word[7] = byte(min(len(rest), 8))
+				return int64(binary.BigEndian.Uint64(word) - 1<<63)
 			}))
 		}
 	})

@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"encoding/binary"
 	"math"
 )
 
@@ -39,39 +38,6 @@ func floatWords[T Float](dst []int64, values []T) {
 	for i, v := range values {
 		*at(dst, i) = FloatWord(float64(v))
 	}
-}
-
-// StringWordBytes is how many bytes of a string one word holds.
-const StringWordBytes = 7
-
-// StringWords encodes, for each string data[starts[i]:ends[i]], up to 7 bytes after the first skip.
-// The bytes are a big-endian number below a marker, which is 1 if they end the string and 2 if not.
-// A string with no bytes there gives 0. Similar strings so get words in a narrow range.
-func StringWords(dst []int64, data []byte, starts, ends []uint32, skip int) {
-	dst, ends = dst[:len(starts)], ends[:len(starts)]
-	for i, start := range starts {
-		from := int(start) + skip
-		left := min(max(int(ends[i])-from, 0), 8)
-		word := loadText(data, from, left)
-		form := &stringForms[left]
-		dst[i] = int64(word>>8>>(form.shift&63) | form.marker)
-	}
-}
-
-// loadText returns 8 bytes of data as a big-endian number, of which at least the first so many are right.
-func loadText(data []byte, from, bytes int) (word uint64) {
-	if from+8 <= len(data) {
-		return binary.BigEndian.Uint64(data[from:])
-	}
-	for i := range bytes {
-		word |= uint64(data[from+i]) << (56 - 8*i)
-	}
-	return word
-}
-
-// stringForms says how to finish a word, by the number of bytes that are left, up to 8.
-var stringForms = [9]struct{ shift, marker uint64 }{
-	{56, 0}, {48, 1 << 8}, {40, 1 << 16}, {32, 1 << 24}, {24, 1 << 32}, {16, 1 << 40}, {8, 1 << 48}, {0, 1 << 56}, {0, 2 << 56},
 }
 
 // Pack ORs (words[i]-base) << shift into dst[i]. A negative shift goes right, without sign.

@@ -85,10 +85,12 @@ func Fill[T Value](dst []T, value T) {
 	}
 }
 
-// Count sets dst to the numbers that count up from first.
-func Count(dst []int32, first int) {
-	for i := range dst {
-		dst[i] = int32(first + i)
+// Count sets dst to the numbers that count up from the given one.
+func Count(dst []int32, from int) {
+	done, _, _ := active.Load().count.run(first(dst, 0), nil, nil, nil, len(dst), uint64(from), 0)
+	dst, from = dst[done:], from+done
+	for i := range unrolled(dst) {
+		*at(dst, i) = int32(from + i)
 	}
 }
 

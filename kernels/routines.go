@@ -16,6 +16,7 @@ type routines struct {
 	less64          routine
 	equal32         routine
 	equal64         routine
+	count           routine
 	selectRows      routine
 	compress32      routine
 	compress64      routine
@@ -82,6 +83,9 @@ type routines struct {
 	blendOne32      routine
 	blend64         routine
 	blendOne64      routine
+	stringWords     routine
+	orderWords      routine
+	sameText        routine
 	sqrt            routine
 	floor           routine
 	ceil            routine

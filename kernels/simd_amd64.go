@@ -54,6 +54,11 @@ func equal32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func equal64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// countAVX2 is the AVX2 form of [Count].
+//
+//go:noescape
+func countAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // selectRowsAVX2 is the AVX2 form of [Select].
 //
 //go:noescape
@@ -384,6 +389,21 @@ func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// stringWordsAVX2 is the AVX2 form of [StringWords].
+//
+//go:noescape
+func stringWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// orderWordsAVX2 is the AVX2 form of [OrderWords].
+//
+//go:noescape
+func orderWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// sameTextAVX2 is the AVX2 form of [Texts.Same].
+//
+//go:noescape
+func sameTextAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // sqrtAVX2 is the AVX2 form of [Sqrt].
 //
 //go:noescape
@@ -513,6 +533,11 @@ func equal32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func equal64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// countAVX512 is the AVX512 form of [Count].
+//
+//go:noescape
+func countAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // selectRowsAVX512 is the AVX512 form of [Select].
 //
@@ -848,6 +873,21 @@ func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// stringWordsAVX512 is the AVX512 form of [StringWords].
+//
+//go:noescape
+func stringWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// orderWordsAVX512 is the AVX512 form of [OrderWords].
+//
+//go:noescape
+func orderWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// sameTextAVX512 is the AVX512 form of [Texts.Same].
+//
+//go:noescape
+func sameTextAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // sqrtAVX512 is the AVX512 form of [Sqrt].
 //

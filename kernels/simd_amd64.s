@@ -879,6 +879,33 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func countAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·countAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0706050403020100, CX
+	VMOVQ        CX, X1
+	MOVQ         $0x0f0e0d0c0b0a0908, CX
+	VPINSRQ      $0x01, CX, X1, X1
+	VPMOVZXBD    X1, Y1
+	VPADDD       Y0, Y1, Y0
+	MOVQ         $0x0000000000000008, CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+32(FP), CX
+
+loop1:
+	VMOVUPS Y0, (AX)
+	VPADDD  Y1, Y0, Y0
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000008, CX
+	JG      loop1
+	VZEROUPPER
+	RET
+
 // func selectRowsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRowsAVX2(SB), NOSPLIT, $0-72
@@ -5913,6 +5940,382 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func stringWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·stringWordsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD constant08090a0b0c0d0e0f<>+0(SB), Y2
+	VBROADCASTSD constant0001020304050607<>+0(SB), Y3
+	VPUNPCKLQDQ  Y2, Y3, Y2
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         (CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    (CX), Y3
+	VPMOVZXDQ    (DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Y6
+	VPMINUD      Y6, Y4, Y6
+	VPSRLD       $0x03, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VPSLLQ       $0x38, Y4, Y4
+	VPSRLQ       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VPSRLVQ      Y5, Y3, Y3
+	VMOVUPS      Y3, (AX)
+	MOVL         16(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    16(CX), Y3
+	VPMOVZXDQ    16(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Y6
+	VPMINUD      Y6, Y4, Y6
+	VPSRLD       $0x03, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VPSLLQ       $0x38, Y4, Y4
+	VPSRLQ       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VPSRLVQ      Y5, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	MOVL         32(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    32(CX), Y3
+	VPMOVZXDQ    32(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Y6
+	VPMINUD      Y6, Y4, Y6
+	VPSRLD       $0x03, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VPSLLQ       $0x38, Y4, Y4
+	VPSRLQ       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VPSRLVQ      Y5, Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	MOVL         48(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    48(CX), Y3
+	VPMOVZXDQ    48(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Y6
+	VPMINUD      Y6, Y4, Y6
+	VPSRLD       $0x03, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VPSLLQ       $0x38, Y4, Y4
+	VPSRLQ       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VPSRLVQ      Y5, Y3, Y3
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA constant08090a0b0c0d0e0f<>+0(SB)/8, $0x08090a0b0c0d0e0f
+GLOBL constant08090a0b0c0d0e0f<>(SB), RODATA|NOPTR, $8
+
+DATA constant0001020304050607<>+0(SB)/8, $0x0001020304050607
+GLOBL constant0001020304050607<>(SB), RODATA|NOPTR, $8
+
+DATA constant0000000000000008<>+0(SB)/8, $0x0000000000000008
+GLOBL constant0000000000000008<>(SB), RODATA|NOPTR, $8
+
+DATA constant0000000000000007<>+0(SB)/8, $0x0000000000000007
+GLOBL constant0000000000000007<>(SB), RODATA|NOPTR, $8
+
+DATA constant0000000000000001<>+0(SB)/8, $0x0000000000000001
+GLOBL constant0000000000000001<>(SB), RODATA|NOPTR, $8
+
+// func orderWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·orderWordsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD constant08090a0b0c0d0e0f<>+0(SB), Y2
+	VBROADCASTSD constant0001020304050607<>+0(SB), Y3
+	VPUNPCKLQDQ  Y2, Y3, Y2
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         (CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    (CX), Y3
+	VPMOVZXDQ    (DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Y6
+	VPSLLVQ      Y5, Y6, Y5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Y6
+	VANDPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VXORPS       Y6, Y3, Y3
+	VMOVUPS      Y3, (AX)
+	MOVL         16(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    16(CX), Y3
+	VPMOVZXDQ    16(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Y6
+	VPSLLVQ      Y5, Y6, Y5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Y6
+	VANDPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VXORPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	MOVL         32(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    32(CX), Y3
+	VPMOVZXDQ    32(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Y6
+	VPSLLVQ      Y5, Y6, Y5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Y6
+	VANDPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VXORPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	MOVL         48(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    48(CX), Y3
+	VPMOVZXDQ    48(DX), Y4
+	VPSUBD       Y3, Y4, Y5
+	VPMINUD      Y0, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPMINUD      Y1, Y3, Y5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Y6
+	VPSUBD       Y3, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VPGATHERQQ   Y7, (BX)(Y5*1), Y6
+	VPSHUFB      Y2, Y6, Y6
+	VPSUBD       Y5, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y3
+	VPSLLVQ      Y3, Y6, Y3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Y5
+	VPSUBUSB     Y4, Y5, Y5
+	VPSLLQ       $0x03, Y5, Y5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Y6
+	VPSLLVQ      Y5, Y6, Y5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Y6
+	VANDPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VXORPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+DATA constantffffffffffffff00<>+0(SB)/8, $0xffffffffffffff00
+GLOBL constantffffffffffffff00<>(SB), RODATA|NOPTR, $8
+
+DATA constant8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL constant8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func sameTextAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+
+TEXT ·sameTextAVX2(SB), NOSPLIT, $0-72
+	MOVQ a+8(FP), AX
+	MOVQ 24(AX), CX
+	MOVQ 48(AX), DX
+	MOVQ b+16(FP), BX
+	MOVQ 24(BX), SI
+	MOVQ 48(BX), DI
+	MOVQ x+40(FP), R8
+
+row:
+	MOVL       (DX)(R8*4), R11
+	LEAQ       32(R11), R10
+	CMPQ       R10, 8(AX)
+	JA         stop
+	MOVL       (CX)(R8*4), R10
+	SUBQ       R10, R11
+	ADDQ       (AX), R10
+	MOVL       (DI)(R8*4), R13
+	LEAQ       32(R13), R12
+	CMPQ       R12, 8(BX)
+	JA         stop
+	MOVL       (SI)(R8*4), R12
+	SUBQ       R12, R13
+	ADDQ       (BX), R12
+	PREFETCHT0 2048(R10)
+	XORL       R14, R14
+	XORQ       R11, R13
+	CMOVQNE    R14, R11
+
+piece:
+	VMOVUPS   (R10), Y0
+	VPCMPEQB  (R12), Y0, Y0
+	VPMOVMSKB Y0, R14
+	NOTL      R14
+	CMPQ      R11, $0x20
+	JBE       last
+	ORQ       R14, R13
+	ADDQ      $0x20, R10
+	ADDQ      $0x20, R12
+	SUBQ      $0x20, R11
+	TESTQ     R13, R13
+	JZ        piece
+
+last:
+	BZHIQ R11, R14, R14
+	ORQ   R14, R13
+	CMPQ  R13, $0x01
+	SBBQ  R13, R13
+	SHLQ  $0x3f, R13
+	SHRQ  $0x01, R9
+	ORQ   R13, R9
+	INCQ  R8
+	TESTQ $0x0000003f, R8
+	JNZ   row
+	MOVQ  R8, R10
+	SHRQ  $0x06, R10
+	MOVQ  dst+0(FP), R11
+	MOVQ  R9, -8(R11)(R10*8)
+	MOVQ  n+32(FP), R10
+	CMPQ  R8, R10
+	JB    row
+
+stop:
+	MOVQ R8, r+56(FP)
+	VZEROUPPER
+	RET
+
 // func sqrtAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX
 TEXT ·sqrtAVX2(SB), NOSPLIT, $0-72
@@ -6010,9 +6413,6 @@ loop1:
 
 DATA constant3fdfffffffffffff<>+0(SB)/8, $0x3fdfffffffffffff
 GLOBL constant3fdfffffffffffff<>(SB), RODATA|NOPTR, $8
-
-DATA constant8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL constant8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func expAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2
@@ -8006,6 +8406,33 @@ loop1:
 	ADDQ       $0x00000200, DX
 	SUBQ       $0x00000040, SI
 	JG         loop1
+	VZEROUPPER
+	RET
+
+// func countAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·countAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $0x0706050403020100, CX
+	VMOVQ        CX, X1
+	MOVQ         $0x0f0e0d0c0b0a0908, CX
+	VPINSRQ      $0x01, CX, X1, X1
+	VPMOVZXBD    X1, Z1
+	VPADDD       Z0, Z1, Z0
+	MOVQ         $0x0000000000000010, CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         n+32(FP), CX
+
+loop1:
+	VMOVUPS Z0, (AX)
+	VPADDD  Z1, Z0, Z0
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000010, CX
+	JG      loop1
 	VZEROUPPER
 	RET
 
@@ -12216,6 +12643,361 @@ loop1:
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000040, BX
 	JG        loop1
+	VZEROUPPER
+	RET
+
+// func stringWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·stringWordsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	VBROADCASTSD constant08090a0b0c0d0e0f<>+0(SB), Z2
+	VBROADCASTSD constant0001020304050607<>+0(SB), Z3
+	VPUNPCKLQDQ  Z2, Z3, Z2
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         (CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    (CX), Z3
+	VPMOVZXDQ    (DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Z6
+	VPMINUD      Z6, Z4, Z6
+	VPSRLD       $0x03, Z4, Z4
+	VPADDD       Z6, Z4, Z4
+	VPSLLQ       $0x38, Z4, Z4
+	VPSRLQ       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VPSRLVQ      Z5, Z3, Z3
+	VMOVUPS      Z3, (AX)
+	MOVL         32(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    32(CX), Z3
+	VPMOVZXDQ    32(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Z6
+	VPMINUD      Z6, Z4, Z6
+	VPSRLD       $0x03, Z4, Z4
+	VPADDD       Z6, Z4, Z4
+	VPSLLQ       $0x38, Z4, Z4
+	VPSRLQ       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VPSRLVQ      Z5, Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	MOVL         64(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    64(CX), Z3
+	VPMOVZXDQ    64(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Z6
+	VPMINUD      Z6, Z4, Z6
+	VPSRLD       $0x03, Z4, Z4
+	VPADDD       Z6, Z4, Z4
+	VPSLLQ       $0x38, Z4, Z4
+	VPSRLQ       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VPSRLVQ      Z5, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	MOVL         96(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    96(CX), Z3
+	VPMOVZXDQ    96(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constant0000000000000001<>+0(SB), Z6
+	VPMINUD      Z6, Z4, Z6
+	VPSRLD       $0x03, Z4, Z4
+	VPADDD       Z6, Z4, Z4
+	VPSLLQ       $0x38, Z4, Z4
+	VPSRLQ       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VPSRLVQ      Z5, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x00000020, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func orderWordsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·orderWordsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	VBROADCASTSD constant08090a0b0c0d0e0f<>+0(SB), Z2
+	VBROADCASTSD constant0001020304050607<>+0(SB), Z3
+	VPUNPCKLQDQ  Z2, Z3, Z2
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         (CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    (CX), Z3
+	VPMOVZXDQ    (DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Z6
+	VPSLLVQ      Z5, Z6, Z5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Z6
+	VANDPS       Z5, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VXORPS       Z6, Z3, Z3
+	VMOVUPS      Z3, (AX)
+	MOVL         32(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    32(CX), Z3
+	VPMOVZXDQ    32(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Z6
+	VPSLLVQ      Z5, Z6, Z5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Z6
+	VANDPS       Z5, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VXORPS       Z6, Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	MOVL         64(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    64(CX), Z3
+	VPMOVZXDQ    64(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Z6
+	VPSLLVQ      Z5, Z6, Z5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Z6
+	VANDPS       Z5, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VXORPS       Z6, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	MOVL         96(CX), DI
+	PREFETCHT0   2048(BX)(DI*1)
+	VPMOVZXDQ    96(CX), Z3
+	VPMOVZXDQ    96(DX), Z4
+	VPSUBD       Z3, Z4, Z5
+	VPMINUD      Z0, Z5, Z5
+	VPADDD       Z3, Z5, Z3
+	VPMINUD      Z1, Z3, Z5
+	VBROADCASTSD constant0000000000000008<>+0(SB), Z6
+	VPSUBD       Z3, Z4, Z4
+	VPMINUD      Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VPGATHERQQ   (BX)(Z5*1), K1, Z6
+	VPSHUFB      Z2, Z6, Z6
+	VPSUBD       Z5, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSLLVQ      Z3, Z6, Z3
+	VBROADCASTSD constant0000000000000007<>+0(SB), Z5
+	VPSUBUSB     Z4, Z5, Z5
+	VPSLLQ       $0x03, Z5, Z5
+	VBROADCASTSD constantffffffffffffff00<>+0(SB), Z6
+	VPSLLVQ      Z5, Z6, Z5
+	VBROADCASTSD constant8000000000000000<>+0(SB), Z6
+	VANDPS       Z5, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VXORPS       Z6, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x00000020, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func sameTextAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+
+TEXT ·sameTextAVX512(SB), NOSPLIT, $0-72
+	MOVQ a+8(FP), AX
+	MOVQ 24(AX), CX
+	MOVQ 48(AX), DX
+	MOVQ b+16(FP), BX
+	MOVQ 24(BX), SI
+	MOVQ 48(BX), DI
+	MOVQ x+40(FP), R8
+
+row:
+	MOVL       (DX)(R8*4), R11
+	LEAQ       32(R11), R10
+	CMPQ       R10, 8(AX)
+	JA         stop
+	MOVL       (CX)(R8*4), R10
+	SUBQ       R10, R11
+	ADDQ       (AX), R10
+	MOVL       (DI)(R8*4), R13
+	LEAQ       32(R13), R12
+	CMPQ       R12, 8(BX)
+	JA         stop
+	MOVL       (SI)(R8*4), R12
+	SUBQ       R12, R13
+	ADDQ       (BX), R12
+	PREFETCHT0 2048(R10)
+	XORL       R14, R14
+	XORQ       R11, R13
+	CMOVQNE    R14, R11
+
+piece:
+	VMOVUPS   (R10), Y0
+	VPCMPEQB  (R12), Y0, Y0
+	VPMOVMSKB Y0, R14
+	NOTL      R14
+	CMPQ      R11, $0x20
+	JBE       last
+	ORQ       R14, R13
+	ADDQ      $0x20, R10
+	ADDQ      $0x20, R12
+	SUBQ      $0x20, R11
+	TESTQ     R13, R13
+	JZ        piece
+
+last:
+	BZHIQ R11, R14, R14
+	ORQ   R14, R13
+	CMPQ  R13, $0x01
+	SBBQ  R13, R13
+	SHLQ  $0x3f, R13
+	SHRQ  $0x01, R9
+	ORQ   R13, R9
+	INCQ  R8
+	TESTQ $0x0000003f, R8
+	JNZ   row
+	MOVQ  R8, R10
+	SHRQ  $0x06, R10
+	MOVQ  dst+0(FP), R11
+	MOVQ  R9, -8(R11)(R10*8)
+	MOVQ  n+32(FP), R10
+	CMPQ  R8, R10
+	JB    row
+
+stop:
+	MOVQ R8, r+56(FP)
 	VZEROUPPER
 	RET
 

@@ -9,12 +9,13 @@ import (
 
 // Texts are the strings Data[Starts[i]:Ends[i]]. The methods named Keep clear the bits of the rows that fail their test.
 type Texts struct {
-	Data         []byte
+	Data         []byte // the generator has the offsets of these three
 	Starts, Ends []uint32
 
 	// What routines read and write, which as local variables would move to the heap.
 	probe [3]int64
 	marks [64]uint64
+	words [blockRows]int64
 }
 
 // At returns one string.
@@ -107,30 +108,6 @@ func hasWord(rows uint64, data []byte, offsets []uint32, skip, size int, word, c
 		passed |= when((found^word)&care == 0, rows&-rows, 0)
 	}
 	return passed
-}
-
-// Less marks the strings that are below text, or if orEqual is set, not above it.
-func (t *Texts) Less(dst Mask, text []byte, orEqual bool) {
-	bound, limit := TextOrderWord(text, 0, len(text)), 0
-	if orEqual {
-		limit = 1
-	}
-	decides := len(text) <= StringWordBytes // equal words are then equal strings
-	if decides {
-		bound += int64(limit)
-	}
-	for i, block := range blocks(t.Starts, 0) {
-		var passed marks
-		for j, end := range t.Ends[i<<6:][:len(block)] {
-			word := TextOrderWord(t.Data, int(block[j]), int(end))
-			below := word < bound
-			if !decides && word == bound {
-				below = bytes.Compare(t.Data[block[j]:end], text) < limit
-			}
-			passed = passed.andIf(below)
-		}
-		dst[i] = passed.word(len(block))
-	}
 }
 
 // Advance sets dst to the offset that is so many bytes into each string, or else to its end.

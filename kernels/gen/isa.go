@@ -152,9 +152,9 @@ func (s isa) multiply(a, b factor) vec {
 	return s.apply(VPADDQ, s.apply(VPSLLQ, U8(32), cross), s.apply(VPMULUDQ, a.whole, b.whole))
 }
 
-// gather loads base[index] for each lane, with op one of the VPGATHER forms.
-func (s isa) gather(op func(a, b, c Op), base, index reg.Register, width int) vec {
-	from, v := Mem{Base: base, Index: index, Scale: uint8(width)}, s.vec()
+// gather loads from base+scale*index for each lane, with op one of the VPGATHER forms.
+func (s isa) gather(op func(a, b, c Op), base, index reg.Register, scale int) vec {
+	from, v := Mem{Base: base, Index: index, Scale: uint8(scale)}, s.vec()
 	VXORPS(v, v, v) // a gather would otherwise wait for the register's old value
 	if s == avx512 {
 		k := K()

@@ -44,6 +44,7 @@ func main() {
 		s.merging()
 		s.copying()
 		s.text()
+		s.strings()
 		s.mathematics()
 		s.unpacking()
 		fmt.Fprintln(&table, "}")

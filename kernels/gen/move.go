@@ -9,6 +9,7 @@ import (
 )
 
 func (s isa) moves() {
+	s.routine("count", "[Count]", s.count)
 	s.routine("selectRows", "[Select]", s.selectRows)
 	s.routine("compress32", "[Compress]", func() { s.compressValues(4) })
 	s.routine("compress64", "[Compress]", func() { s.compressValues(8) })
@@ -20,13 +21,18 @@ func (s isa) moves() {
 	s.routine("gather64", "[Gather]", func() { gatherValues(8, 4, false) })
 }
 
+// count sets dst to the numbers from x on.
+func (s isa) count() {
+	dst, numbers, step := values("dst", 4), s.apply(VPADDD, s.broadcast(4, param("x")), s.laneNumbers()), s.constant(4, uint64(s.lanes(4)))
+	loop(s.lanes(4), func() {
+		VMOVUPS(numbers, dst.at(0))
+		VPADDD(step, numbers, numbers)
+	}, dst)
+}
+
 // selectRows compresses the row numbers.
 func (s isa) selectRows() {
-	const ascending = 0x0706050403020100
-	x, first := XMM(), XMM()
-	VMOVQ(immediate(ascending), x)
-	VPINSRQ(U8(1), immediate(ascending+0x0808080808080808), x, first)
-	rows, step, block := s.apply(VPMOVZXBD, first), s.constant(4, uint64(s.lanes(4))), s.constant(4, blockRows)
+	rows, step, block := s.laneNumbers(), s.constant(4, uint64(s.lanes(4))), s.constant(4, blockRows)
 	var next vec
 	s.compress(4, func(row int) vec {
 		if row == 0 {
