@@ -21,6 +21,12 @@ func asItIs[T any](v T) (T, error) { return v, nil }
 
 func appendAll[T any](all *[]T, more []T) { *all = append(*all, more...) }
 
+func middle(all []int64) (int64, error) {
+	slices.Sort(all)
+	defer clear(all) // finish has a copy
+	return all[(len(all)-1)/2], nil
+}
+
 // best has padding and a bool.
 type best struct {
 	seen  bool
@@ -39,12 +45,8 @@ func (b *best) merge(other best) { b.add(other.value, other.by) }
 var (
 	ownSum    = expr.Agg1("total", plus, plus, asItIs[int64])
 	ownArgMax = expr.Agg2("best", (*best).add, (*best).merge, func(b best) (int16, error) { return b.value, nil })
-	ownMedian = expr.Agg1Slices("middle", appendAll[int64], appendAll[int64], func(all []int64) (int64, error) {
-		slices.Sort(all)
-		defer clear(all) // finish has a copy
-		return all[(len(all)-1)/2], nil
-	})
-	ownDot = expr.Agg2Slices("dot", func(total *int64, a, b []int64) {
+	ownMedian = expr.Agg1Slices("middle", appendAll[int64], appendAll[int64], middle)
+	ownDot    = expr.Agg2Slices("dot", func(total *int64, a, b []int64) {
 		for i := range a {
 			*total += a[i] * b[i]
 		}

@@ -65,7 +65,7 @@ func TestAStoreIsAskedForLittle(t *testing.T) {
 		return func(p volley.Plan) volley.Plan { return p.Filter(f(id)).Select(id) }
 	}
 	allNull := func(s *scan.Snapshot) { // but for the first
-		s.Pick, s.Summarize = nil, func(context.Context, string) (scan.Summary, error) {
+		s.Pick, s.Summarize = nil, func(context.Context, int) (scan.Summary, error) {
 			return scan.Summary{Nulls: append([]int{-1}, slices.Repeat([]int{100}, 9)...)}, nil
 		}
 	}
@@ -85,8 +85,8 @@ func TestAStoreIsAskedForLittle(t *testing.T) {
 		"a join": {func(s *scan.Snapshot) { s.Pick = nil }, join, "n105; n730; n730", "id1 note1 id7 note7"},
 		"a join without statistics": {plain, join, "n105; n730; n730",
 			"id0 id1 note1 id2 id3 id4 id5 id6 id7 note7 id8 id9"},
-		"a cut-off": {asItIs, func(p volley.Plan) volley.Plan { return p.Sort(expr.Asc(id)).Limit(1).Select(id) }, "0", "id0"},
-		"a function that may fail":     {allNull, isOne(), "1", everyID},
+		"a cut-off":                   {asItIs, func(p volley.Plan) volley.Plan { return p.Sort(expr.Asc(id)).Limit(1).Select(id) }, "0", "id0"},
+		"a function that may fail":    {allNull, isOne(), "1", everyID},
 		"a function that cannot fail": {allNull, isOne(expr.NeverFails()), "1", "id0"},
 	} {
 		if rows, calls := asked(t, tenSegments(), c.change, c.query); rows != c.rows || calls != c.calls {
@@ -121,12 +121,12 @@ func TestWhatAStoreGivesIsChecked(t *testing.T) {
 		result
 		kind error
 	}{
-		"it gave 3 rows, not":           {gives(func() arrow.Array { return ints(3) }), volley.ErrCorrupt},
-		"the type int32, not int64":     {gives(func() arrow.Array { return tt.JSON("", tt.Int32, "1").Array }), volley.ErrCorrupt},
-		"is nil":                        {gives(func() arrow.Array { return (*array.Int64)(nil) }), volley.ErrCorrupt},
-		"has been released":             {gives(func() arrow.Array { a := ints(1); a.Release(); return a }), volley.ErrCorrupt},
+		"it gave 3 rows, not":         {gives(func() arrow.Array { return ints(3) }), volley.ErrCorrupt},
+		"the type int32, not int64":   {gives(func() arrow.Array { return tt.JSON("", tt.Int32, "1").Array }), volley.ErrCorrupt},
+		"is nil":                      {gives(func() arrow.Array { return (*array.Int64)(nil) }), volley.ErrCorrupt},
+		"has been released":           {gives(func() arrow.Array { a := ints(1); a.Release(); return a }), volley.ErrCorrupt},
 		errors.ErrUnsupported.Error(): {func() (arrow.Array, error) { return nil, errors.ErrUnsupported }, errors.ErrUnsupported},
-		"panic: boom":                   {func() (arrow.Array, error) { panic("boom") }, nil},
+		"panic: boom":                 {func() (arrow.Array, error) { panic("boom") }, nil},
 	} {
 		for _, remote := range []bool{false, true} {
 			wantError(t, query(func(s *scan.Snapshot) {
@@ -138,7 +138,7 @@ func TestWhatAStoreGivesIsChecked(t *testing.T) {
 		}).Select("even")))
 		checkError(t, err, c.kind, `column "even"`, "Pick: ", text)
 		_, err = tt.Read(t, newEngine(t, volley.Config{}).Run(t.Context(), query(func(s *scan.Snapshot) {
-			s.Summarize = func(context.Context, string) (summary scan.Summary, err error) {
+			s.Summarize = func(context.Context, int) (summary scan.Summary, err error) {
 				summary.Max, err = c.result()
 				return summary, err
 			}
@@ -154,7 +154,7 @@ func TestWhatAStoreGivesIsChecked(t *testing.T) {
 	}), nil, "Goexit")
 	wantError(t, volley.From(scan.Store(tenSegments()[0].Schema(), nil)), nil, "is nil")
 	_, err := tt.Read(t, newEngine(t, volley.Config{}).Run(t.Context(), query(func(s *scan.Snapshot) {
-		s.Summarize = func(context.Context, string) (scan.Summary, error) { return scan.Summary{Nulls: []int{0, 0}}, nil }
+		s.Summarize = func(context.Context, int) (scan.Summary, error) { return scan.Summary{Nulls: []int{0, 0}}, nil }
 	})))
 	checkError(t, err, volley.ErrCorrupt, `the summary of column "id"`, "2 entries, for 1 segments")
 
@@ -224,5 +224,16 @@ func TestAboutRowsPicksTheBuildSide(t *testing.T) {
 				t.Errorf("%s is not built in\n%v", built, profile)
 			}
 		}
+	}
+}
+
+func TestNumbersChecksItsType(t *testing.T) {
+	dates, err := scan.Numbers(arrow.FixedWidthTypes.Date32, []int32{0, 31})
+	if err != nil || dates.ValueStr(1) != "1970-02-01" {
+		t.Error(dates, err)
+	}
+	for _, other := range []arrow.DataType{nil, tt.Int32, tt.Float64, tt.String, arrow.FixedWidthTypes.Float16} {
+		_, err := scan.Numbers(other, []float32{1})
+		checkError(t, err, nil, "a []float32 does not hold")
 	}
 }

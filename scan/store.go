@@ -36,8 +36,8 @@ type Snapshot struct {
 	// Pick returns only some rows of a chunk, which count from the segment's start and ascend. It is
 	// called instead of Read while few rows are wanted, so supply it if that is cheaper.
 	Pick func(ctx context.Context, c Chunk, rows []int) (arrow.Array, error)
-	// Summarize returns the statistics of a column that a filter or a join is on. It is called at most once for each.
-	Summarize func(ctx context.Context, column string) (Summary, error)
+	// Summarize returns the statistics of a field of the schema that a filter or a join is on. It is called at most once for each.
+	Summarize func(ctx context.Context, field int) (Summary, error)
 	// Close is called once, after all the others have returned and their arrays have been released.
 	Close func()
 
@@ -51,10 +51,11 @@ const ChunkRows = 1 << 16
 // A Chunk is the rows [From, To) of one column of one segment.
 type Chunk struct {
 	Segment  int
-	Column   string
+	Field    int    // of the schema
+	Column   string // that field's name
 	From, To int
 	// Allocator counts an array against the query's memory limit. Build with it; an array that is
-	// in memory anyway needs only to be sliced.
+	// in memory anyway needs only to be sliced, or wrapped by [Numbers].
 	Allocator memory.Allocator
 }
 

@@ -112,7 +112,7 @@ func (c *storeCursor) pick(dst *batch.Vector, column int, into *taken, rows []in
 // fetch calls one of the user's functions for a column of the chunk, and checks that it gives so many rows.
 func (c *storeCursor) fetch(into *taken, column int, name string, rows int, get func(context.Context, Chunk) (arrow.Array, error)) error {
 	field, chunk, memory := c.field(column), c.chunk, &batch.Reservation{Arena: c.request.Arena}
-	chunk.Column, chunk.Allocator = field.Name, memory
+	chunk.Field, chunk.Column, chunk.Allocator = c.request.Columns[column], field.Name, memory
 	var got arrow.Array
 	err := c.run(func() error {
 		a, err := get(c.ctx, chunk)

@@ -55,7 +55,7 @@ func (s *storeSplits) summary(column int) (_ *summary, err error) {
 	}
 	m, segments := &summary{field: s.field(column)}, len(s.Segments)
 	s.summaries[column], m.field.Type = m, batch.ValueType(m.field.Type)
-	if m.Summary, err = s.Summarize(s.ctx, m.field.Name); err != nil {
+	if m.Summary, err = s.Summarize(s.ctx, s.request.Columns[column]); err != nil {
 		m.Summary = Summary{}
 		return nil, err
 	}

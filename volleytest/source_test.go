@@ -56,7 +56,7 @@ func sample() arrow.RecordBatch {
 	}
 	return tt.Batch(
 		tt.Ints("id", rows, func(row int) int { return 3 * row }),
-		column("x", tt.Float64, func(row int) string { return []string{"'NaN'", fmt.Sprint(row % 7, ".5")}[min(row%50, 1)] }),
+		column("x", tt.Float64, func(row int) string { return []string{"'NaN'", fmt.Sprint(row%7, ".5")}[min(row%50, 1)] }),
 		column("s", tt.String, func(row int) string { return fmt.Sprintf("'s%d'", row*7%13) }),
 		column("list", arrow.ListOf(tt.Int32), func(row int) string { return fmt.Sprintf("[%d, 1]", row) }),
 	)
@@ -112,9 +112,9 @@ func TestBrokenSourcesAreCaught(t *testing.T) {
 	summary := func(column string, change func(*scan.Summary)) scan.Source {
 		return store(func(s *scan.Snapshot) {
 			summarize := s.Summarize
-			s.Summarize = func(ctx context.Context, name string) (scan.Summary, error) {
-				summary, err := summarize(ctx, name)
-				if name == column {
+			s.Summarize = func(ctx context.Context, field int) (scan.Summary, error) {
+				summary, err := summarize(ctx, field)
+				if want[0].ColumnName(field) == column {
 					change(&summary)
 				}
 				return summary, err

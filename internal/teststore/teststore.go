@@ -29,16 +29,12 @@ func New(batches []arrow.RecordBatch, change func(*scan.Snapshot), opts ...scan.
 
 type segments []arrow.RecordBatch
 
-func (s segments) column(segment int, name string) arrow.Array {
-	return s[segment].Column(s[segment].Schema().FieldIndices(name)[0])
-}
-
 func (s segments) read(_ context.Context, c scan.Chunk) (arrow.Array, error) {
-	return array.NewSlice(s.column(c.Segment, c.Column), int64(c.From), int64(c.To)), nil
+	return array.NewSlice(s[c.Segment].Column(c.Field), int64(c.From), int64(c.To)), nil
 }
 
 func (s segments) pick(_ context.Context, c scan.Chunk, rows []int) (arrow.Array, error) {
-	column := s.column(c.Segment, c.Column)
+	column := s[c.Segment].Column(c.Field)
 	if coded, ok := column.(*array.Dictionary); ok {
 		codes, err := gather(coded.Indices(), rows, c.Allocator)
 		if err != nil {
@@ -60,15 +56,15 @@ func gather(a arrow.Array, rows []int, mem memory.Allocator) (arrow.Array, error
 }
 
 // summarize knows the columns of int64, float64 and string.
-func (s segments) summarize(_ context.Context, name string) (scan.Summary, error) {
+func (s segments) summarize(_ context.Context, field int) (scan.Summary, error) {
 	mem := memory.NewGoAllocator()
-	switch s.column(0, name).(type) {
+	switch s[0].Column(field).(type) {
 	case *array.Int64:
-		return summaryOf(s, name, array.NewInt64Builder(mem)), nil
+		return summaryOf(s, field, array.NewInt64Builder(mem)), nil
 	case *array.Float64:
-		return summaryOf(s, name, array.NewFloat64Builder(mem)), nil
+		return summaryOf(s, field, array.NewFloat64Builder(mem)), nil
 	case *array.String:
-		return summaryOf(s, name, array.NewStringBuilder(mem)), nil
+		return summaryOf(s, field, array.NewStringBuilder(mem)), nil
 	}
 	return scan.Summary{}, nil
 }
@@ -78,10 +74,10 @@ type builder[T any] interface {
 	Append(T)
 }
 
-func summaryOf[T cmp.Ordered](s segments, name string, b builder[T]) scan.Summary {
+func summaryOf[T cmp.Ordered](s segments, field int, b builder[T]) scan.Summary {
 	summary, values := scan.Summary{NoNaN: true}, make([][]T, len(s))
 	for i := range s {
-		column := s.column(i, name)
+		column := s[i].Column(field)
 		values[i], summary.Nulls = valuesOf[T](column), append(summary.Nulls, column.NullN())
 		summary.NoNaN = summary.NoNaN && len(values[i])+column.NullN() == column.Len()
 	}
