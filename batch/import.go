@@ -72,14 +72,8 @@ func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) erro
 		src.data = a.text
 		return dst.takeLarge(src, offsets, sel)
 	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		views, buffers := View[arrow.ViewHeader](src.data)[from:from+n], a.Data.Buffers()
-		return dst.copyText(src, sel, func(row int) []byte {
-			view := &views[row]
-			if view.IsInline() {
-				return view.InlineBytes()
-			}
-			return buffers[2+view.BufferIndex()].Bytes()[view.BufferOffset():][:view.Len()]
-		})
+		src.data = src.data[from*arrow.ViewHeaderSizeBytes:]
+		return dst.takeViews(src, a.Data.Buffers()[2:], sel)
 	case arrow.FIXED_SIZE_BINARY:
 		return im.loadFixedBinary(dst, src, from, sel)
 	case arrow.FLOAT16:

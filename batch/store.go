@@ -185,6 +185,28 @@ func (c *column) appendText(arena *Arena, rows int, v *Vector) error {
 	return nil
 }
 
+// Arrange keeps only the listed rows, in that order. It takes a column at a time, which is then in the cache.
+func (s *Store) Arrange(rows []int32) error {
+	var spare column
+	defer spare.free(s.arena)
+	for i := range s.columns {
+		c := &s.columns[i]
+		spare.data, spare.offsets, spare.valid = spare.data[:0], spare.offsets[:0], spare.valid[:0]
+		for from := 0; from < len(rows); from += DefaultRows {
+			err := s.Load(&s.picked, i, 0, s.rows, Selection{Rows: rows[from:min(from+DefaultRows, len(rows))]})
+			if err == nil {
+				err = spare.append(s.arena, from, &s.picked)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		*c, spare = spare, *c
+	}
+	s.rows = len(rows)
+	return nil
+}
+
 // Load sets dst to the selected rows of a column, among the n rows that start at from.
 func (s *Store) Load(dst *Vector, column, from, n int, sel Selection) error {
 	c := &s.columns[column]

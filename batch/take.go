@@ -139,14 +139,31 @@ func (v *Vector) takeLarge(src layout, offsets []int64, sel Selection) error {
 			return v.copyText(src, sel, func(row int) []byte { return src.data[offsets[row]:offsets[row+1]] })
 		}
 	}
+	if end <= maxSpan {
+		base = 0
+	}
 	v.MakeRanges(n, src.data[base:end])
-	for i, dst := range [][]uint32{v.Starts, v.Ends} {
-		for row, offset := range takeValues(v.arena, &v.own.data, offsets[i:][:src.rows], sel, nil)[:n] {
-			dst[row] = uint32(offset - base)
+	starts, ends := v.Starts, v.Ends[:n]
+	switch far := 8*src.rows+int(end-offsets[0]) > kernels.CacheBytes; {
+	case sel.All() && base == 0:
+		kernels.Convert(starts, offsets[:n])
+		kernels.Convert(ends, offsets[1:][:n])
+	case sel.All():
+		for i := range starts {
+			starts[i], ends[i] = uint32(offsets[i]-base), uint32(offsets[i+1]-base)
+		}
+	default:
+		if far {
+			kernels.Touch(offsets, 1, sel.Rows)
+		}
+		for i, row := range sel.Rows[:n] {
+			pair := (*[2]int64)(offsets[row:])
+			starts[i], ends[i] = uint32(pair[0]-base), uint32(pair[1]-base)
 		}
 		// Picked text is about to be read. An end may be one past the text, so there must be a byte there.
-		if !sel.All() && 2*kernels.CacheBytes < end-base && end-base <= math.MaxInt32 && end < int64(cap(src.data)) {
-			kernels.Touch(v.Data, 1, View[int32](dst))
+		if far && end-base <= math.MaxInt32 && end < int64(cap(src.data)) {
+			kernels.Touch(v.Data, 1, View[int32](starts))
+			kernels.Touch(v.Data, 1, View[int32](ends))
 		}
 	}
 	v.takeValid(src, sel)

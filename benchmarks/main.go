@@ -33,7 +33,7 @@ var (
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
-	reportName = flag.String("report", "", "in place of the timings, report on the suites' memory, crowd, latency or cancel")
+	reportName = flag.String("report", "", "in place of the timings, report on the suites' workers, memory, crowd, latency or cancel")
 	unchecked  = flag.Bool("unchecked", false, "do not compare the answers, to save time while tuning")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
 	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
@@ -42,7 +42,7 @@ var (
 
 // reports measure something else than speed.
 var reports = map[string]func(ctx context.Context, suite string, b *bench) error{
-	"memory": memoryReport, "resident": residentReport, "crowd": crowdReport, "latency": latencyReport, "cancel": cancelReport,
+	"memory": memoryReport, "resident": residentReport, "crowd": crowdReport, "latency": latencyReport, "cancel": cancelReport, "workers": workersReport,
 }
 
 func main() {

@@ -37,7 +37,7 @@ func Build(config Config, rows *batch.Store, run batch.Runner) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.entries, err = batch.Alloc[entry](arena, rows.Len()); err != nil {
+	if b.entries, err = batch.Alloc[kernels.Entry](arena, rows.Len()); err != nil {
 		return nil, err
 	}
 	defer batch.Free(arena, &b.entries)
@@ -52,14 +52,8 @@ type builder struct {
 	run        batch.Runner
 	partitions int
 	shift      int // a code's partition is code>>shift
-	entries    []entry
+	entries    []kernels.Entry
 	chunks     []chunk
-}
-
-type entry struct {
-	code  uint64
-	extra uint32
-	row   int32
 }
 
 // A chunk says where each partition's entries start among those of its rows.
@@ -146,23 +140,27 @@ func (b *builder) encodeChunk(c *Cursor, from, to int) error {
 	if b.partitions == 1 {
 		starts[1] = int32(len(entries))
 		for i, code := range codes {
-			entries[i] = entry{code, extras[i], int32(i)}
+			entries[i] = kernels.Entry{Hash: code, ID: int32(i), Extra: extras[i]}
 		}
 		return nil
 	}
 	order := batch.Scratch(b.arena, &c.rows, len(codes))
 	*starts = sortByPartition(order, codes, b.shift)
 	for i, row := range order {
-		entries[i] = entry{codes[row], extras[row], int32(from) + row}
+		entries[i] = kernels.Entry{Hash: codes[row], ID: int32(from) + row, Extra: extras[row]}
 	}
 	return nil
 }
 
+func (b *builder) entriesOf(chunk, p int) []kernels.Entry {
+	return b.entries[chunk*chunkRows:][b.chunks[chunk][p]:b.chunks[chunk][p+1]]
+}
+
 // partition yields the entries of a partition, in the order of their rows.
-func (b *builder) partition(p int) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
+func (b *builder) partition(p int) iter.Seq[*kernels.Entry] {
+	return func(yield func(*kernels.Entry) bool) {
 		for i := range b.chunks {
-			entries := b.entries[i*chunkRows:][b.chunks[i][p]:b.chunks[i][p+1]]
+			entries := b.entriesOf(i, p)
 			for j := range entries {
 				if !yield(&entries[j]) {
 					return
@@ -217,7 +215,7 @@ func (b *builder) estimateKeys() (int, error) {
 		if int(keys) >= 3*len(sample) {
 			return b.Len(), nil
 		}
-		if kernels.FindBucket(sample, len(sample), e.code<<partitionBits|e.code>>(64-partitionBits), int64(e.extra), keys) == keys {
+		if kernels.FindBucket(sample, len(sample), e.Hash<<partitionBits|e.Hash>>(64-partitionBits), int64(e.Extra), keys) == keys {
 			keys++
 		}
 	}
@@ -240,11 +238,23 @@ func (b *builder) clearRegion(p int) int {
 
 func (b *builder) fillUnique(p int) error {
 	room := b.clearRegion(p)
-	for e := range b.partition(p) {
-		if room--; room < 0 {
-			return errUnlucky
+	for i := range b.chunks {
+		entries := b.entriesOf(i, p)
+		if b.layout.form == array {
+			for _, e := range entries {
+				if b.cells[e.Hash] != Absent {
+					return errRepeats
+				}
+				b.cells[e.Hash] = e.ID
+			}
+			continue
 		}
-		if b.claim(e.code, int64(e.extra), e.row) != e.row {
+		added, _ := kernels.AddEntries(b.buckets, b.region, entries[:min(room, len(entries))], 0)
+		switch room -= added; {
+		case added == len(entries):
+		case room == 0:
+			return errUnlucky
+		default:
 			return errRepeats
 		}
 	}
@@ -260,11 +270,11 @@ func (b *builder) fillRepeated(p int) error {
 		if int(next)-first >= room {
 			return errUnlucky
 		}
-		id := b.claim(e.code, int64(e.extra), next)
+		id := b.claim(e.Hash, int64(e.Extra), next)
 		if id == next {
 			next++
 		}
-		e.code = uint64(id)
+		e.Hash = uint64(id)
 		ends[id]++
 	}
 	// Each count becomes a start, and then, as rows are placed, an end.
@@ -273,8 +283,8 @@ func (b *builder) fillRepeated(p int) error {
 		at, ends[id] = at+ends[id], at
 	}
 	for e := range b.partition(p) {
-		b.rows[ends[e.code]] = e.row
-		ends[e.code]++
+		b.rows[ends[e.Hash]] = e.ID
+		ends[e.Hash]++
 	}
 	if b.layout.form == hashed {
 		return b.confirmRepeats(first, end)

@@ -2,6 +2,7 @@ package hashtable
 
 import (
 	"math"
+	"slices"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
@@ -19,6 +20,7 @@ type Cursor struct {
 	extras, words, zeros []int64
 	fits, marks, same    []uint64
 	listed, rows         []int32
+	entries              []kernels.Entry
 	stored               []*batch.Vector
 	dictionary           dictionaryIDs
 }
@@ -37,6 +39,7 @@ func (c *Cursor) Free() {
 	for _, buffer := range []*[]int32{&c.listed, &c.rows, &c.dictionary.ids, &c.dictionary.unknown, &c.dictionary.found} {
 		batch.Free(c.arena, buffer)
 	}
+	batch.Free(c.arena, &c.entries)
 	for _, v := range c.stored {
 		v.Free()
 	}
@@ -97,7 +100,7 @@ func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
 				}
 				return c.Insert(t, ids, keys)
 			}
-			if err := t.grow(most); err != nil {
+			if err := c.grow(t, most); err != nil {
 				return err
 			}
 		}
@@ -132,20 +135,11 @@ func (c *Cursor) list(ids []int32, hi int32) []int32 {
 
 // add finds or adds the keys of the missing rows, and stores the new ones.
 func (c *Cursor) add(t *Table, ids []int32, keys []*batch.Vector, missing []int32) error {
-	added, next := missing[:0], int32(t.Len())
-	if t.layout.form == array { // a table's first batch misses in every row, so the call of claim would show
-		added, missing = claimCells(t.cells, c.hashes, ids, missing, next), nil
-	}
-	id, hash, extra := int32(Absent), uint64(0), int64(0)
-	for _, row := range missing {
-		if id == Absent || c.hashes[row] != hash || c.extra[row] != extra { // sorted input repeats a key
-			hash, extra = c.hashes[row], c.extra[row]
-			if id = t.claim(hash, extra, next); id == next {
-				added = append(added, row)
-				next++
-			}
-		}
-		ids[row] = id
+	var added []int32
+	if t.layout.form == array {
+		added = claimCells(t.cells, c.hashes, ids, missing, int32(t.Len()))
+	} else {
+		added = c.claimSlots(t, ids, missing)
 	}
 	if len(added) == 0 {
 		return nil
@@ -166,6 +160,28 @@ func claimCells(cells []int32, codes []uint64, ids, missing []int32, next int32)
 		ids[row] = id
 	}
 	return missing[:count]
+}
+
+// claimSlots is claimCells for buckets.
+func (c *Cursor) claimSlots(t *Table, ids, missing []int32) (added []int32) {
+	entries, next := batch.Scratch(c.arena, &c.entries, len(missing)), int32(t.Len())
+	for i, row := range missing {
+		entries[i] = kernels.Entry{Hash: c.hashes[row], ID: int32(i), Extra: uint32(c.extra[row])}
+	}
+	added = missing[:0]
+	for i := 0; i < len(missing); {
+		count, found := kernels.AddEntries(t.buckets, t.region, entries[i:], next-int32(i))
+		for _, row := range missing[i:][:count] {
+			ids[row], added = next, append(added, row)
+			next++
+		}
+		i += count
+		// Sorted input repeats a key.
+		for first := i; i < len(missing) && entries[i].Hash == entries[first].Hash && entries[i].Extra == entries[first].Extra; i++ {
+			ids[missing[i]] = found
+		}
+	}
+	return added
 }
 
 // confirm reports whether each id stands for its row's key. Two keys with one hash are told
@@ -239,7 +255,7 @@ func (c *Cursor) reform(t *Table, keys int) (err error) {
 		t.cells, err = batch.Alloc[int32](t.arena, 1<<t.layout.bits)
 		kernels.Fill(t.cells, Absent)
 	} else {
-		err = t.grow(keys)
+		err = c.grow(t, keys)
 	}
 	if err != nil {
 		return err
@@ -256,14 +272,16 @@ func (c *Cursor) reform(t *Table, keys int) (err error) {
 }
 
 // grow moves the buckets to a larger array, which suits at least so many keys.
-func (t *Table) grow(keys int) error {
+func (c *Cursor) grow(t *Table, keys int) error {
 	buckets, err := batch.Alloc[kernels.Bucket](t.arena, max(bucketsFor(keys), 2*len(t.buckets)))
 	if err != nil {
 		return err
 	}
 	buckets = buckets[:cap(buckets)]
 	clear(buckets)
-	kernels.Rehash(buckets, t.buckets)
+	for old := range slices.Chunk(t.buckets, 128) {
+		kernels.AddEntries(buckets, len(buckets), kernels.ListEntries(batch.Scratch(c.arena, &c.entries, 4*len(old)), old), 0)
+	}
 	batch.Free(t.arena, &t.buckets)
 	t.buckets, t.region = buckets, len(buckets)
 	return nil

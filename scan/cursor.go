@@ -179,6 +179,15 @@ func (c *recordCursor) hold(sel batch.Selection, most int) bool {
 	return true
 }
 
+func (c *recordCursor) holdShort(short, most int) (rows int) {
+	for ; !c.atLastWindow(); c.next, rows = c.next+1, rows+c.rows {
+		if c.place = c.windows[c.next]; c.rows > short || c.from+c.rows > math.MaxInt32 || !c.hold(batch.Selection{}, most) {
+			break
+		}
+	}
+	return rows
+}
+
 func (c *recordCursor) takeHeld() (batch.Loader, int) {
 	c.held.taken = true
 	clear(c.held.has)

@@ -87,11 +87,16 @@ type holder interface {
 	canHold() bool
 	// hold sets rows of the window aside, unless that would make more than most.
 	hold(sel batch.Selection, most int) bool
+	// holdShort sets whole windows after the present one aside, while they are as short, and returns their rows.
+	holdShort(short, most int) int
 	// atLastWindow reports whether the held rows must be taken before the next window.
 	atLastWindow() bool
 	// takeHeld returns the held rows, which are valid until the next call of hold or Next.
 	takeHeld() (batch.Loader, int)
 }
+
+// A window is short if so many of them fit a batch.
+const shortWindow = 8
 
 // A Worker turns the splits that it claims into batches.
 type Worker struct {
@@ -137,7 +142,9 @@ func (w *Worker) Next() (*batch.Batch, error) {
 		}
 	}
 	if w.partial && w.holder.hold(w.batch.Selection(), w.scan.BatchRows) {
-		w.holding = true
+		if w.holding = true; w.batch.Selection().All() && w.order == nil {
+			w.rows += int64(w.holder.holdShort(w.scan.BatchRows/shortWindow, w.scan.BatchRows))
+		}
 		w.batch.Reset(nil, 0)
 	}
 	switch {
@@ -162,7 +169,7 @@ func (w *Worker) nextWindow() (more bool, err error) {
 	w.rows += int64(rows)
 	few := 0
 	if w.holder != nil && w.holder.canHold() {
-		if few = w.scan.BatchRows / 64; 8*rows <= w.scan.BatchRows {
+		if few = w.scan.BatchRows / 64; rows <= w.scan.BatchRows/shortWindow {
 			few = rows
 		}
 	}

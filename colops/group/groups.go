@@ -58,6 +58,9 @@ func (g *groups) bytes() int {
 	return (size + g.keys.Bytes()) * 3 / 2
 }
 
+// far reports whether the states are probably not in the cache.
+func (g *groups) far() bool { return g.cold || g.states.Bytes() > 2*kernels.CacheBytes }
+
 // untouched reports whether the groups are a shared range that no row has reached.
 func (g *groups) untouched() bool { return g.table == nil && g.cold && g.states.Bytes() == 0 }
 
@@ -113,7 +116,7 @@ func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
 	if err := g.states.Grow(g.len()); err != nil {
 		return err
 	}
-	if g.cold || g.states.Bytes() > 4*kernels.CacheBytes {
+	if g.far() {
 		g.states.Touch(u.ids)
 	}
 	return nil
@@ -152,6 +155,9 @@ func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error 
 		column := g.states.Column(state)
 		if few && u.fold(accumulator, column, from, count, args, valid) {
 			continue
+		}
+		if g.far() {
+			column.Touch(u.ids)
 		}
 		if err := accumulator.Add(column, u.without(valid), args); err != nil {
 			return err
@@ -229,6 +235,8 @@ func (u *updater) merge(dst, src *groups, from []int32) error {
 func (u *updater) mergeStates(dst *groups, ids []int32, src *groups, from []int32) error {
 	dst.states.WorkIn(&u.scratch)
 	for state, accumulator := range u.layout.Accumulators {
+		dst.states.Column(state).Touch(ids)
+		src.states.Column(state).Touch(from)
 		if err := accumulator.Merge(dst.states.Column(state), ids, src.states.Column(state), from); err != nil {
 			return err
 		}

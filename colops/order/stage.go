@@ -12,6 +12,7 @@ const (
 	runBatches, runsPerDoubling = 32, 64
 	// blockBatches is the most batches in a block of a run.
 	blockBatches = 4
+	manyColumns  = 4
 	// sorterBytes is the scratch that sorting takes for each row.
 	sorterBytes = 48
 )
@@ -21,13 +22,13 @@ type sortStage struct {
 	*Sort
 	arena *batch.Arena
 
-	staged, spare *batch.Store
-	seen          int // rows
-	best          int // rows of staged that are left from the last ranking
-	sorter        batch.Sorter
-	ranker        *ranker
-	loan          colops.Loan
-	lent          int // bytes
+	staged *batch.Store
+	seen   int // rows
+	best   int // rows of staged that are left from the last ranking
+	sorter batch.Sorter
+	ranker *ranker
+	loan   colops.Loan
+	lent   int // bytes
 
 	inputs, all, picked []*batch.Vector
 	rows                []int32
@@ -37,7 +38,7 @@ type sortStage struct {
 func (s *Sort) newStage() *sortStage {
 	arena, width := s.meter.Arena, len(s.Kinds)
 	stage := &sortStage{
-		Sort: s, arena: arena, staged: batch.NewStore(arena, width), spare: batch.NewStore(arena, width), sorter: batch.Sorter{Arena: arena},
+		Sort: s, arena: arena, staged: batch.NewStore(arena, width), sorter: batch.Sorter{Arena: arena},
 		inputs: make([]*batch.Vector, width), all: batch.NewVectors(arena, width), picked: batch.NewVectors(arena, width),
 	}
 	if s.top != nil {
@@ -147,19 +148,33 @@ func (s *sortStage) sortStaged(last bool) error {
 	rows, bytes := s.order(s.all, s.staged.Len()), s.staged.Bytes()
 	bytes = bytes / s.staged.Len() * len(rows)
 	if s.best = 0; s.cutOff != nil && !last && s.fits(2*bytes, 2*len(rows)) {
-		s.staged, s.spare, s.best = s.spare, s.staged, len(rows)
-		s.staged.Reset()
-		return s.staged.Append(s.all, s.spare.Len(), batch.Selection{Rows: rows})
+		s.best = len(rows)
+		return s.staged.Arrange(rows)
+	}
+	// Gathering a block at a time would fetch each of many columns again for every block.
+	arranged := len(s.all) > manyColumns && bytes > 2*kernels.CacheBytes
+	if arranged {
+		if err := s.staged.Arrange(rows); err != nil {
+			return err
+		}
 	}
 
 	w := runWriter{Sort: s.Sort, spill: s.reserve(len(rows), bytes)}
 	step := min(blockBatches*s.query.BatchRows, max(s.query.BlockBytes()*len(rows)/max(bytes, 1), 64))
 	for from := 0; from < len(rows); from += step {
-		sel := batch.Selection{Rows: rows[from:min(from+step, len(rows))]}
-		for i, v := range s.all {
-			s.picked[i].Take(v, sel)
+		var err error
+		n := min(step, len(rows)-from)
+		if arranged {
+			err = s.staged.LoadFirst(s.picked, from, n, batch.Selection{})
+		} else {
+			for i, v := range s.all {
+				s.picked[i].Take(v, batch.Selection{Rows: rows[from:][:n]})
+			}
 		}
-		if err := w.add(s.picked, len(sel.Rows)); err != nil {
+		if err == nil {
+			err = w.add(s.picked, n)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -189,7 +204,6 @@ func (s *sortStage) Flush() (err error) {
 		err = s.sortStaged(true)
 	}
 	s.staged.Free()
-	s.spare.Free()
 	s.sorter.Free()
 	for i := range s.all {
 		s.all[i].Free()

@@ -40,6 +40,7 @@ func main() {
 		s.arithmetic()
 		s.reductions()
 		s.hashing()
+		s.routine("place", "[AddEntries]", place)
 		s.scatters()
 		s.merging()
 		s.copying()

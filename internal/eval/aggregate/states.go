@@ -94,7 +94,7 @@ func (s *States) Column(state int) Column {
 	return Column{kernels.States{Words: s.words[s.layout.offsets[state]:], Stride: len(s.layout.empty)}, s, state}
 }
 
-// Touch brings the states of some groups into the cache.
+// Touch brings the start of some groups' states into the cache.
 func (s *States) Touch(ids []int32) {
 	if stride := len(s.layout.empty); stride > 0 {
 		kernels.Touch(s.words[stride:], stride, ids)
@@ -112,4 +112,17 @@ type Column struct {
 func (c Column) from(word int) Column {
 	c.Words = c.Words[word:]
 	return c
+}
+
+// Touch follows [States.Touch] and that of the columns before, with the further lines that this one may reach into.
+func (c Column) Touch(ids []int32) {
+	const line = 8 // words
+	first := c.all.layout.offsets[c.number]
+	end := c.Stride
+	if c.number+1 < len(c.all.layout.offsets) {
+		end = c.all.layout.offsets[c.number+1]
+	}
+	for word := (first + line - 2) / line * line; word < end-1 && c.Stride > line/2 && c.Stride != line; word += line {
+		kernels.Touch(c.all.words[c.Stride+min(word+line, c.Stride-1):], c.Stride, ids)
+	}
 }
