@@ -58,6 +58,7 @@ type routines struct {
 	probeFar        routine
 	probeNearExtra  routine
 	probeFarExtra   routine
+	place           routine
 	scatterCount    routine
 	scatterFloat    routine
 	scatterSum      routine

@@ -264,6 +264,11 @@ func probeNearExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y
 //go:noescape
 func probeFarExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// placeAVX2 is the AVX2 form of [AddEntries].
+//
+//go:noescape
+func placeAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // scatterCountAVX2 is the AVX2 form of [ScatterCount].
 //
 //go:noescape
@@ -748,6 +753,11 @@ func probeNearExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64,
 //
 //go:noescape
 func probeFarExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// placeAVX512 is the AVX512 form of [AddEntries].
+//
+//go:noescape
+func placeAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // scatterCountAVX512 is the AVX512 form of [ScatterCount].
 //

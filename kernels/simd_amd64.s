@@ -3963,6 +3963,57 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func placeAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·placeAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         a+8(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         4(DX), DI
+	IMULQ        CX, DI
+	SHRQ         $0x20, DI
+	SHLQ         $0x06, DI
+	VMOVUPS      (AX)(DI*1), Y2
+	VMOVUPS      32(AX)(DI*1), Y3
+	VPBROADCASTQ (DX), Y4
+	VPBROADCASTQ 8(DX), Y5
+	VPADDQ       Y0, Y5, Y5
+	VPCMPEQQ     Y1, Y3, Y6
+	VPCMPEQQ     Y4, Y2, Y7
+	VMOVMSKPD    Y7, R8
+	VMOVMSKPD    Y6, R9
+	CMPL         R9, $0x01
+	ADCL         $0x00, R8
+	JNZ          stop
+	VPERMQ       $0x90, Y6, Y7
+	VPBLENDD     $0x03, Y1, Y7, Y7
+	VANDNPS      Y6, Y7, Y6
+	VANDPS       Y6, Y4, Y4
+	VORPS        Y2, Y4, Y2
+	VMOVUPS      Y2, (AX)(DI*1)
+	VANDPS       Y6, Y5, Y2
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, 32(AX)(DI*1)
+	INCQ         BX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000001, SI
+	JG           loop1
+
+stop:
+	MOVQ BX, r+56(FP)
+	VZEROUPPER
+	RET
+
 // func scatterCountAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX
 TEXT ·scatterCountAVX2(SB), NOSPLIT, $0-72
@@ -10955,6 +11006,57 @@ loop1:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, DI
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func placeAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·placeAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         a+8(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	MOVQ         y+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+32(FP), SI
+
+loop1:
+	MOVL         4(DX), DI
+	IMULQ        CX, DI
+	SHRQ         $0x20, DI
+	SHLQ         $0x06, DI
+	VMOVUPS      (AX)(DI*1), Y2
+	VMOVUPS      32(AX)(DI*1), Y3
+	VPBROADCASTQ (DX), Y4
+	VPBROADCASTQ 8(DX), Y5
+	VPADDQ       Y0, Y5, Y5
+	VPCMPEQQ     Y1, Y3, Y6
+	VPCMPEQQ     Y4, Y2, Y7
+	VMOVMSKPD    Y7, R8
+	VMOVMSKPD    Y6, R9
+	CMPL         R9, $0x01
+	ADCL         $0x00, R8
+	JNZ          stop
+	VPERMQ       $0x90, Y6, Y7
+	VPBLENDD     $0x03, Y1, Y7, Y7
+	VANDNPS      Y6, Y7, Y6
+	VANDPS       Y6, Y4, Y4
+	VORPS        Y2, Y4, Y2
+	VMOVUPS      Y2, (AX)(DI*1)
+	VANDPS       Y6, Y5, Y2
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, 32(AX)(DI*1)
+	INCQ         BX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000001, SI
+	JG           loop1
+
+stop:
+	MOVQ BX, r+56(FP)
 	VZEROUPPER
 	RET
 

@@ -198,8 +198,9 @@ func (h *Hash) partitions() *[hashtable.Partitions]partition {
 	return h.shared
 }
 
-// serialMerge is the most groups that are merged on one worker, rather than by partition.
-const serialMerge = 1 << 17
+// serialMerge is the most groups that are merged on one worker, rather than by partition. That is quicker
+// for more of them if there are just two tables, since one of those then stays as it is.
+const serialMerge, serialMergeOfTwo = 1 << 14, 1 << 17
 
 // combine merges the workers' tables, and returns tables that have no key in common.
 func (h *Hash) combine() ([]*groups, error) {
@@ -217,7 +218,11 @@ func (h *Hash) combine() ([]*groups, error) {
 	for _, g := range h.locals[min(len(h.locals), 1):] {
 		others += g.len()
 	}
-	if h.shared == nil && (others <= serialMerge || h.locals[0].keys == nil && others <= 4*serialMerge) && h.fitsTwice(h.locals) {
+	most := serialMerge
+	if len(h.locals) == 2 {
+		most = serialMergeOfTwo
+	}
+	if h.shared == nil && (others <= most || h.locals[0].keys == nil && others <= 4*most) && h.fitsTwice(h.locals) {
 		return h.locals[:1], h.run(1, func(int) error { return h.newStage().mergeLocals() })
 	}
 	err := h.run(min(len(h.locals), h.query.Workers), func(first int) (err error) {

@@ -58,6 +58,9 @@ func (g *groups) bytes() int {
 	return (size + g.keys.Bytes()) * 3 / 2
 }
 
+// weight is the number of groups, and more for the parts of their states that grow.
+func (g *groups) weight() int { return g.len() + g.states.GrowingBytes()/64 }
+
 // far reports whether the states are probably not in the cache.
 func (g *groups) far() bool { return g.cold || g.states.Bytes() > 2*kernels.CacheBytes }
 

@@ -91,7 +91,7 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 			if err := visit(i, p); err != nil || p.spilled != nil {
 				return err
 			}
-			p.size.Store(int64(p.len() + p.states.GrowingBytes()/64))
+			p.size.Store(int64(p.weight()))
 			return s.limitPartition(p)
 		})
 	}

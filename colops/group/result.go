@@ -18,7 +18,10 @@ type Result struct {
 	evicted  int        // how many of those there were
 }
 
-func (r *Result) morselRows() int { return 8 * r.query.BatchRows }
+// morselGroups returns how many of some groups make a morsel: fewer if their states are large.
+func (r *Result) morselGroups(g *groups) int {
+	return max(int(int64(8*r.query.BatchRows)*int64(g.len())/int64(max(g.weight(), 1))), 1)
+}
 
 // Groups returns the number of groups in memory that are left.
 func (r *Result) Groups() int {
@@ -44,7 +47,13 @@ func (r *Result) Spilled() string {
 }
 
 // Workers returns how many workers the groups can keep busy.
-func (r *Result) Workers() int { return 1 + r.Groups()/r.morselRows() + len(r.spilled) }
+func (r *Result) Workers() int {
+	morsels := 0.0
+	for _, p := range r.parts {
+		morsels += float64(p.to-p.from) / float64(r.morselGroups(p.groups))
+	}
+	return 1 + int(morsels) + len(r.spilled)
+}
 
 // Open implements [colops.Source].
 func (r *Result) Open(_ context.Context, workers int) (int, error) {
@@ -78,7 +87,7 @@ func (r *reader) Claim(context.Context) (bool, error) { return r.claim(r.result)
 func (r *reader) claim(all *Result) bool {
 	for ; len(all.parts) > 0; all.parts = all.parts[1:] {
 		if p := &all.parts[0]; p.from < p.to {
-			r.groups, r.first, r.from, r.to = p.groups, p.from, p.from, min(p.from+all.morselRows(), p.to)
+			r.groups, r.first, r.from, r.to = p.groups, p.from, p.from, min(p.from+all.morselGroups(p.groups), p.to)
 			p.from = r.to
 			return true
 		}

@@ -1,5 +1,7 @@
 package group
 
+import "github.com/volley-arrow/volley/kernels"
+
 // This file says how much memory an aggregation may have.
 
 // leastNested is what a nested aggregation may always hold, so that splitting comes to an end.
@@ -53,6 +55,8 @@ func (s *stage) localIsHeavy() bool {
 		return (g.len() > 1 || len(s.holders) > 0) && s.outgrows(g.bytes())
 	case g.keys == nil: // a range has been given room for its words
 		return g.bytes()-(g.count+1)*s.stateBytes > s.workerBytes()
+	case g.bytes() <= 2*kernels.CacheBytes && s.shared == nil: // many workers need not share a few groups
+		return g.bytes() > s.workerBytes() && !s.fits(2*s.query.Workers*g.bytes())
 	default:
 		return g.bytes() > s.workerBytes()
 	}

@@ -11,7 +11,7 @@ const (
 	localBatches, localArrayBatches = 64, 512
 	// Once more than one id in sparseIDs has rows, each worker has states for all, if that takes
 	// no more bytes than so many batches have rows. A miss of the cache costs less than a queue.
-	sparseIDs, localRangeBatches = 32, 1 << 16
+	sparseIDs, localRangeBatches = 12, 1 << 16
 	// A full table is replaced by a new one if it had at least this many rows for each group.
 	goodReduction = 4
 	// The states of at least so many groups may swell to so many bytes for each row of a batch.

@@ -110,6 +110,11 @@ func (a exactSum) Merge(dst Column, ids []int32, src Column, from []int32) error
 		if state[0] += other[0]; state[0] > math.MaxInt64 {
 			return ErrTooManyRows
 		}
+		old, added := int64(state[1]), int64(other[1])
+		if sum := old + added; other[2]|other[a.limbs] == 0 && (old^sum)&(added^sum) >= 0 {
+			state[1] = uint64(sum)
+			continue
+		}
 		for limb := 1; limb < len(state); limb++ {
 			addLimb(state[limb:], int64(other[limb]))
 		}
