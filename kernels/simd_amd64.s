@@ -1586,186 +1586,194 @@ loop1:
 	RET
 
 // func widenI8AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenI8AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXBQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVSXBQ 4(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVSXBQ 8(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVSXBQ 12(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000010, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVSXBQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVSXBQ  4(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVSXBQ  8(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVSXBQ  12(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000010, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenI16AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenI16AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXWQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVSXWQ 8(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVSXWQ 16(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVSXWQ 24(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVSXWQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVSXWQ  8(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVSXWQ  16(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVSXWQ  24(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenI32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXDQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVSXDQ 16(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVSXDQ 32(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVSXDQ 48(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVSXDQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVSXDQ  16(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVSXDQ  32(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVSXDQ  48(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU8AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenU8AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXBQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVZXBQ 4(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVZXBQ 8(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVZXBQ 12(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000010, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVZXBQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVZXBQ  4(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVZXBQ  8(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVZXBQ  12(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000010, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU16AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenU16AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXWQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVZXWQ 8(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVZXWQ 16(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVZXWQ 24(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVZXWQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVZXWQ  8(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVZXWQ  16(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVZXWQ  24(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·widenU32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXDQ (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VPMOVZXDQ 16(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VPMOVZXDQ 32(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VPMOVZXDQ 48(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVZXDQ  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VPMOVZXDQ  16(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VPMOVZXDQ  32(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VPMOVZXDQ  48(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func floatI32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floatI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VCVTDQ2PD (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VCVTDQ2PD 16(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VCVTDQ2PD 32(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VCVTDQ2PD 48(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VCVTDQ2PD  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VCVTDQ2PD  16(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VCVTDQ2PD  32(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VCVTDQ2PD  48(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func floatF32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floatF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VCVTPS2PD (CX), Y0
-	VMOVUPS   Y0, (AX)
-	VCVTPS2PD 16(CX), Y0
-	VMOVUPS   Y0, 32(AX)
-	VCVTPS2PD 32(CX), Y0
-	VMOVUPS   Y0, 64(AX)
-	VCVTPS2PD 48(CX), Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000010, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VCVTPS2PD  (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VCVTPS2PD  16(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	VCVTPS2PD  32(CX), Y0
+	VMOVUPS    Y0, 64(AX)
+	VCVTPS2PD  48(CX), Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -1919,7 +1927,7 @@ loop1:
 	RET
 
 // func addAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1933,68 +1941,72 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y2
-	VMOVUPS (DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPADDQ  Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
-	VMOVUPS 32(CX), Y2
-	VMOVUPS 32(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPADDQ  Y3, Y2, Y2
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 64(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPADDQ  Y3, Y2, Y2
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS 96(CX), Y2
-	VMOVUPS 96(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPADDQ  Y3, Y2, Y2
-	VMOVUPS Y2, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
-	VPERMQ  $0x4e, Y0, Y2
-	VORPS   Y0, Y2, Y0
-	VPSHUFD $0x4e, Y0, Y2
-	VORPS   Y0, Y2, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, r+56(FP)
-	VPERMQ  $0x4e, Y1, Y0
-	VORPS   Y1, Y0, Y0
-	VPSHUFD $0x4e, Y0, Y1
-	VORPS   Y0, Y1, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, s+64(FP)
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    (DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)
+	VMOVUPS    32(CX), Y2
+	VMOVUPS    32(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    64(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    96(CX), Y2
+	VMOVUPS    96(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VPERMQ     $0x4e, Y1, Y0
+	VORPS      Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VORPS      Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, s+64(FP)
 	VZEROUPPER
 	RET
 
 // func subtractAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2008,68 +2020,72 @@ TEXT ·subtractAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y2
-	VMOVUPS (DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPSUBQ  Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
-	VMOVUPS 32(CX), Y2
-	VMOVUPS 32(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPSUBQ  Y3, Y2, Y2
-	VMOVUPS Y2, 32(AX)
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 64(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPSUBQ  Y3, Y2, Y2
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS 96(CX), Y2
-	VMOVUPS 96(DX), Y3
-	VPADDQ  Y2, Y2, Y4
-	VXORPS  Y2, Y4, Y4
-	VORPS   Y4, Y0, Y0
-	VPADDQ  Y3, Y3, Y4
-	VXORPS  Y3, Y4, Y4
-	VORPS   Y4, Y1, Y1
-	VPSUBQ  Y3, Y2, Y2
-	VMOVUPS Y2, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
-	VPERMQ  $0x4e, Y0, Y2
-	VORPS   Y0, Y2, Y0
-	VPSHUFD $0x4e, Y0, Y2
-	VORPS   Y0, Y2, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, r+56(FP)
-	VPERMQ  $0x4e, Y1, Y0
-	VORPS   Y1, Y0, Y0
-	VPSHUFD $0x4e, Y0, Y1
-	VORPS   Y0, Y1, Y0
-	VMOVQ   X0, AX
-	MOVQ    AX, s+64(FP)
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    (DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSUBQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)
+	VMOVUPS    32(CX), Y2
+	VMOVUPS    32(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSUBQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    64(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSUBQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    96(CX), Y2
+	VMOVUPS    96(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSUBQ     Y3, Y2, Y2
+	VMOVUPS    Y2, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VPERMQ     $0x4e, Y1, Y0
+	VORPS      Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VORPS      Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, s+64(FP)
 	VZEROUPPER
 	RET
 
 // func multiplyAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2083,96 +2099,100 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
-	VMOVUPS  (CX), Y2
-	VMOVUPS  (DX), Y3
-	VPADDQ   Y2, Y2, Y4
-	VXORPS   Y2, Y4, Y4
-	VORPS    Y4, Y0, Y0
-	VPADDQ   Y3, Y3, Y4
-	VXORPS   Y3, Y4, Y4
-	VORPS    Y4, Y1, Y1
-	VPSRLQ   $0x20, Y2, Y4
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ Y4, Y3, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPADDQ   Y4, Y5, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y2, Y3, Y2
-	VPADDQ   Y4, Y2, Y2
-	VMOVUPS  Y2, (AX)
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  32(DX), Y3
-	VPADDQ   Y2, Y2, Y4
-	VXORPS   Y2, Y4, Y4
-	VORPS    Y4, Y0, Y0
-	VPADDQ   Y3, Y3, Y4
-	VXORPS   Y3, Y4, Y4
-	VORPS    Y4, Y1, Y1
-	VPSRLQ   $0x20, Y2, Y4
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ Y4, Y3, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPADDQ   Y4, Y5, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y2, Y3, Y2
-	VPADDQ   Y4, Y2, Y2
-	VMOVUPS  Y2, 32(AX)
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  64(DX), Y3
-	VPADDQ   Y2, Y2, Y4
-	VXORPS   Y2, Y4, Y4
-	VORPS    Y4, Y0, Y0
-	VPADDQ   Y3, Y3, Y4
-	VXORPS   Y3, Y4, Y4
-	VORPS    Y4, Y1, Y1
-	VPSRLQ   $0x20, Y2, Y4
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ Y4, Y3, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPADDQ   Y4, Y5, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y2, Y3, Y2
-	VPADDQ   Y4, Y2, Y2
-	VMOVUPS  Y2, 64(AX)
-	VMOVUPS  96(CX), Y2
-	VMOVUPS  96(DX), Y3
-	VPADDQ   Y2, Y2, Y4
-	VXORPS   Y2, Y4, Y4
-	VORPS    Y4, Y0, Y0
-	VPADDQ   Y3, Y3, Y4
-	VXORPS   Y3, Y4, Y4
-	VORPS    Y4, Y1, Y1
-	VPSRLQ   $0x20, Y2, Y4
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ Y4, Y3, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPADDQ   Y4, Y5, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y2, Y3, Y2
-	VPADDQ   Y4, Y2, Y2
-	VMOVUPS  Y2, 96(AX)
-	ADDQ     $0x00000080, AX
-	ADDQ     $0x00000080, CX
-	ADDQ     $0x00000080, DX
-	SUBQ     $0x00000010, BX
-	JG       loop1
-	VPERMQ   $0x4e, Y0, Y2
-	VORPS    Y0, Y2, Y0
-	VPSHUFD  $0x4e, Y0, Y2
-	VORPS    Y0, Y2, Y0
-	VMOVQ    X0, AX
-	MOVQ     AX, r+56(FP)
-	VPERMQ   $0x4e, Y1, Y0
-	VORPS    Y1, Y0, Y0
-	VPSHUFD  $0x4e, Y0, Y1
-	VORPS    Y0, Y1, Y0
-	VMOVQ    X0, AX
-	MOVQ     AX, s+64(FP)
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    (DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSRLQ     $0x20, Y2, Y4
+	VPSRLQ     $0x20, Y3, Y5
+	VPMULUDQ   Y4, Y3, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPADDQ     Y4, Y5, Y4
+	VPSLLQ     $0x20, Y4, Y4
+	VPMULUDQ   Y2, Y3, Y2
+	VPADDQ     Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)
+	VMOVUPS    32(CX), Y2
+	VMOVUPS    32(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSRLQ     $0x20, Y2, Y4
+	VPSRLQ     $0x20, Y3, Y5
+	VPMULUDQ   Y4, Y3, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPADDQ     Y4, Y5, Y4
+	VPSLLQ     $0x20, Y4, Y4
+	VPMULUDQ   Y2, Y3, Y2
+	VPADDQ     Y4, Y2, Y2
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    64(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSRLQ     $0x20, Y2, Y4
+	VPSRLQ     $0x20, Y3, Y5
+	VPMULUDQ   Y4, Y3, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPADDQ     Y4, Y5, Y4
+	VPSLLQ     $0x20, Y4, Y4
+	VPMULUDQ   Y2, Y3, Y2
+	VPADDQ     Y4, Y2, Y2
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    96(CX), Y2
+	VMOVUPS    96(DX), Y3
+	VPADDQ     Y2, Y2, Y4
+	VXORPS     Y2, Y4, Y4
+	VORPS      Y4, Y0, Y0
+	VPADDQ     Y3, Y3, Y4
+	VXORPS     Y3, Y4, Y4
+	VORPS      Y4, Y1, Y1
+	VPSRLQ     $0x20, Y2, Y4
+	VPSRLQ     $0x20, Y3, Y5
+	VPMULUDQ   Y4, Y3, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPADDQ     Y4, Y5, Y4
+	VPSLLQ     $0x20, Y4, Y4
+	VPMULUDQ   Y2, Y3, Y2
+	VPADDQ     Y4, Y2, Y2
+	VMOVUPS    Y2, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
+	VPERMQ     $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VORPS      Y0, Y2, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, r+56(FP)
+	VPERMQ     $0x4e, Y1, Y0
+	VORPS      Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VORPS      Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVQ       AX, s+64(FP)
 	VZEROUPPER
 	RET
 
 // func addFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·addFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -2180,28 +2200,32 @@ TEXT ·addFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y0
-	VADDPD  (DX), Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VADDPD  32(DX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VADDPD  64(DX), Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VADDPD  96(DX), Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVUPS    Y0, 32(AX)
+	VMOVUPS    64(CX), Y0
+	VADDPD     64(DX), Y0, Y0
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    96(CX), Y0
+	VADDPD     96(DX), Y0, Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func subtractFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·subtractFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -2209,28 +2233,32 @@ TEXT ·subtractFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y0
-	VSUBPD  (DX), Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VSUBPD  32(DX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VSUBPD  64(DX), Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VSUBPD  96(DX), Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y0
+	VSUBPD     (DX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VSUBPD     32(DX), Y0, Y0
+	VMOVUPS    Y0, 32(AX)
+	VMOVUPS    64(CX), Y0
+	VSUBPD     64(DX), Y0, Y0
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    96(CX), Y0
+	VSUBPD     96(DX), Y0, Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func multiplyFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·multiplyFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -2238,28 +2266,32 @@ TEXT ·multiplyFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y0
-	VMULPD  (DX), Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMULPD  32(DX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMULPD  64(DX), Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMULPD  96(DX), Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y0
+	VMULPD     (DX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VMULPD     32(DX), Y0, Y0
+	VMOVUPS    Y0, 32(AX)
+	VMOVUPS    64(CX), Y0
+	VMULPD     64(DX), Y0, Y0
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    96(CX), Y0
+	VMULPD     96(DX), Y0, Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func divideFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·divideFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -2267,23 +2299,27 @@ TEXT ·divideFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Y0
-	VDIVPD  (DX), Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VDIVPD  32(DX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VDIVPD  64(DX), Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VDIVPD  96(DX), Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, DX
-	SUBQ    $0x00000010, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	VMOVUPS    (CX), Y0
+	VDIVPD     (DX), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VDIVPD     32(DX), Y0, Y0
+	VMOVUPS    Y0, 32(AX)
+	VMOVUPS    64(CX), Y0
+	VDIVPD     64(DX), Y0, Y0
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    96(CX), Y0
+	VDIVPD     96(DX), Y0, Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000010, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -2610,7 +2646,7 @@ loop1:
 	RET
 
 // func hashAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·hashAVX2(SB), NOSPLIT, $0-72
 	MOVQ         x+40(FP), AX
 	VMOVQ        AX, X0
@@ -2628,91 +2664,93 @@ TEXT ·hashAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS  (CX), Y5
-	VXORPS   Y0, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y1, Y6
-	VPMULUDQ Y2, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y1, Y5
-	VPADDQ   Y6, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y3, Y6
-	VPMULUDQ Y4, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y3, Y5
-	VPADDQ   Y6, Y5, Y5
-	VMOVUPS  Y5, (AX)
-	VMOVUPS  32(CX), Y5
-	VXORPS   Y0, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y1, Y6
-	VPMULUDQ Y2, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y1, Y5
-	VPADDQ   Y6, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y3, Y6
-	VPMULUDQ Y4, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y3, Y5
-	VPADDQ   Y6, Y5, Y5
-	VMOVUPS  Y5, 32(AX)
-	VMOVUPS  64(CX), Y5
-	VXORPS   Y0, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y1, Y6
-	VPMULUDQ Y2, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y1, Y5
-	VPADDQ   Y6, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y3, Y6
-	VPMULUDQ Y4, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y3, Y5
-	VPADDQ   Y6, Y5, Y5
-	VMOVUPS  Y5, 64(AX)
-	VMOVUPS  96(CX), Y5
-	VXORPS   Y0, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y1, Y6
-	VPMULUDQ Y2, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y1, Y5
-	VPADDQ   Y6, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VXORPS   Y5, Y6, Y5
-	VPMULUDQ Y6, Y3, Y6
-	VPMULUDQ Y4, Y5, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y3, Y5
-	VPADDQ   Y6, Y5, Y5
-	VMOVUPS  Y5, 96(AX)
-	ADDQ     $0x00000080, AX
-	ADDQ     $0x00000080, CX
-	SUBQ     $0x00000010, DX
-	JG       loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VMOVUPS    (CX), Y5
+	VXORPS     Y0, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y1, Y6
+	VPMULUDQ   Y2, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y1, Y5
+	VPADDQ     Y6, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y3, Y6
+	VPMULUDQ   Y4, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y3, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, (AX)
+	VMOVUPS    32(CX), Y5
+	VXORPS     Y0, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y1, Y6
+	VPMULUDQ   Y2, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y1, Y5
+	VPADDQ     Y6, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y3, Y6
+	VPMULUDQ   Y4, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y3, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 32(AX)
+	VMOVUPS    64(CX), Y5
+	VXORPS     Y0, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y1, Y6
+	VPMULUDQ   Y2, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y1, Y5
+	VPADDQ     Y6, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y3, Y6
+	VPMULUDQ   Y4, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y3, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 64(AX)
+	VMOVUPS    96(CX), Y5
+	VXORPS     Y0, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y1, Y6
+	VPMULUDQ   Y2, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y1, Y5
+	VPADDQ     Y6, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VXORPS     Y5, Y6, Y5
+	VPMULUDQ   Y6, Y3, Y6
+	VPMULUDQ   Y4, Y5, Y7
+	VPADDQ     Y6, Y7, Y6
+	VPSLLQ     $0x20, Y6, Y6
+	VPMULUDQ   Y5, Y3, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func hashMoreAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·hashMoreAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2727,91 +2765,93 @@ TEXT ·hashMoreAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS  (CX), Y4
-	VXORPS   (AX), Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y0, Y5
-	VPMULUDQ Y1, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y0, Y4
-	VPADDQ   Y5, Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPMULUDQ Y3, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y5, Y4, Y4
-	VMOVUPS  Y4, (AX)
-	VMOVUPS  32(CX), Y4
-	VXORPS   32(AX), Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y0, Y5
-	VPMULUDQ Y1, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y0, Y4
-	VPADDQ   Y5, Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPMULUDQ Y3, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y5, Y4, Y4
-	VMOVUPS  Y4, 32(AX)
-	VMOVUPS  64(CX), Y4
-	VXORPS   64(AX), Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y0, Y5
-	VPMULUDQ Y1, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y0, Y4
-	VPADDQ   Y5, Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPMULUDQ Y3, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y5, Y4, Y4
-	VMOVUPS  Y4, 64(AX)
-	VMOVUPS  96(CX), Y4
-	VXORPS   96(AX), Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y0, Y5
-	VPMULUDQ Y1, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y0, Y4
-	VPADDQ   Y5, Y4, Y4
-	VPSRLQ   $0x20, Y4, Y5
-	VXORPS   Y4, Y5, Y4
-	VPMULUDQ Y5, Y2, Y5
-	VPMULUDQ Y3, Y4, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y5, Y4, Y4
-	VMOVUPS  Y4, 96(AX)
-	ADDQ     $0x00000080, AX
-	ADDQ     $0x00000080, CX
-	SUBQ     $0x00000010, DX
-	JG       loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VMOVUPS    (CX), Y4
+	VXORPS     (AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y0, Y5
+	VPMULUDQ   Y1, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y0, Y4
+	VPADDQ     Y5, Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPMULUDQ   Y3, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y2, Y4
+	VPADDQ     Y5, Y4, Y4
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    32(CX), Y4
+	VXORPS     32(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y0, Y5
+	VPMULUDQ   Y1, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y0, Y4
+	VPADDQ     Y5, Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPMULUDQ   Y3, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y2, Y4
+	VPADDQ     Y5, Y4, Y4
+	VMOVUPS    Y4, 32(AX)
+	VMOVUPS    64(CX), Y4
+	VXORPS     64(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y0, Y5
+	VPMULUDQ   Y1, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y0, Y4
+	VPADDQ     Y5, Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPMULUDQ   Y3, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y2, Y4
+	VPADDQ     Y5, Y4, Y4
+	VMOVUPS    Y4, 64(AX)
+	VMOVUPS    96(CX), Y4
+	VXORPS     96(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y0, Y5
+	VPMULUDQ   Y1, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y0, Y4
+	VPADDQ     Y5, Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VXORPS     Y4, Y5, Y4
+	VPMULUDQ   Y5, Y2, Y5
+	VPMULUDQ   Y3, Y4, Y6
+	VPADDQ     Y5, Y6, Y5
+	VPSLLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y4, Y2, Y4
+	VPADDQ     Y5, Y4, Y4
+	VMOVUPS    Y4, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func packAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·packAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2829,34 +2869,36 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS (CX), Y3
-	VPSUBQ  Y0, Y3, Y3
-	VPSLLVQ Y2, Y3, Y3
-	VPSRLVQ Y1, Y3, Y3
-	VORPS   (AX), Y3, Y3
-	VMOVUPS Y3, (AX)
-	VMOVUPS 32(CX), Y3
-	VPSUBQ  Y0, Y3, Y3
-	VPSLLVQ Y2, Y3, Y3
-	VPSRLVQ Y1, Y3, Y3
-	VORPS   32(AX), Y3, Y3
-	VMOVUPS Y3, 32(AX)
-	VMOVUPS 64(CX), Y3
-	VPSUBQ  Y0, Y3, Y3
-	VPSLLVQ Y2, Y3, Y3
-	VPSRLVQ Y1, Y3, Y3
-	VORPS   64(AX), Y3, Y3
-	VMOVUPS Y3, 64(AX)
-	VMOVUPS 96(CX), Y3
-	VPSUBQ  Y0, Y3, Y3
-	VPSLLVQ Y2, Y3, Y3
-	VPSRLVQ Y1, Y3, Y3
-	VORPS   96(AX), Y3, Y3
-	VMOVUPS Y3, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	SUBQ    $0x00000010, DX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VMOVUPS    (CX), Y3
+	VPSUBQ     Y0, Y3, Y3
+	VPSLLVQ    Y2, Y3, Y3
+	VPSRLVQ    Y1, Y3, Y3
+	VORPS      (AX), Y3, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    32(CX), Y3
+	VPSUBQ     Y0, Y3, Y3
+	VPSLLVQ    Y2, Y3, Y3
+	VPSRLVQ    Y1, Y3, Y3
+	VORPS      32(AX), Y3, Y3
+	VMOVUPS    Y3, 32(AX)
+	VMOVUPS    64(CX), Y3
+	VPSUBQ     Y0, Y3, Y3
+	VPSLLVQ    Y2, Y3, Y3
+	VPSRLVQ    Y1, Y3, Y3
+	VORPS      64(AX), Y3, Y3
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    96(CX), Y3
+	VPSUBQ     Y0, Y3, Y3
+	VPSLLVQ    Y2, Y3, Y3
+	VPSRLVQ    Y1, Y3, Y3
+	VORPS      96(AX), Y3, Y3
+	VMOVUPS    Y3, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000010, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -5448,7 +5490,7 @@ TEXT ·searchAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	PREFETCHT0 2048(SI)
+	PREFETCHT2 4096(SI)
 	VXORPS     (SI), Y0, Y5
 	VXORPS     (BX), Y1, Y6
 	VORPS      Y6, Y5, Y5
@@ -5493,7 +5535,7 @@ TEXT ·orBytesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), CX
 
 loop1:
-	PREFETCHT0 2048(AX)
+	PREFETCHT2 4096(AX)
 	VORPS      (AX), Y0, Y0
 	VORPS      32(AX), Y0, Y0
 	ADDQ       $0x00000040, AX
@@ -5509,7 +5551,7 @@ loop1:
 	RET
 
 // func flipCaseAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -5528,18 +5570,19 @@ TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS  (CX), Y4
-	VPSUBB   Y0, Y4, Y5
-	VPSUBUSB Y5, Y1, Y5
-	VPMINUB  Y2, Y5, Y5
-	VPSLLW   $0x05, Y5, Y5
-	VANDPS   Y3, Y5, Y5
-	VXORPS   Y4, Y5, Y4
-	VMOVUPS  Y4, (AX)
-	ADDQ     $0x00000020, AX
-	ADDQ     $0x00000020, CX
-	SUBQ     $0x00000020, DX
-	JG       loop1
+	PREFETCHT2 4096(CX)
+	VMOVUPS    (CX), Y4
+	VPSUBB     Y0, Y4, Y5
+	VPSUBUSB   Y5, Y1, Y5
+	VPMINUB    Y2, Y5, Y5
+	VPSLLW     $0x05, Y5, Y5
+	VANDPS     Y3, Y5, Y5
+	VXORPS     Y4, Y5, Y4
+	VMOVUPS    Y4, (AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -9020,209 +9063,225 @@ loop1:
 	RET
 
 // func widenI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenI8AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXBQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVSXBQ 8(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVSXBQ 16(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVSXBQ 24(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVSXBQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVSXBQ  8(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVSXBQ  16(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVSXBQ  24(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenI16AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenI16AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXWQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVSXWQ 16(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVSXWQ 32(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVSXWQ 48(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVSXWQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVSXWQ  16(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVSXWQ  32(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVSXWQ  48(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVSXDQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVSXDQ 32(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVSXDQ 64(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVSXDQ 96(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000080, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VPMOVSXDQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVSXDQ  32(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVSXDQ  64(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVSXDQ  96(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenU8AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXBQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVZXBQ 8(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVZXBQ 16(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVZXBQ 24(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVZXBQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVZXBQ  8(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVZXBQ  16(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVZXBQ  24(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU16AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenU16AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXWQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVZXWQ 16(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVZXWQ 32(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVZXWQ 48(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	VPMOVZXWQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVZXWQ  16(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVZXWQ  32(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVZXWQ  48(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func widenU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenU32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VPMOVZXDQ (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VPMOVZXDQ 32(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VPMOVZXDQ 64(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VPMOVZXDQ 96(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000080, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VPMOVZXDQ  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VPMOVZXDQ  32(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VPMOVZXDQ  64(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VPMOVZXDQ  96(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func floatI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·floatI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VCVTDQ2PD (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VCVTDQ2PD 32(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VCVTDQ2PD 64(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VCVTDQ2PD 96(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000080, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VCVTDQ2PD  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VCVTDQ2PD  32(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VCVTDQ2PD  64(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VCVTDQ2PD  96(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func floatF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·floatF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VCVTPS2PD (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VCVTPS2PD 32(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VCVTPS2PD 64(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VCVTPS2PD 96(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000080, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	VCVTPS2PD  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VCVTPS2PD  32(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VCVTPS2PD  64(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VCVTPS2PD  96(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func floatI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·floatI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ n+32(FP), DX
 
 loop1:
-	VCVTQQ2PD (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VCVTQQ2PD 64(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VCVTQQ2PD 128(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VCVTQQ2PD 192(CX), Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	SUBQ      $0x00000020, DX
-	JG        loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	VCVTQQ2PD  (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VCVTQQ2PD  64(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	VCVTQQ2PD  128(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	VCVTQQ2PD  192(CX), Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -9387,7 +9446,7 @@ loop1:
 	RET
 
 // func addAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -9401,6 +9460,14 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
 	VMOVUPS    (CX), Z2
 	VMOVUPS    (DX), Z3
 	VPADDQ     Z2, Z2, Z4
@@ -9466,7 +9533,7 @@ loop1:
 	RET
 
 // func subtractAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·subtractAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -9480,6 +9547,14 @@ TEXT ·subtractAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
 	VMOVUPS    (CX), Z2
 	VMOVUPS    (DX), Z3
 	VPADDQ     Z2, Z2, Z4
@@ -9545,7 +9620,7 @@ loop1:
 	RET
 
 // func multiplyAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -9559,6 +9634,14 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), BX
 
 loop1:
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
 	VMOVUPS    (CX), Z2
 	VMOVUPS    (DX), Z3
 	VPADDQ     Z2, Z2, Z4
@@ -9624,7 +9707,7 @@ loop1:
 	RET
 
 // func addFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -9632,28 +9715,36 @@ TEXT ·addFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Z0
-	VADDPD  (DX), Z0, Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(CX), Z0
-	VADDPD  64(DX), Z0, Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(CX), Z0
-	VADDPD  128(DX), Z0, Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS 192(CX), Z0
-	VADDPD  192(DX), Z0, Z0
-	VMOVUPS Z0, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	ADDQ    $0x00000100, DX
-	SUBQ    $0x00000020, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
+	VMOVUPS    (CX), Z0
+	VADDPD     (DX), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    64(CX), Z0
+	VADDPD     64(DX), Z0, Z0
+	VMOVUPS    Z0, 64(AX)
+	VMOVUPS    128(CX), Z0
+	VADDPD     128(DX), Z0, Z0
+	VMOVUPS    Z0, 128(AX)
+	VMOVUPS    192(CX), Z0
+	VADDPD     192(DX), Z0, Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000020, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func subtractFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·subtractFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -9661,28 +9752,36 @@ TEXT ·subtractFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Z0
-	VSUBPD  (DX), Z0, Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(CX), Z0
-	VSUBPD  64(DX), Z0, Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(CX), Z0
-	VSUBPD  128(DX), Z0, Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS 192(CX), Z0
-	VSUBPD  192(DX), Z0, Z0
-	VMOVUPS Z0, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	ADDQ    $0x00000100, DX
-	SUBQ    $0x00000020, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
+	VMOVUPS    (CX), Z0
+	VSUBPD     (DX), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    64(CX), Z0
+	VSUBPD     64(DX), Z0, Z0
+	VMOVUPS    Z0, 64(AX)
+	VMOVUPS    128(CX), Z0
+	VSUBPD     128(DX), Z0, Z0
+	VMOVUPS    Z0, 128(AX)
+	VMOVUPS    192(CX), Z0
+	VSUBPD     192(DX), Z0, Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000020, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func multiplyFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·multiplyFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -9690,28 +9789,36 @@ TEXT ·multiplyFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Z0
-	VMULPD  (DX), Z0, Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(CX), Z0
-	VMULPD  64(DX), Z0, Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(CX), Z0
-	VMULPD  128(DX), Z0, Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS 192(CX), Z0
-	VMULPD  192(DX), Z0, Z0
-	VMOVUPS Z0, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	ADDQ    $0x00000100, DX
-	SUBQ    $0x00000020, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
+	VMOVUPS    (CX), Z0
+	VMULPD     (DX), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    64(CX), Z0
+	VMULPD     64(DX), Z0, Z0
+	VMOVUPS    Z0, 64(AX)
+	VMOVUPS    128(CX), Z0
+	VMULPD     128(DX), Z0, Z0
+	VMOVUPS    Z0, 128(AX)
+	VMOVUPS    192(CX), Z0
+	VMULPD     192(DX), Z0, Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000020, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func divideFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·divideFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -9719,23 +9826,31 @@ TEXT ·divideFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), BX
 
 loop1:
-	VMOVUPS (CX), Z0
-	VDIVPD  (DX), Z0, Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(CX), Z0
-	VDIVPD  64(DX), Z0, Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(CX), Z0
-	VDIVPD  128(DX), Z0, Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS 192(CX), Z0
-	VDIVPD  192(DX), Z0, Z0
-	VMOVUPS Z0, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	ADDQ    $0x00000100, DX
-	SUBQ    $0x00000020, BX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	PREFETCHT2 4096(DX)
+	PREFETCHT2 4160(DX)
+	PREFETCHT2 4224(DX)
+	PREFETCHT2 4288(DX)
+	VMOVUPS    (CX), Z0
+	VDIVPD     (DX), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    64(CX), Z0
+	VDIVPD     64(DX), Z0, Z0
+	VMOVUPS    Z0, 64(AX)
+	VMOVUPS    128(CX), Z0
+	VDIVPD     128(DX), Z0, Z0
+	VMOVUPS    Z0, 128(AX)
+	VMOVUPS    192(CX), Z0
+	VDIVPD     192(DX), Z0, Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	SUBQ       $0x00000020, BX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -10058,7 +10173,7 @@ loop1:
 	RET
 
 // func hashAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·hashAVX512(SB), NOSPLIT, $0-72
 	MOVQ         x+40(FP), AX
 	VMOVQ        AX, X0
@@ -10074,51 +10189,55 @@ TEXT ·hashAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS (CX), Z3
-	VXORPS  Z0, Z3, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z1, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z2, Z3
-	VMOVUPS Z3, (AX)
-	VMOVUPS 64(CX), Z3
-	VXORPS  Z0, Z3, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z1, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z2, Z3
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS 128(CX), Z3
-	VXORPS  Z0, Z3, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z1, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z2, Z3
-	VMOVUPS Z3, 128(AX)
-	VMOVUPS 192(CX), Z3
-	VXORPS  Z0, Z3, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z1, Z3
-	VPSRLQ  $0x20, Z3, Z4
-	VXORPS  Z3, Z4, Z3
-	VPMULLQ Z3, Z2, Z3
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	SUBQ    $0x00000020, DX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	VMOVUPS    (CX), Z3
+	VXORPS     Z0, Z3, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z1, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z2, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    64(CX), Z3
+	VXORPS     Z0, Z3, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z1, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z2, Z3
+	VMOVUPS    Z3, 64(AX)
+	VMOVUPS    128(CX), Z3
+	VXORPS     Z0, Z3, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z1, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z2, Z3
+	VMOVUPS    Z3, 128(AX)
+	VMOVUPS    192(CX), Z3
+	VXORPS     Z0, Z3, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z1, Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VXORPS     Z3, Z4, Z3
+	VPMULLQ    Z3, Z2, Z3
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func hashMoreAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·hashMoreAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -10131,51 +10250,55 @@ TEXT ·hashMoreAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS (CX), Z2
-	VXORPS  (AX), Z2, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z0, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z1, Z2
-	VMOVUPS Z2, (AX)
-	VMOVUPS 64(CX), Z2
-	VXORPS  64(AX), Z2, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z0, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z1, Z2
-	VMOVUPS Z2, 64(AX)
-	VMOVUPS 128(CX), Z2
-	VXORPS  128(AX), Z2, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z0, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z1, Z2
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS 192(CX), Z2
-	VXORPS  192(AX), Z2, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z0, Z2
-	VPSRLQ  $0x20, Z2, Z3
-	VXORPS  Z2, Z3, Z2
-	VPMULLQ Z2, Z1, Z2
-	VMOVUPS Z2, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	SUBQ    $0x00000020, DX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	VMOVUPS    (CX), Z2
+	VXORPS     (AX), Z2, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z0, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z1, Z2
+	VMOVUPS    Z2, (AX)
+	VMOVUPS    64(CX), Z2
+	VXORPS     64(AX), Z2, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z0, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 64(AX)
+	VMOVUPS    128(CX), Z2
+	VXORPS     128(AX), Z2, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z0, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    192(CX), Z2
+	VXORPS     192(AX), Z2, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z0, Z2
+	VPSRLQ     $0x20, Z2, Z3
+	VXORPS     Z2, Z3, Z2
+	VPMULLQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
 // func packAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -10193,34 +10316,38 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS (CX), Z3
-	VPSUBQ  Z0, Z3, Z3
-	VPSLLVQ Z2, Z3, Z3
-	VPSRLVQ Z1, Z3, Z3
-	VORPS   (AX), Z3, Z3
-	VMOVUPS Z3, (AX)
-	VMOVUPS 64(CX), Z3
-	VPSUBQ  Z0, Z3, Z3
-	VPSLLVQ Z2, Z3, Z3
-	VPSRLVQ Z1, Z3, Z3
-	VORPS   64(AX), Z3, Z3
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS 128(CX), Z3
-	VPSUBQ  Z0, Z3, Z3
-	VPSLLVQ Z2, Z3, Z3
-	VPSRLVQ Z1, Z3, Z3
-	VORPS   128(AX), Z3, Z3
-	VMOVUPS Z3, 128(AX)
-	VMOVUPS 192(CX), Z3
-	VPSUBQ  Z0, Z3, Z3
-	VPSLLVQ Z2, Z3, Z3
-	VPSRLVQ Z1, Z3, Z3
-	VORPS   192(AX), Z3, Z3
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	SUBQ    $0x00000020, DX
-	JG      loop1
+	PREFETCHT2 4096(CX)
+	PREFETCHT2 4160(CX)
+	PREFETCHT2 4224(CX)
+	PREFETCHT2 4288(CX)
+	VMOVUPS    (CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSLLVQ    Z2, Z3, Z3
+	VPSRLVQ    Z1, Z3, Z3
+	VORPS      (AX), Z3, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    64(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSLLVQ    Z2, Z3, Z3
+	VPSRLVQ    Z1, Z3, Z3
+	VORPS      64(AX), Z3, Z3
+	VMOVUPS    Z3, 64(AX)
+	VMOVUPS    128(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSLLVQ    Z2, Z3, Z3
+	VPSRLVQ    Z1, Z3, Z3
+	VORPS      128(AX), Z3, Z3
+	VMOVUPS    Z3, 128(AX)
+	VMOVUPS    192(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSLLVQ    Z2, Z3, Z3
+	VPSRLVQ    Z1, Z3, Z3
+	VORPS      192(AX), Z3, Z3
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x00000020, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 
@@ -12455,7 +12582,7 @@ TEXT ·searchAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	PREFETCHT0 2048(SI)
+	PREFETCHT2 4096(SI)
 	VXORPS     (SI), Z0, Z5
 	VXORPS     (BX), Z1, Z6
 	VORPS      Z6, Z5, Z5
@@ -12489,7 +12616,7 @@ TEXT ·orBytesAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), CX
 
 loop1:
-	PREFETCHT0 2048(AX)
+	PREFETCHT2 4096(AX)
 	VORPS      (AX), Z0, Z0
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000040, CX
@@ -12506,7 +12633,7 @@ loop1:
 	RET
 
 // func flipCaseAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -12525,18 +12652,19 @@ TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-72
 	MOVQ         n+32(FP), DX
 
 loop1:
-	VMOVUPS  (CX), Z4
-	VPSUBB   Z0, Z4, Z5
-	VPSUBUSB Z5, Z1, Z5
-	VPMINUB  Z2, Z5, Z5
-	VPSLLW   $0x05, Z5, Z5
-	VANDPS   Z3, Z5, Z5
-	VXORPS   Z4, Z5, Z4
-	VMOVUPS  Z4, (AX)
-	ADDQ     $0x00000040, AX
-	ADDQ     $0x00000040, CX
-	SUBQ     $0x00000040, DX
-	JG       loop1
+	PREFETCHT2 4096(CX)
+	VMOVUPS    (CX), Z4
+	VPSUBB     Z0, Z4, Z5
+	VPSUBUSB   Z5, Z1, Z5
+	VPMINUB    Z2, Z5, Z5
+	VPSLLW     $0x05, Z5, Z5
+	VANDPS     Z3, Z5, Z5
+	VXORPS     Z4, Z5, Z4
+	VMOVUPS    Z4, (AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000040, DX
+	JG         loop1
 	VZEROUPPER
 	RET
 

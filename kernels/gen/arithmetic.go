@@ -8,7 +8,7 @@ import (
 func (s isa) conversions() {
 	convert := func(field string, width int, op instruction) {
 		s.routine(field, "[Convert]", func() {
-			dst, a := values("dst", 8), values("a", width)
+			dst, a := values("dst", 8), input("a", width)
 			s.eachVector(func(row int) { VMOVUPS(s.apply(op, a.at(row)), dst.at(row)) }, dst, a)
 		})
 	}
@@ -76,7 +76,7 @@ func (s isa) arithmetic() {
 // integers sets dst to op(b, a), wrapping. For each operand it returns the OR of v^(v+v),
 // whose bit length is the width in two's complement of the widest value.
 func (s isa) integers(op func(b, a vec) vec) {
-	dst, a, b := values("dst", 8), values("a", 8), values("b", 8)
+	dst, a, b := values("dst", 8), input("a", 8), input("b", 8)
 	widthA, widthB := s.zero(), s.zero()
 	s.eachVector(func(row int) {
 		left, right := s.load(a.at(row)), s.load(b.at(row))
@@ -89,7 +89,7 @@ func (s isa) integers(op func(b, a vec) vec) {
 }
 
 func (s isa) floats(op instruction) {
-	dst, a, b := values("dst", 8), values("a", 8), values("b", 8)
+	dst, a, b := values("dst", 8), input("a", 8), input("b", 8)
 	s.eachVector(func(row int) {
 		VMOVUPS(s.apply(op, b.at(row), s.load(a.at(row))), dst.at(row))
 	}, dst, a, b)

@@ -23,7 +23,7 @@ func (s isa) hashing() {
 
 // mix sets dst to Mix(a ^ seed). The multipliers are those of kernels.Mix.
 func (s isa) mix(seed func(dst Mem) Op) {
-	dst, a := values("dst", 8), values("a", 8)
+	dst, a := values("dst", 8), input("a", 8)
 	multipliers := []factor{s.factor(s.constant(8, 0x9e3779b97f4a7c15)), s.factor(s.constant(8, 0xd6e8feb86659fd93))}
 	s.eachVector(func(row int) {
 		v := s.xor(seed(dst.at(row)), s.load(a.at(row)))
@@ -37,7 +37,7 @@ func (s isa) mix(seed func(dst Mem) Op) {
 
 // pack ORs (a-x) << left >> right into dst. y holds left in its low half and right in its high one.
 func (s isa) pack() {
-	dst, a, base, shifts := values("dst", 8), values("a", 8), s.broadcast(8, param("x")), s.broadcast(8, param("y"))
+	dst, a, base, shifts := values("dst", 8), input("a", 8), s.broadcast(8, param("x")), s.broadcast(8, param("y"))
 	left, right := s.and(s.constant(8, 1<<32-1), shifts), s.apply(VPSRLQ, U8(32), shifts)
 	s.eachVector(func(row int) {
 		v := s.apply(VPSRLVQ, right, s.apply(VPSLLVQ, left, s.apply(VPSUBQ, base, s.load(a.at(row)))))

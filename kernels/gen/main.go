@@ -102,10 +102,18 @@ func newLabel(name string) string {
 type stream struct {
 	base reg.Register
 	bits int
+	cold bool
 }
 
-func values(name string, width int) stream { return stream{param(name), 8 * width} }
-func bitmask(name string) stream           { return stream{param(name), 1} }
+func values(name string, width int) stream { return stream{base: param(name), bits: 8 * width} }
+func bitmask(name string) stream           { return stream{base: param(name), bits: 1} }
+
+// input is like values, for a stream that the loop prefetches, since the hardware alone does not keep
+// ahead of a loop that also stores. On Zen 4, a prefetch into the first-level cache is slower than none.
+func input(name string, width int) stream { return stream{param(name), 8 * width, true} }
+
+// inputAhead is how many bytes ahead an input is prefetched.
+const inputAhead = 4096
 
 // at addresses a row of the current step.
 func (p stream) at(row int) Mem { return Mem{Base: p.base, Disp: row * p.bits / 8} }
@@ -114,6 +122,11 @@ func (p stream) at(row int) Mem { return Mem{Base: p.base, Disp: row * p.bits / 
 func loop(step int, body func(), streams ...stream) {
 	n, top := param("n"), newLabel("loop")
 	Label(top)
+	for _, p := range streams {
+		for line := 0; p.cold && line < step*p.bits/8; line += 64 {
+			PREFETCHT2(p.at(0).Offset(inputAhead + line))
+		}
+	}
 	body()
 	for _, p := range streams {
 		ADDQ(U32(step*p.bits/8), p.base)
@@ -124,7 +137,7 @@ func loop(step int, body func(), streams ...stream) {
 
 // lookAhead returns c as a stream like p, and a function that prefetches so many rows of it.
 func lookAhead(p stream, rows int) (stream, func()) {
-	ahead := stream{param("c"), p.bits}
+	ahead := stream{base: param("c"), bits: p.bits}
 	return ahead, func() {
 		for line := 0; line < rows*p.bits/8; line += 64 {
 			PREFETCHT2(ahead.at(0).Offset(line))

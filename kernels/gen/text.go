@@ -119,11 +119,10 @@ func (s isa) search() {
 	for _, offset := range []reg.Register{immediate(0), half, param("x"), param("y")} {
 		wanted = append(wanted, s.apply(VPBROADCASTB, Mem{Base: needle, Index: offset, Scale: 1}))
 		ADDQ(text, offset)
-		places = append(places, stream{offset, 8})
+		places = append(places, stream{offset, 8, len(places) == 0})
 	}
 	filled, zero := immediate(0), s.zero()
 	loop(blockRows, func() {
-		PREFETCHT0(places[0].at(textAhead))
 		marks := s.blockBits(1, func(row int) reg.GPVirtual {
 			differ := s.xor(places[0].at(row), wanted[0])
 			for i := 1; i < len(places); i++ {
@@ -140,9 +139,8 @@ func (s isa) search() {
 
 // orBytes returns the OR of the words of a.
 func (s isa) orBytes() {
-	text, all := values("a", 1), s.zero()
+	text, all := input("a", 1), s.zero()
 	loop(blockRows, func() {
-		PREFETCHT0(text.at(textAhead))
 		for row := 0; row < blockRows; row += s.bytes {
 			VORPS(text.at(row), all, all)
 		}
@@ -152,7 +150,7 @@ func (s isa) orBytes() {
 
 // flipCase copies a to dst, changing the case of the 26 letters from x on.
 func (s isa) flipCase() {
-	dst, text, letter := values("dst", 1), values("a", 1), s.broadcast(1, param("x"))
+	dst, text, letter := values("dst", 1), input("a", 1), s.broadcast(1, param("x"))
 	count, one, bit := s.constant(1, 26), s.constant(1, 1), s.constant(1, 0x20)
 	loop(s.bytes, func() {
 		v := s.load(text.at(0))
