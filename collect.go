@@ -1,7 +1,6 @@
 package volley
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -80,16 +79,12 @@ func decode[T any](result iter.Seq2[arrow.RecordBatch, error], room func(n int) 
 	return func(yield func([]T, error) bool) {
 		var decoder structs.Decoder[T]
 		var failure error
-		var done int64
 		for record, err := range result {
 			failure = err
 			for from := 0; failure == nil && from < int(record.NumRows()); from += decodedAtOnce {
 				part := room(min(int(record.NumRows())-from, decodedAtOnce))
-				n, err := decoder.Decode(part, record, from)
-				if done += int64(n); err != nil {
-					failure = fmt.Errorf("row %d: %w", done, err)
-				}
-				if n > 0 && !yield(part[:n], nil) {
+				var n int
+				if n, failure = decoder.Decode(part, record, from); n > 0 && !yield(part[:n], nil) {
 					return
 				}
 			}

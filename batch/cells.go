@@ -28,6 +28,9 @@ func (c Cells) Len() int { return len(c.at) }
 // Absent reports whether there is no variable at a place.
 func (c Cells) Absent(i int) bool { return c.at[i] == nil }
 
+// AnyAbsent reports whether some cell is absent.
+func (c Cells) AnyAbsent() bool { return slices.Contains(c.at, nil) }
+
 // Value returns a variable, for reflection.
 func (c Cells) Value(i int) reflect.Value { return reflect.NewAt(c.typ, c.cell(i)).Elem() }
 

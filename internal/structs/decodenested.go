@@ -81,7 +81,7 @@ func (f field) find(columns *arrow.StructType) (int, error) {
 	if len(found) > 1 {
 		problem = "more than one column"
 	}
-	return 0, fmt.Errorf("%w: %s %q for field %s, among %s", batch.ErrInvalidPlan, problem, f.column, f.Name, strings.Join(names, ", "))
+	return 0, fmt.Errorf("%s %q for field %s, among %s", problem, f.column, f.Name, strings.Join(names, ", "))
 }
 
 // decodeByName makes a map of each struct.
@@ -89,7 +89,7 @@ func decodeByName(from *arrow.StructType, to target) (_ decode, err error) {
 	decodes := make([]decode, from.NumFields())
 	for i, column := range from.Fields() {
 		if len(from.FieldIndices(column.Name)) > 1 {
-			return nil, fmt.Errorf("%w: %v cannot hold two columns named %q", batch.ErrInvalidPlan, to.Type, column.Name)
+			return nil, fmt.Errorf("%v cannot hold two columns named %q", to.Type, column.Name)
 		}
 		if decodes[i], err = newColumnDecode(column, to.inner(to.Elem()), ""); err != nil {
 			return nil, err

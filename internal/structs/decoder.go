@@ -15,6 +15,7 @@ type Decoder[T any] struct {
 	schema *arrow.Schema
 	whole  bool // a T is a row, and not the value of its only column
 	decode decode
+	done   int64 // rows
 	rows   []int
 	cells  batch.Cells
 }
@@ -27,7 +28,7 @@ type decode func(a arrow.Array, rows []int, cells batch.Cells) error
 func (d *Decoder[T]) Decode(dst []T, record arrow.RecordBatch, from int) (int, error) {
 	if schema := record.Schema(); schema != d.schema && !schema.Equal(d.schema) {
 		if err := d.bind(schema); err != nil {
-			return 0, err
+			return 0, fmt.Errorf("%w: %w", batch.ErrInvalidPlan, err)
 		}
 	}
 	var column arrow.Array
@@ -39,12 +40,13 @@ func (d *Decoder[T]) Decode(dst []T, record arrow.RecordBatch, from int) (int, e
 	}
 	err := d.fill(dst, column, from)
 	if err == nil {
+		d.done += int64(len(dst))
 		return len(dst), nil
 	}
 	clear(dst)
 	for i := range dst {
 		if err := d.fill(dst[i:i+1], column, from+i); err != nil {
-			return i, err
+			return i, fmt.Errorf("row %d: %w", d.done+int64(i), err)
 		}
 	}
 	return 0, err // of a Scan method that has changed its mind
@@ -73,7 +75,7 @@ func (d *Decoder[T]) bind(schema *arrow.Schema) (err error) {
 	case schema.NumFields() == 1:
 		d.decode, err = newColumnDecode(schema.Field(0), target{Type: t}, "")
 	default:
-		err = fmt.Errorf("%w: %v holds one column, and there are %d; use a struct", batch.ErrInvalidPlan, t, schema.NumFields())
+		err = fmt.Errorf("%v holds one column, and there are %d; use a struct", t, schema.NumFields())
 	}
 	if err == nil {
 		d.schema = schema
@@ -206,7 +208,7 @@ func decodeValues(from arrow.DataType, to target) (values decode, err error) {
 		values, err = decodeNested(from, to)
 	}
 	if values == nil && err == nil {
-		err = fmt.Errorf("%w: %v cannot hold %s; use %v, or a Cast", batch.ErrInvalidPlan, to.Type, from, naturalType(from))
+		err = fmt.Errorf("%v cannot hold %s; use %v, or a Cast", to.Type, from, naturalType(from))
 	}
 	return values, err
 }

@@ -39,7 +39,7 @@ func decodeTimes(from arrow.DataType, to target) (_ decode, err error) {
 	}
 	if timestamp, ok := from.(*arrow.TimestampType); ok {
 		if zone, err = timestamp.GetZone(); err != nil {
-			return nil, fmt.Errorf("%w: %w", batch.ErrInvalidPlan, err)
+			return nil, err
 		}
 	}
 	return func(a arrow.Array, rows []int, cells batch.Cells) error {

@@ -31,7 +31,7 @@ import (
 // maxDepth limits the nesting of a Go type, and so ends one that contains itself.
 const maxDepth = 64
 
-var errTooDeep = fmt.Errorf("%w: the Go type contains itself, or is nested more than %d deep", batch.ErrInvalidPlan, maxDepth)
+var errTooDeep = fmt.Errorf("the Go type contains itself, or is nested more than %d deep", maxDepth)
 
 // A field is an exported field of a struct, or of a struct that is embedded in it.
 type field struct {
@@ -58,7 +58,7 @@ func (f field) of(structs batch.Cells) batch.Cells {
 func fieldsOf(t reflect.Type) ([]field, error) {
 	fields, err := appendFields(nil, t, nil)
 	if err == nil && len(fields) == 0 {
-		err = fmt.Errorf("%w: %v has no exported field", batch.ErrInvalidPlan, t)
+		err = fmt.Errorf("%v has no exported field", t)
 	}
 	return fields, err
 }
@@ -76,15 +76,15 @@ func appendFields(fields []field, t reflect.Type, path []int) (_ []field, err er
 				return nil, err
 			}
 		case embedded && f.Type.Kind() == reflect.Pointer && isRecord(f.Type.Elem()):
-			return nil, fmt.Errorf("%w: %v embeds the pointer %v; embed the struct, or name a column in a tag", batch.ErrInvalidPlan, t, f.Type)
+			return nil, fmt.Errorf("%v embeds the pointer %v; embed the struct, or name a column in a tag", t, f.Type)
 		case f.IsExported():
 			tag, err := parseTag(options)
 			if err != nil {
-				return nil, fmt.Errorf("%w: field %s of %v: %w", batch.ErrInvalidPlan, f.Name, t, err)
+				return nil, fmt.Errorf("field %s of %v: %w", f.Name, t, err)
 			}
 			fields = append(fields, field{f, cmp.Or(name, f.Name), name != "", tag})
 		case text != "":
-			return nil, fmt.Errorf("%w: field %s of %v has a tag but is not exported", batch.ErrInvalidPlan, f.Name, t)
+			return nil, fmt.Errorf("field %s of %v has a tag but is not exported", f.Name, t)
 		}
 	}
 	return fields, nil
