@@ -2,6 +2,7 @@ package volley
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/expr"
@@ -16,6 +17,8 @@ type options struct {
 	memoryLimit int64
 	bindings    []binding
 	profile     *Profile
+	report      func(Progress)
+	interval    time.Duration
 	err         error
 }
 
@@ -108,10 +111,12 @@ const (
 
 // The parts of a profile.
 type (
-	// A Profile says what a run did. It can be printed, or marshalled as JSON.
+	// A Profile says what a run did. It can be printed, marshalled as JSON, or drawn with its method Mermaid.
 	Profile = colops.Profile
 	// An OperatorProfile is one operator of a plan, and what it did.
 	OperatorProfile = colops.OperatorProfile
+	// Pruned is the parts of a source that a filter ruled out by their statistics.
+	Pruned = colops.Pruned
 	// A FilterProfile is one test of a scan or a filter.
 	FilterProfile = colops.FilterProfile
 )

@@ -83,7 +83,7 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		opt(&o)
 	}
 	var start time.Time
-	if o.Profiled = o.profile != nil; o.Profiled {
+	if o.Profiled = o.profile != nil || o.report != nil; o.profile != nil {
 		*o.profile, start = Profile{}, time.Now()
 	}
 	if o.err != nil {
@@ -102,9 +102,13 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 	}
 
 	run := p.NewRun(ctx, o.Settings)
+	if o.report != nil {
+		w := watch(run, o.interval, o.report)
+		defer func() { err = cmp.Or(w.end(run.Whole() && err == nil), err) }()
+	}
 	run.Fail(e.gate.Admit(run.Query, p.Demand))
 	defer func() { err = cmp.Or(err, run.Close()) }()
-	if o.Profiled {
+	if o.profile != nil {
 		defer func() {
 			*o.profile = run.Profile()
 			o.profile.Elapsed = time.Since(start)

@@ -36,7 +36,7 @@ func (q *Query) Hold(m *Meter, input Input, ordered bool, scans int) (*Held, err
 		case Ready:
 			if bytes += block.Bytes; h.tape == nil && q.Lease(m, bytes) == bytes {
 				h.blocks = append(h.blocks, block)
-			} else if err := h.spill(q, block); err != nil {
+			} else if err := h.spill(q, m, block); err != nil {
 				return h, err
 			}
 		case Pending:
@@ -47,10 +47,10 @@ func (q *Query) Hold(m *Meter, input Input, ordered bool, scans int) (*Held, err
 	}
 }
 
-func (h *Held) spill(q *Query, block *Block) error {
+func (h *Held) spill(q *Query, m *Meter, block *Block) error {
 	defer block.Release()
 	if h.tape == nil {
-		h.tape = q.NewTape()
+		h.tape = q.NewTape(m)
 	}
 	return h.tape.Append(block.Vectors, block.Len)
 }

@@ -16,12 +16,12 @@ type Partitions struct {
 
 // NewPartitions returns empty partitions, whose writers' buffers take about so many bytes each.
 // With the same bytes, two of them have the same partitions on the same tapes.
-func (q *Query) NewPartitions(bufferBytes int) *Partitions {
+func (q *Query) NewPartitions(m *Meter, bufferBytes int) *Partitions {
 	const goodBlock, largestBlock, leastTapes = 16 << 10, 256 << 10, 8
 	count := min(max(1<<bits.Len(uint(bufferBytes/(2*goodBlock)))/2, leastTapes), hashtable.Partitions)
 	p := &Partitions{block: min(bufferBytes/(2*count), largestBlock)} // a buffer may be twice its rows
 	for range count {
-		p.Tapes = append(p.Tapes, q.NewTape())
+		p.Tapes = append(p.Tapes, q.NewTape(m))
 	}
 	return p
 }

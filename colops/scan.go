@@ -3,25 +3,42 @@ package colops
 import (
 	"context"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/scan"
 )
 
 // Scan is the [Source] of a scan.
-type Scan struct{ *scan.Scan }
+type Scan struct {
+*scan.Scan
+Meter *Meter
+}
 
 // NewReader implements [Source].
 func (s Scan) NewReader(w *Worker, next Stage) (Reader, error) {
 	worker, err := s.NewWorker(w.Wait)
-	return &scanReader{worker, w.query, next}, err
+	return &scanReader{worker, w.query, s.Meter, next}, err
 }
 
 type scanReader struct {
 	*scan.Worker
 	query *Query
+	meter *Meter
 	next  Stage
 }
 
-func (r *scanReader) Run() error { return r.query.PushAll(r.next, r.Next) }
+func (r *scanReader) Run() error {
+	if r.query.Profiled {
+		return r.query.PushAll(r.next, r.countNext)
+	}
+	return r.query.PushAll(r.next, r.Next)
+}
+
+func (r *scanReader) countNext() (*batch.Batch, error) {
+	before := r.Rows()
+	b, err := r.Next()
+	r.meter.Scanned.Add(r.Rows() - before)
+	return b, err
+}
 
 // Nothing is the [Source] of no rows.
 type Nothing struct{}

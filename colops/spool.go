@@ -6,7 +6,7 @@ import "github.com/volley-arrow/volley/batch"
 // It is not safe for concurrent use.
 type Spool struct {
 	query *Query
-	arena *batch.Arena
+	meter *Meter
 
 	blocks []*Block // nil for one that is on disk
 	Held   int      // bytes in memory
@@ -17,7 +17,7 @@ type Spool struct {
 }
 
 // NewSpool returns an empty spool.
-func (q *Query) NewSpool(arena *batch.Arena) *Spool { return &Spool{query: q, arena: arena} }
+func (q *Query) NewSpool(m *Meter) *Spool { return &Spool{query: q, meter: m} }
 
 // Len returns the number of blocks.
 func (s *Spool) Len() int { return len(s.blocks) }
@@ -30,7 +30,7 @@ func (s *Spool) Add(b *Block, spill bool) error {
 	}
 	defer b.Release()
 	if s.blocks = append(s.blocks, nil); s.tape == nil {
-		s.tape = s.query.NewTape()
+		s.tape = s.query.NewTape(s.meter)
 	}
 	return s.tape.Append(b.Vectors, b.Len)
 }
@@ -45,21 +45,21 @@ func (s *Spool) Next() (*Block, error) {
 		s.Held -= b.Bytes
 		return b, nil
 	}
-	loader := NewTapeLoader(s.arena)
+	loader := NewTapeLoader(s.meter.Arena)
 	defer loader.Close()
 	if err := loader.Read(s.tape, s.read); err != nil {
 		return nil, err
 	}
 	s.tape.Drop(s.read)
 	s.read++
-	vectors := batch.NewVectors(s.arena, loader.Width())
+	vectors := batch.NewVectors(s.meter.Arena, loader.Width())
 	for i, v := range vectors {
 		defer v.Free()
 		if err := loader.Load(v, i, batch.Selection{}); err != nil {
 			return nil, err
 		}
 	}
-	return NewBlock(s.arena, vectors, 0, loader.Len)
+	return NewBlock(s.meter.Arena, vectors, 0, loader.Len)
 }
 
 // Close frees the blocks that are left.

@@ -3,6 +3,7 @@ package colops
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -15,12 +16,14 @@ import (
 // for concurrent use. What is not dropped or closed goes with the query.
 type Tape struct {
 	query *Query
+	use   *DiskUse
 
 	mu      sync.Mutex
 	formats map[string]*tapeFormat // by the kinds of the columns: a decimal's depends on its values
 	blocks  []tapeBlock
 	rows    int64
 	bytes   int64
+	freed   atomic.Int64 // rows
 }
 
 type tapeFormat struct {
@@ -35,8 +38,10 @@ type tapeBlock struct {
 	first        int64 // its first row's number on the tape
 }
 
-// NewTape returns an empty tape. The query must be allowed to spill.
-func (q *Query) NewTape() *Tape { return &Tape{query: q, formats: map[string]*tapeFormat{}} }
+// NewTape returns an empty tape of an operator's. The query must be allowed to spill.
+func (q *Query) NewTape(m *Meter) *Tape {
+	return &Tape{query: q, use: m.Disk(), formats: map[string]*tapeFormat{}}
+}
 
 // Size returns what has been appended.
 func (t *Tape) Size() (blocks int, rows, bytes int64) {
@@ -90,11 +95,19 @@ func (t *Tape) Append(vectors []*batch.Vector, rows int) error {
 	}
 	record := array.NewRecordBatch(f.schema, arrays, int64(rows))
 	defer record.Release()
+	before := f.stream.Written()
 	if err := f.stream.Append(record); err != nil {
 		return err
 	}
+	t.use.Bytes.Add(f.stream.Written() - before)
+	t.use.Rows.Add(int64(rows))
 	t.blocks, t.rows = append(t.blocks, tapeBlock{f, f.stream.Len() - 1, rows, t.rows}), t.rows+int64(rows)
 	return nil
+}
+
+func (t *Tape) countFreed(rows int64) {
+	t.freed.Add(rows)
+	t.use.RowsFreed.Add(rows)
 }
 
 func (t *Tape) block(i int) tapeBlock {
@@ -107,6 +120,7 @@ func (t *Tape) block(i int) tapeBlock {
 func (t *Tape) Drop(block int) {
 	b := t.block(block)
 	b.stream.Drop(b.number)
+	t.countFreed(int64(b.rows))
 }
 
 // Close frees the disk of every block.
@@ -116,6 +130,7 @@ func (t *Tape) Close() {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.countFreed(t.rows - t.freed.Load())
 	for _, f := range t.formats {
 		f.stream.Close()
 	}

@@ -196,6 +196,9 @@ func (w *Worker) takeHeld() (*batch.Batch, error) {
 	return w.held.batch, sieve.Sift(w.held.batch)
 }
 
+// Rows returns how many rows the worker has read.
+func (w *Worker) Rows() int64 { return w.rows }
+
 // Close ends the worker's part.
 func (w *Worker) Close() {
 	w.scan.RowsScanned.Add(w.rows)

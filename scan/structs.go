@@ -38,7 +38,7 @@ func Structs[T any](rows []T, opts ...Option) Source {
 	}
 	read := func(c Chunk, sel batch.Selection) (arrow.Array, error) {
 		segment := rows[c.Segment*structsAtOnce:][c.From:c.To]
-		return encoder.Column(c.Allocator, encoder.Schema.FieldIndices(c.Column)[0], reflect.ValueOf(segment), sel)
+		return encoder.Column(c.Allocator, c.Field, reflect.ValueOf(segment), sel)
 	}
 	snapshot := Snapshot{
 		Read: func(_ context.Context, c Chunk) (arrow.Array, error) { return read(c, batch.Selection{}) },

@@ -24,10 +24,11 @@ type Stream struct {
 	schema *arrow.Schema
 	types  []arrow.DataType
 
-	mu     sync.Mutex
-	first  int // the number of blocks[0]; all earlier batches are dropped
-	blocks []block
-	closed bool
+	mu      sync.Mutex
+	first   int // the number of blocks[0]; all earlier batches are dropped
+	blocks  []block
+	written int64
+	closed  bool
 }
 
 // NewStream returns an empty stream for batches of a schema.
@@ -67,7 +68,7 @@ func (s *Stream) Append(rec arrow.RecordBatch) error {
 		s.space.release(b.extent)
 		return s.space.wrap(os.ErrClosed)
 	}
-	s.blocks = append(s.blocks, b)
+	s.blocks, s.written = append(s.blocks, b), s.written+b.size
 	return nil
 }
 
@@ -87,6 +88,13 @@ func (s *Stream) Len() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.first + len(s.blocks)
+}
+
+// Written returns the bytes on disk of the batches appended, dropped ones included.
+func (s *Stream) Written() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.written
 }
 
 // Read returns batch i, with the stream's schema. The caller releases it.

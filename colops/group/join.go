@@ -64,7 +64,7 @@ type Part struct {
 // Run returns the pipeline of the groups, given a join that has been built and its probe side.
 func (j *Join) Run(q *colops.Query, op *join.Hash, probe *colops.Pipeline) (*colops.Pipeline, error) {
 	m, width := op.Meter(), j.Plain.keys+len(j.Plain.calls)
-	j.query, j.plain = q, newHash(q, q.NewMeter(op.Name), j.Plain.Spec)
+	j.query, j.plain = q, newHash(q, q.NewPart(m), j.Plain.Spec)
 	fused, err := op.Join(probe, join.Use{Columns: width, Open: j.aggregate})
 	if err != nil || op.Spilled() == 0 && len(j.adders.idle) == 0 {
 		return fused, err
@@ -105,7 +105,7 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 	if j.NewSieve != nil {
 		joined.Then(colops.Filter(func() *scan.Sieve { return j.NewSieve(m) }), m)
 	}
-	byID := newHash(q, q.NewMeter(op.Name), j.Probe.Spec)
+	byID := newHash(q, q.NewPart(m), j.Probe.Spec)
 	j.meters = append(j.meters, byID.meter)
 	byID.numbered(op.Table().Len())
 	byID.partial = fused && op.IsChunk()

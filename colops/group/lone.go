@@ -71,7 +71,7 @@ func (s *stage) restore(state int, holder aggregate.Holder, tape *colops.Tape) e
 	if holder = aggregate.HolderOf(inner); holder == nil {
 		return s.eachOnce(tape, func(values []*batch.Vector) error { return inner.Add(column, s.onlyGroup(values[0].Len), values) })
 	}
-	weighed, ones := s.query.NewTape(), batch.NewVector(s.arena)
+	weighed, ones := s.query.NewTape(s.meter), batch.NewVector(s.arena)
 	err := s.eachOnce(tape, func(values []*batch.Vector) error {
 		kernels.Fill(batch.Make[int64](ones, batch.Int64, values[0].Len), 1)
 		return s.write(weighed, []*batch.Vector{values[0], ones})

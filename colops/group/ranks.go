@@ -38,13 +38,13 @@ func (s *stage) restoreRanks(state int, holder aggregate.Holder, tape *colops.Ta
 	return s.query.Aside(func() error {
 		s.sorting.Lock()
 		defer s.sorting.Unlock()
-		return sortInto(s.query, picker, tape, kind)
+		return sortInto(s.query, s.meter, picker, tape, kind)
 	})
 }
 
 // sortInto sorts a tape of values and weights, and pushes them to a sink on one worker.
-func sortInto(q *colops.Query, sink colops.Sink, tape *colops.Tape, kind batch.Kind) error {
-	reading, sorting, columns := q.NewMeter("aggregate"), q.NewMeter("aggregate"), colops.FirstColumns(2)
+func sortInto(q *colops.Query, m *colops.Meter, sink colops.Sink, tape *colops.Tape, kind batch.Kind) error {
+	reading, sorting, columns := q.NewPart(m), q.NewPart(m), colops.FirstColumns(2)
 	blocks, _, _ := tape.Size()
 	sort := order.NewSort(q, sorting, order.Spec{Kinds: []batch.Kind{kind, batch.Int64}, Order: make([]batch.Direction, 1)}, columns, nil)
 	sorted, err := sort.Run(q.From(&colops.Replay{Tape: tape, Arena: reading.Arena, To: blocks, Columns: columns}, reading))

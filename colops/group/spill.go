@@ -37,7 +37,7 @@ func (p *spilled) bytes() (total int64) {
 func (h *Hash) newTapes(n int) []*colops.Tape {
 	tapes := make([]*colops.Tape, n)
 	for i := range tapes {
-		tapes[i] = h.query.NewTape()
+		tapes[i] = h.query.NewTape(h.meter)
 	}
 	return tapes
 }
@@ -97,7 +97,7 @@ func (s *stage) writeGroups(to *spilled, g *groups, listed []int32) error {
 
 // replay aggregates a spilled partition on the calling worker. The caller closes the result's meter.
 func (h *Hash) replay(spec *Spec, p *spilled) (result *Result, err error) {
-	nested := newHash(h.query, &colops.Meter{Arena: batch.NewArena(h.query.Budget, "aggregate")}, spec)
+	nested := newHash(h.query, h.meter.Part(), spec)
 	defer func() {
 		if result == nil {
 			h.query.CloseMeter(nested.meter)

@@ -74,7 +74,7 @@ func (h *Hash) next() (*Hash, error) {
 	if whole.current != whole {
 		whole.meter.Nanos.Add(whole.current.meter.Nanos.Load())
 	}
-	part := New(h.query, h.query.NewMeter(whole.Name), whole.given)
+	part := New(h.query, h.query.NewPart(whole.meter), whole.given)
 	part.NewSieve, part.whole, part.facts, part.level = h.NewSieve, whole, h.facts, h.level+1
 	whole.current = part
 	whole.counts.tables++

@@ -65,7 +65,7 @@ func (h *Hash) partitionsThatFit(density int) int {
 		buffer := max(lease/(2*overheadShare*h.query.Workers), 2*leastRoom)
 		h.spill = &spill{
 			seed: rand.Uint64(), whole: len(h.BuildKeys) == 0 || h.NullsUnknown && h.NewSieve != nil, lease: lease,
-			build: h.query.NewPartitions(buffer), probe: h.query.NewPartitions(buffer),
+			build: h.query.NewPartitions(h.meter, buffer), probe: h.query.NewPartitions(h.meter, buffer),
 		}
 	}
 	room := max(lease-h.spill.overhead(), 0)

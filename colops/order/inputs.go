@@ -25,7 +25,7 @@ func NewMerge(q *colops.Query, m *colops.Meter, spec Spec, inputs []Input) *Merg
 		if input.Stream { // its batches have arrived already, and may become blocks as they are
 			rows *= blockBatches
 		}
-		lanes[i] = &lane{bound: input.Bound, spool: q.NewSpool(m.Arena), feed: &colops.Feed{
+		lanes[i] = &lane{bound: input.Bound, spool: q.NewSpool(m), feed: &colops.Feed{
 			Input: input.Input, Meter: m, Ordered: true, Order: spec.Order, Vital: true,
 			Workers:   (q.Workers + len(inputs) - 1) / len(inputs),
 			BatchRows: min(rows, max(share/(8*len(spec.Kinds)), 64)),

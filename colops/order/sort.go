@@ -166,7 +166,7 @@ type runWriter struct {
 
 func (w *runWriter) add(vectors []*batch.Vector, rows int) error {
 	if w.run.spool == nil {
-		w.run = run{w.query.NewSpool(w.meter.Arena), batch.CloneRow(vectors[:len(w.Order)], 0)}
+		w.run = run{w.query.NewSpool(w.meter), batch.CloneRow(vectors[:len(w.Order)], 0)}
 	}
 	for from := 0; from < rows; {
 		n := batch.Fit(vectors, from, rows-from, w.query.BlockBytes())

@@ -170,7 +170,7 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 		return joined, err
 	}
 	s.notes = append(s.notes, "its rows were sorted back into order")
-	m, carried := r.NewMeter("sort of a spilled join"), distinct(slices.Concat(n.order.columns(), n.columns))
+	m, carried := r.NewPart(s.meter), distinct(slices.Concat(n.order.columns(), n.columns))
 	sorted, err := order.NewSort(r.Query, m, n.order.spec(carried), positionsIn(n, carried), nil).Run(joined)
 	if err != nil {
 		return nil, err

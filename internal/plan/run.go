@@ -27,6 +27,7 @@ type Run struct {
 	states *sync.Map // by node; the inputs of a merge are opened concurrently
 
 	holdings map[*sharedNode]*holding
+	whole bool
 }
 
 // runKey finds the run in a context that a source is given.
@@ -80,8 +81,13 @@ func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) boo
 	if err != nil {
 		return err
 	}
-	return pipeline.Emit(&colops.Output{Schema: r.plan.Schema, Allocator: allocator, Ordered: r.plan.ordered, Meter: r.output}, yield)
+	err = pipeline.Emit(&colops.Output{Schema: r.plan.Schema, Allocator: allocator, Ordered: r.plan.ordered, Meter: r.output}, yield)
+	r.whole = err == nil && r.Context().Err() == nil // a consumer that stops cancels the query
+	return err
 }
+
+// Whole reports whether Emit has given all of the result.
+func (r *Run) Whole() bool { return r.whole }
 
 // release gives up what the run holds outside its arenas. No worker may be running.
 func (r *Run) release() {
@@ -173,4 +179,5 @@ func (r *Run) tree(n node) *colops.OperatorProfile {
 
 func measure(o *colops.OperatorProfile, m *colops.Meter) {
 	o.Rows, o.Time, o.PeakMemory = m.Rows.Load(), time.Duration(m.Nanos.Load()), m.Arena.Peak()
+	o.SpilledBytes = m.Disk().Bytes.Load()
 }

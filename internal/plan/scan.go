@@ -43,6 +43,9 @@ func (f From) bind(b *binder) (relation, error) {
 	}
 	n := &scanNode{source: f.Source, info: f.Source.Info()}
 	step := "From " + n.info.Name
+	if n.info.Err != nil {
+		return relation{}, in(step, n.info.Err)
+	}
 	if n.info.Schema == nil {
 		return relation{}, in(step, errors.New("the source has no schema"))
 	}
@@ -176,14 +179,14 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 			return scan.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
 		},
 	}
-	return r.From(colops.Scan{Scan: s.scan}, s.meter), nil
+	return r.From(colops.Scan{Scan: s.scan, Meter: s.meter}, s.meter), nil
 }
 
 func (n *scanNode) pruner(r *Run, s *state) scan.Pruner {
 	if len(s.tests) == 0 || !r.Uses(colops.Pruning) {
 		return nil
 	}
-	p := &prune.Pruner{Conditions: n.conditions, Positions: n.positions, Params: r.Params, Arena: s.meter.Arena, Rows: n.info.Rows}
+	p := &prune.Pruner{Conditions: n.conditions, Positions: n.positions, Params: r.Params, Arena: s.meter.Arena, Rows: n.info.Rows, Spared: &s.meter.Pruned}
 	for i, f := range n.filters {
 		p.Filters = append(p.Filters, prune.Filter{Filter: s.filters[i], Keys: f.keys, Loader: f.loader})
 	}

@@ -28,7 +28,8 @@ type Pruner struct {
 	Positions  eval.Positions
 	Params     eval.Params
 	Arena      *batch.Arena
-	Rows       int64 // of the source, which bound the work that pruning is worth
+	Rows       int64         // of the source, which bound the work that pruning is worth
+	Spared     *atomic.Int64 // counts the rows that are ruled out, as they are
 
 	once    sync.Once
 	tests   []test // of the conditions, and then of the filters
@@ -107,6 +108,7 @@ func (p *Pruner) Prune(zones scan.Zones, keep kernels.Mask) {
 			for zone := range before.Marked() {
 				p.skipped[i].zones[min(zones.Level, scan.Pages)].Add(1)
 				p.skipped[i].rows.Add(zones.Rows[zone])
+				p.Spared.Add(zones.Rows[zone])
 			}
 		}
 	}
