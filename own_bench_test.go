@@ -87,7 +87,7 @@ func ownCases(table arrow.RecordBatch) (cases []ownCase) {
 	for _, segmentRows := range []int64{1000, scan.ChunkRows} {
 		segments := tt.Cut(table, segmentRows)
 		sources := []volley.Plan{fromBatches(segments...), volley.From(scan.Store(table.Schema(), func(context.Context) (scan.Snapshot, error) {
-			snapshot := scan.Snapshot{Read: func(_ context.Context, c scan.Chunk) (arrow.Array, error) {
+			snapshot := scan.Snapshot{ZeroCopy: true, Read: func(_ context.Context, c scan.Chunk) (arrow.Array, error) {
 				return array.NewSlice(segments[c.Segment].Column(c.Field), int64(c.From), int64(c.To)), nil
 			}}
 			for _, segment := range segments {

@@ -227,6 +227,18 @@ func TestAboutRowsPicksTheBuildSide(t *testing.T) {
 	}
 }
 
+func TestOnlyAZeroCopyStoreLendsItsArrays(t *testing.T) {
+	for _, lends := range []bool{false, true} {
+		batches := tenSegments()
+		p := volley.From(teststore.New(batches[:1], func(s *scan.Snapshot) { s.ZeroCopy = lends }))
+		for record, err := range volley.New(volley.Config{}).Run(t.Context(), p) {
+			if err != nil || (record.Column(0).Data().Buffers()[1] == batches[0].Column(0).Data().Buffers()[1]) != lends {
+				t.Errorf("with ZeroCopy %v, and the error %v", lends, err)
+			}
+		}
+	}
+}
+
 func TestNumbersChecksItsType(t *testing.T) {
 	dates, err := scan.Numbers(arrow.FixedWidthTypes.Date32, []int32{0, 31})
 	if err != nil || dates.ValueStr(1) != "1970-02-01" {

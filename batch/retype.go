@@ -9,6 +9,9 @@ func Retype[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }
 
+// At returns the value, which holds no pointers, that starts at a word. There must be room for it.
+func At[T any](word *uint64) *T { return (*T)(unsafe.Pointer(word)) }
+
 // Freeze returns bytes as a string. They must never change again.
 func Freeze(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 

@@ -26,7 +26,7 @@ func Agg2[A, B, S, R any](name string, add func(*S, A, B), merge func(into *S, f
 }
 
 // Agg1Slices is like [Agg1], but add takes a run of one group's rows, which it must not keep or change.
-// That is quicker without keys, or where a group's rows come together.
+// That is quicker for a few groups, or where a group's rows come together.
 func Agg1Slices[A, S, R any](name string, add func(*S, []A), merge func(into *S, from S), finish func(S) (R, error), opts ...FuncOption) func(v any) Agg {
 	return agg1(declare(name, opts, add, merge, finish), native.Add1[S, A]{Slices: add}, fold(merge, finish))
 }

@@ -43,6 +43,9 @@ type Snapshot struct {
 
 	// Remote says that Read and Pick mostly wait. Other workers then have the CPU meanwhile.
 	Remote bool
+	// ZeroCopy says that an array stays as it is for as long as it is retained, even after Close.
+	// Results may then be slices of it, and a sort may keep it in place of a copy.
+	ZeroCopy bool
 }
 
 // ChunkRows is the most rows in a chunk. A longer segment is cut at its multiples, and shared among the workers.

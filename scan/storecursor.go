@@ -41,6 +41,7 @@ type storeCursor struct {
 type storeColumn struct {
 	read   taken
 	picked [mostPicks]taken
+	err    error // of reading the chunk
 }
 
 func (c *storeCursor) Claim(ctx context.Context) (_ bool, err error) {
@@ -62,6 +63,7 @@ func (c *storeCursor) Next(rows int) (int, error) {
 		}
 		if c.rows == 0 {
 			column.read.drop()
+			column.err = nil
 		}
 	}
 	return c.rows, nil
@@ -82,11 +84,28 @@ func (c *storeCursor) load(dst *batch.Vector, column int, sel batch.Selection) e
 				return c.pick(dst, column, &own.picked[i], sel.Rows)
 			}
 		}
-		if err := c.fetch(&own.read, column, "Read", c.chunk.To-c.chunk.From, c.Read); err != nil {
-			return err
-		}
+	}
+	if err := c.read(column); err != nil {
+		return err
 	}
 	return own.read.load(dst, c.from, c.rows, sel)
+}
+
+// read reads a column of the chunk, once.
+func (c *storeCursor) read(column int) error {
+	own := &c.columns[column]
+	if own.read.array == nil && own.err == nil {
+		own.err = c.fetch(&own.read, column, "Read", c.chunk.To-c.chunk.From, c.Read)
+	}
+	return own.err
+}
+
+// Arrow implements [batch.ArrowLoader]. It leaves an error to Load.
+func (c *storeCursor) Arrow(column int) (arrow.ArrayData, int) {
+	if !c.ZeroCopy || c.read(column) != nil {
+		return nil, 0
+	}
+	return c.columns[column].read.array.Data(), c.from
 }
 
 // pick loads some rows of the window, which may come in any order and repeat.

@@ -98,7 +98,7 @@ func TestBuiltInSourcesPass(t *testing.T) {
 		"Parquet":      must(parquetio.Open(ctx, path, sorted)),
 		"Flight":       flightio.Source(server.Client, &flight.Ticket{}, schema, sorted),
 		"Store":        teststore.New(want, func(*scan.Snapshot) {}, sorted),
-		"remote Store": teststore.New(want, func(s *scan.Snapshot) { s.Remote, s.Summarize = true, nil }),
+		"remote Store": teststore.New(want, func(s *scan.Snapshot) { s.Remote, s.ZeroCopy, s.Summarize = true, true, nil }),
 	} {
 		if err := volleytest.TestSource(ctx, source, want...); err != nil {
 			t.Errorf("%s: %v", name, err)

@@ -4,7 +4,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/kernels"
 )
 
 // An Add1 adds rows of one argument to a state. It has one of its functions.
@@ -21,14 +20,14 @@ type Add2[S, A, B any] struct {
 
 // Aggregate1 returns an aggregate of one argument.
 func Aggregate1[A, S, R any](d Declaration, a Codec[A], add Add1[S, A], f Fold[S, R]) *Aggregate {
-	return newAggregate(d.sign(f.Result.Type, a.Type), f, func(types []arrow.DataType) adder[S] {
+	return newAggregate(d.sign(f.Result.Type, a.Type), add.Row == nil, f, func(types []arrow.DataType) adder[S] {
 		return &adder1[S, A]{Add1: add, as: a.open(types[0])}
 	})
 }
 
 // Aggregate2 returns an aggregate of two arguments.
 func Aggregate2[A, B, S, R any](d Declaration, a Codec[A], b Codec[B], add Add2[S, A, B], f Fold[S, R]) *Aggregate {
-	return newAggregate(d.sign(f.Result.Type, a.Type, b.Type), f, func(types []arrow.DataType) adder[S] {
+	return newAggregate(d.sign(f.Result.Type, a.Type, b.Type), add.Row == nil, f, func(types []arrow.DataType) adder[S] {
 		return &adder2[S, A, B]{Add2: add, as: a.open(types[0]), bs: b.open(types[1])}
 	})
 }
@@ -51,12 +50,17 @@ func (p *adder1[S, A]) add(state *S, from, to int) {
 	}
 }
 
-func (p *adder1[S, A]) scatter(states kernels.States, ids []int32) bool {
+func (p *adder1[S, A]) scatter(words []uint64, stride int, ids []int32) {
 	add, a := p.Row, p.a[:len(ids)]
-	for i := 0; add != nil && i < len(ids); i++ {
-		add(touch[S](states, ids[i]), a[i])
+	for i, to := 0, 0; i < len(ids); i = to {
+		at := int(ids[i]) * stride
+		if words[at], to = 1, i+1; add != nil {
+			add(batch.At[S](&words[at+1]), a[i])
+		} else {
+			to = RunEnd(ids, i)
+			p.Slices(batch.At[S](&words[at+1]), a[i:to:to])
+		}
 	}
-	return add != nil
 }
 
 type adder2[S, A, B any] struct {
@@ -81,10 +85,15 @@ func (p *adder2[S, A, B]) add(state *S, from, to int) {
 	}
 }
 
-func (p *adder2[S, A, B]) scatter(states kernels.States, ids []int32) bool {
+func (p *adder2[S, A, B]) scatter(words []uint64, stride int, ids []int32) {
 	add, a, b := p.Row, p.a[:len(ids)], p.b[:len(ids)]
-	for i := 0; add != nil && i < len(ids); i++ {
-		add(touch[S](states, ids[i]), a[i], b[i])
+	for i, to := 0, 0; i < len(ids); i = to {
+		at := int(ids[i]) * stride
+		if words[at], to = 1, i+1; add != nil {
+			add(batch.At[S](&words[at+1]), a[i], b[i])
+		} else {
+			to = RunEnd(ids, i)
+			p.Slices(batch.At[S](&words[at+1]), a[i:to:to], b[i:to:to])
+		}
 	}
-	return add != nil
 }

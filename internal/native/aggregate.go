@@ -17,6 +17,7 @@ import (
 type Aggregate struct {
 	Signature
 	Shape
+	Runs bool // it takes a group's rows in slices, and so likes them to come together
 	// NewWorker returns one goroutine's way to its functions, for arguments that have been converted for the parameters.
 	NewWorker func(args []arrow.DataType) Worker
 }
@@ -59,17 +60,17 @@ type Fold[S, R any] struct {
 type adder[S any] interface {
 	load(args []*batch.Vector, from, n int)
 	add(state *S, from, to int)
-	// scatter reports false, having done nothing, if the rows are better added in runs.
-	scatter(states kernels.States, ids []int32) bool
+	// scatter is [Worker.Scatter], given the words from those of the id 0 on.
+	scatter(words []uint64, stride int, ids []int32)
 }
 
-func newAggregate[S, R any](s Signature, f Fold[S, R], newAdder func([]arrow.DataType) adder[S]) *Aggregate {
+func newAggregate[S, R any](s Signature, runs bool, f Fold[S, R], newAdder func([]arrow.DataType) adder[S]) *Aggregate {
 	shape, err := shapeOf(reflect.TypeFor[S]())
 	if slices.ContainsFunc(s.Params, func(p Type) bool { return p.Nullable }) {
 		err = errors.New("an aggregate cannot take an expr.Null, since it skips the rows with one; pass Coalesce or IsNull of the value")
 	}
 	s.Err = cmp.Or(s.Err, err)
-	return &Aggregate{s, shape, func(types []arrow.DataType) Worker {
+	return &Aggregate{s, shape, runs, func(types []arrow.DataType) Worker {
 		return &worker[S, R]{Fold: f, shape: &shape, adder: newAdder(types), results: f.Result.open(s.Result.Arrow)}
 	}}
 }
@@ -82,13 +83,10 @@ type worker[S, R any] struct {
 	slice   S // here, so that its address costs no allocation
 }
 
-// stateAt returns the state, no slice, at the start of some words.
-func stateAt[S any](words []uint64) *S { return &batch.View[S](words)[0] }
-
 // open returns the state in a cell. That of a slice is valid until the next call.
 func (w *worker[S, R]) open(c Cell) *S {
 	if !w.shape.Slice {
-		return stateAt[S](c.Words)
+		return batch.At[S](&c.Words[0])
 	}
 	w.slice = batch.AsSlice[S](c.Words, c.Len, c.Cap)
 	return &w.slice
@@ -115,37 +113,22 @@ func (w *worker[S, R]) Add(c Cell, from, to int) []byte {
 }
 
 func (w *worker[S, R]) Scatter(states kernels.States, ids []int32) {
-	if lo, hi := kernels.MinMax(ids, nil); lo != hi && w.scatter(states, ids) {
+	if lo, hi := kernels.MinMax(ids, nil); lo != hi {
+		w.scatter(states.Of(0), states.Stride, ids)
 		return
 	}
-	for from, to := 0, 0; from < len(ids); from = to {
-		to = RunEnd(ids, from)
-		w.add(touch[S](states, ids[from]), from, to)
-	}
+	state := states.Of(ids[0])
+	state[0] = 1
+	w.add(batch.At[S](&state[1]), 0, len(ids))
 }
 
 // RunEnd returns where the run of equal ids ends that starts at a row.
 func RunEnd(ids []int32, from int) int {
-	const short = 8
-	id, rest := ids[from], ids[from:]
-	if len(rest) > short && rest[short] == id && rest[len(rest)-1] == id {
-		if lo, hi := kernels.MinMax(rest, nil); lo == hi {
-			return len(ids)
-		}
+	to := from + 1
+	for to < len(ids) && ids[to] == ids[from] {
+		to++
 	}
-	for i, next := range rest {
-		if next != id {
-			return from + i
-		}
-	}
-	return len(ids)
-}
-
-// touch returns the state of an id, and notes that it has rows.
-func touch[S any](states kernels.States, id int32) *S {
-	words := states.Of(id)
-	words[0] = 1
-	return stateAt[S](words[1:])
+	return to
 }
 
 func (w *worker[S, R]) Merge(into, from Cell) []byte {

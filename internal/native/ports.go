@@ -125,7 +125,15 @@ type texts struct{ text[string] }
 func newStrings(arrow.DataType) port[string] { return &texts{} }
 
 func (p *texts) read(v *batch.Vector, from, n int) []string {
-	values, copied := p.room(v, from, n), p.copy(v, from, n)
+	values := p.room(v, from, n)
+	if v.Const {
+		all := string(v.At(0))
+		for i := range values {
+			values[i] = all
+		}
+		return values
+	}
+	copied := p.copy(v, from, n)
 	all, starts, ends := batch.Freeze(copied.Data), copied.Starts[:len(values)], copied.Ends[:len(values)]
 	for i := range values {
 		values[i] = all[starts[i]:ends[i]]

@@ -76,22 +76,30 @@ func (a *own) put(s Column, state []uint64, value []byte) (err error) {
 	return nil
 }
 
+// fewGroups is up to how many groups are sorted out of a batch, for an aggregate that gains by runs of one.
+const fewGroups = 8
+
 func (a *own) Add(s Column, ids []int32, args []*batch.Vector) error {
-	if ids, args = counting(s.all, ids, args); len(ids) == 0 {
-		return nil
+	lo, hi := kernels.MinMax(ids, nil)
+	first, step := max(lo, 0), int32(math.MaxInt32)
+	if (a.Runs || a.Slice) && hi-first < fewGroups && len(ids) >= 16*fewGroups {
+		step = 0
 	}
-	return a.with(func(w native.Worker) error {
-		return w.Load(args, len(ids), func(first, n int) error {
-			if ids := ids[first : first+n]; a.Slice {
-				return a.addRuns(w, s, ids)
-			}
-			w.Scatter(s.States, ids[first:first+n])
-			return nil
-		})
+	return a.with(func(w native.Worker) (err error) {
+		for from, to := first, first-1; to < hi && err == nil; from = to + 1 {
+			to = from + min(step, hi-from)
+			some, picked := pick(s.all, ids, args, from, to, from == lo && to == hi)
+			err = w.Load(picked, len(some), func(row, n int) error { return a.addPiece(w, s, some[row:row+n]) })
+		}
+		return err
 	})
 }
 
-func (a *own) addRuns(w native.Worker, s Column, ids []int32) error {
+func (a *own) addPiece(w native.Worker, s Column, ids []int32) error {
+	if !a.Slice {
+		w.Scatter(s.States, ids)
+		return nil
+	}
 	for from, to := 0, 0; from < len(ids); from = to {
 		state := s.Of(ids[from])
 		to = native.RunEnd(ids, from)
@@ -102,12 +110,12 @@ func (a *own) addRuns(w native.Worker, s Column, ids []int32) error {
 	return nil
 }
 
-// counting returns the rows whose id is not Skip, in flat vectors.
-func counting(s *States, ids []int32, args []*batch.Vector) ([]int32, []*batch.Vector) {
+// pick returns the rows whose ids are from lo to hi, which may be known to be all, in flat vectors.
+func pick(s *States, ids []int32, args []*batch.Vector, lo, hi int32, all bool) ([]int32, []*batch.Vector) {
 	arena, work, sel := s.arena, s.work, batch.Selection{}
-	if least, _ := kernels.MinMax(ids, nil); least == Skip {
+	if !all {
 		sel.Mask = batch.Scratch(arena, &work.mask, kernels.MaskWords(len(ids)))
-		kernels.InRange(sel.Mask, ids, 0, math.MaxInt32, nil)
+		kernels.InRange(sel.Mask, ids, lo, hi, nil)
 		if sel.Rows = kernels.Select(batch.Scratch(arena, &work.rows, len(ids)), sel.Mask, len(ids)); len(sel.Rows) == 0 {
 			return nil, nil
 		}
