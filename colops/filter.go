@@ -2,19 +2,19 @@ package colops
 
 import (
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Filter keeps the rows that pass the tests of the sieve that it returns for each worker.
 // It narrows the selection and copies nothing.
-type Filter func() *scan.Sieve
+type Filter func() *scanner.Sieve
 
 // Start implements [Operator].
 func (f Filter) Start(next Stage) Stage { return &filterStage{next, f()} }
 
 type filterStage struct {
 	next  Stage
-	sieve *scan.Sieve
+	sieve *scanner.Sieve
 }
 
 func (f *filterStage) Push(b *batch.Batch) error {

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Scan is the [Source] of a scan.
 type Scan struct {
-*scan.Scan
-Meter *Meter
+	*scanner.Scan
+	Meter *Meter
 }
 
 // NewReader implements [Source].
@@ -20,7 +20,7 @@ func (s Scan) NewReader(w *Worker, next Stage) (Reader, error) {
 }
 
 type scanReader struct {
-	*scan.Worker
+	*scanner.Worker
 	query *Query
 	meter *Meter
 	next  Stage

@@ -60,7 +60,7 @@ func (c *recordCursor) Claim(ctx context.Context) (ok bool, err error) {
 }
 
 func (c *recordCursor) Next(rows int) (int, error) {
-	for c.atLastWindow() {
+	for c.AtLastWindow() {
 		more := c.rest.rows > 0
 		if err := c.nextRun(); !more || err != nil {
 			return 0, err
@@ -148,13 +148,13 @@ type heldRows struct {
 	has []bool
 }
 
-func (c *recordCursor) canHold() bool {
-	return c.scatters && c.from+c.rows <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.atLastWindow())
+func (c *recordCursor) CanHold() bool {
+	return c.scatters && c.from+c.rows <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.AtLastWindow())
 }
 
-func (c *recordCursor) atLastWindow() bool { return c.next == len(c.windows) }
+func (c *recordCursor) AtLastWindow() bool { return c.next == len(c.windows) }
 
-func (c *recordCursor) hold(sel batch.Selection, most int) bool {
+func (c *recordCursor) Hold(sel batch.Selection, most int) bool {
 	count, text := sel.Count(c.rows), 0
 	for i, importer := range c.importers {
 		text += importer.TextBytes(&c.run.columns[i][c.record], c.from, c.rows)
@@ -179,16 +179,16 @@ func (c *recordCursor) hold(sel batch.Selection, most int) bool {
 	return true
 }
 
-func (c *recordCursor) holdShort(short, most int) (rows int) {
-	for ; !c.atLastWindow(); c.next, rows = c.next+1, rows+c.rows {
-		if c.place = c.windows[c.next]; c.rows > short || c.from+c.rows > math.MaxInt32 || !c.hold(batch.Selection{}, most) {
+func (c *recordCursor) HoldShort(short, most int) (rows int) {
+	for ; !c.AtLastWindow(); c.next, rows = c.next+1, rows+c.rows {
+		if c.place = c.windows[c.next]; c.rows > short || c.from+c.rows > math.MaxInt32 || !c.Hold(batch.Selection{}, most) {
 			break
 		}
 	}
 	return rows
 }
 
-func (c *recordCursor) takeHeld() (batch.Loader, int) {
+func (c *recordCursor) TakeHeld() (batch.Loader, int) {
 	c.held.taken = true
 	clear(c.held.has)
 	return &c.held, c.held.rows

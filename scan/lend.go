@@ -2,13 +2,6 @@ package scan
 
 import "github.com/volley-arrow/volley/batch"
 
-func (w *window) Lend(dst []batch.Array, columns []int) (bytes int) {
-	if lender, ok := w.loader.(batch.Lender); ok {
-		return lender.Lend(dst, columns)
-	}
-	return 0
-}
-
 // Lend implements [batch.Lender] for deliveries that consist mostly of the columns that are asked for.
 func (c *recordCursor) Lend(dst []batch.Array, columns []int) (bytes int) {
 	d, ok := c.records.(*deliveries)

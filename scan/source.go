@@ -1,16 +1,12 @@
 // Package scan brings rows into a query.
 //
 // A [Source] is a table that can be read in parallel: Arrow batches in memory ([Batches], [Table]),
-// a stream of them ([Reader], [Stream]), Arrow IPC files ([IPC]), or files of any format ([Dataset]).
+// a stream of them ([Reader], [Stream]), Arrow IPC files ([IPC]), storage of your own ([Store]),
+// or many files of any format as one table ([Dataset]).
 //
-// One driver, the [Scan], serves every source, and materializes late:
-//
-//	window of rows ─▶ tests, best first ─▶ selection ─▶ the other columns, for survivors only
-//	                  ▲             ▲
-//	          the plan's filters    the keys of joins further up ([JoinFilter])
-//
-// A source therefore hands over no batches. It says how many rows come next, and is then asked
-// for single columns of some of them. One that has statistics can first ask a [Pruner] what to skip.
+// Those functions are all that most programs need. The rest is the contract behind them, for a source that decodes
+// straight into the engine's vectors. Its [Cursor] hands over no batches: it says how many rows come next, and is then
+// asked for single columns of those that pass the filters. One that has statistics first asks a [Pruner] what to skip.
 package scan
 
 import (

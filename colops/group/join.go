@@ -8,7 +8,7 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/colops/join"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // A Join is a group-join: an aggregation by a join's keys, which gives no joined rows.
@@ -41,7 +41,7 @@ type Join struct {
 	// RestByKey is the argument of [join.Hash.ByKey]. With IfUnique, a table in which a key repeats goes to Plain.
 	RestByKey, IfUnique bool
 	// NewSieve, if not nil, gives a worker's conditions on the joined rows.
-	NewSieve func(*colops.Meter) *scan.Sieve
+	NewSieve func(*colops.Meter) *scanner.Sieve
 	// Output gives the keys and aggregates of a group that has an id. It has the join's columns, of which
 	// only the build side's can be loaded, and then the aggregates of Probe and of Build.
 	Output func(*colops.Meter) colops.Operator
@@ -103,7 +103,7 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 	}
 	q, m, joined := j.query, op.Meter(), rows()
 	if j.NewSieve != nil {
-		joined.Then(colops.Filter(func() *scan.Sieve { return j.NewSieve(m) }), m)
+		joined.Then(colops.Filter(func() *scanner.Sieve { return j.NewSieve(m) }), m)
 	}
 	byID := newHash(q, q.NewPart(m), j.Probe.Spec)
 	j.meters = append(j.meters, byID.meter)

@@ -9,8 +9,8 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // Hash is a hash join of any kind. It is the sink of the build side, then an operator on the
@@ -30,7 +30,7 @@ import (
 type Hash struct {
 	Spec
 	// NewSieve, if not nil, gives a worker's further conditions on a pair of rows.
-	NewSieve func(*colops.Meter) *scan.Sieve
+	NewSieve func(*colops.Meter) *scanner.Sieve
 
 	query *colops.Query
 	meter *colops.Meter

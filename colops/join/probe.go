@@ -6,8 +6,8 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // Start implements [colops.Operator], for the probe side.
@@ -26,7 +26,7 @@ type probeStage struct {
 	output
 	loader keyLoader
 	cursor *hashtable.Cursor
-	sieve  *scan.Sieve
+	sieve  *scanner.Sieve
 	own    *marks
 
 	expansion        expansion

@@ -7,8 +7,8 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // maxTracked is the largest N for which each partition's best are tracked.
@@ -33,7 +33,7 @@ func (s *Sort) newBarrier(next colops.Stage) colops.Stage {
 
 type barrier struct {
 	colops.Stage
-	marker scan.Marker
+	marker scanner.Marker
 }
 
 func (s *barrier) Push(b *batch.Batch) error {

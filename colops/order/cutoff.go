@@ -4,12 +4,12 @@ import (
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // A CutOff is the keys of the worst row that may still be among a TopN's best. It only ever
-// gets better. All workers share it, and it is a [scan.Filter] on the first key.
+// gets better. All workers share it, and it is a [scanner.Filter] on the first key.
 type CutOff struct {
 	order     []batch.Direction
 	keepsTies bool
@@ -28,10 +28,10 @@ func (c *CutOff) tighten(keys []*batch.Vector, row int) {
 	}
 }
 
-// Empty implements [scan.Filter].
+// Empty implements [scanner.Filter].
 func (*CutOff) Empty() bool { return false }
 
-// Form implements [scan.Filter].
+// Form implements [scanner.Filter].
 func (*CutOff) Form() string { return "cut-off" }
 
 // Bound returns the first key, if there is one yet, for pruning. Rows that tie with it may still count.
@@ -42,12 +42,12 @@ func (c *CutOff) Bound() (key *batch.Vector, order batch.Direction, ties bool) {
 	return key, c.order[0], c.keepsTies || len(c.order) > 1
 }
 
-// NewMarker implements [scan.Filter].
-func (c *CutOff) NewMarker(arena *batch.Arena, load scan.KeyLoader) scan.Marker {
+// NewMarker implements [scanner.Filter].
+func (c *CutOff) NewMarker(arena *batch.Arena, load scanner.KeyLoader) scanner.Marker {
 	return c.newMarker(arena, 1, load)
 }
 
-func (c *CutOff) newMarker(arena *batch.Arena, keys int, load scan.KeyLoader) *cutOffMarker {
+func (c *CutOff) newMarker(arena *batch.Arena, keys int, load scanner.KeyLoader) *cutOffMarker {
 	return &cutOffMarker{
 		CutOff: c, load: load, comparer: batch.Comparer{Arena: arena},
 		values: make([]*batch.Vector, keys), repeated: batch.NewVectors(arena, keys),
@@ -56,7 +56,7 @@ func (c *CutOff) newMarker(arena *batch.Arena, keys int, load scan.KeyLoader) *c
 
 type cutOffMarker struct {
 	*CutOff
-	load     scan.KeyLoader
+	load     scanner.KeyLoader
 	comparer batch.Comparer
 
 	values, repeated []*batch.Vector

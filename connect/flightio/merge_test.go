@@ -13,8 +13,8 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/flightio"
 	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/scanner"
 	tt "github.com/volley-arrow/volley/internal/testtable"
-	"github.com/volley-arrow/volley/scan"
 )
 
 func label(n int) string { return fmt.Sprint("the row numbered ", n) }
@@ -25,9 +25,9 @@ func labelled(rows int, number func(row int) int) []arrow.RecordBatch {
 
 func TestAMessageIsLentIfMostOfItIsWanted(t *testing.T) {
 	records := labelled(500, func(row int) int { return row })
-	s := scan.Scan{
+	s := scanner.Scan{
 		Source:  flightio.Source(serve(t, messagesOf(records).replay).Client, ticket, records[0].Schema()),
-		Columns: []int{0, 1}, BatchRows: 2048, NewSieve: func() *scan.Sieve { return &scan.Sieve{} },
+		Columns: []int{0, 1}, BatchRows: 2048, NewSieve: func() *scanner.Sieve { return &scanner.Sieve{} },
 	}
 	must(s.Open(t.Context(), 1))
 	defer s.Close()

@@ -4,7 +4,7 @@ import (
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Filter keeps the rows for which every condition is true.
@@ -51,8 +51,8 @@ func (n *filterNode) open(r *Run) (*colops.Pipeline, error) {
 		return nil, err
 	}
 	s := r.start(n, "filter")
-	s.tests = make([]scan.TestStats, len(n.conditions))
-	return input.Then(colops.Filter(func() *scan.Sieve { return n.conditions.sieve(r, s.meter, s.tests, n.positions) }), s.meter), nil
+	s.tests = make([]scanner.TestStats, len(n.conditions))
+	return input.Then(colops.Filter(func() *scanner.Sieve { return n.conditions.sieve(r, s.meter, s.tests, n.positions) }), s.meter), nil
 }
 
 func (n *filterNode) describe(r *Run) *colops.OperatorProfile {
@@ -83,18 +83,18 @@ func (c conditions) selectivity() float64 {
 	return kept
 }
 
-func (c conditions) tests(compiler *eval.Compiler, s *state) []scan.Test {
-	tests := make([]scan.Test, len(c), len(s.tests))
+func (c conditions) tests(compiler *eval.Compiler, s *state) []scanner.Test {
+	tests := make([]scanner.Test, len(c), len(s.tests))
 	for i, e := range c {
-		tests[i] = scan.Test{Marker: compiler.Compile(e), Cheap: e.Cheap(), CanFail: e.CanFail, Stats: &s.tests[i]}
+		tests[i] = scanner.Test{Marker: compiler.Compile(e), Cheap: e.Cheap(), CanFail: e.CanFail, Stats: &s.tests[i]}
 	}
 	return tests
 }
 
 // sieve makes a worker's sieve of the conditions.
-func (c conditions) sieve(r *Run, m *colops.Meter, stats []scan.TestStats, positions eval.Positions) *scan.Sieve {
+func (c conditions) sieve(r *Run, m *colops.Meter, stats []scanner.TestStats, positions eval.Positions) *scanner.Sieve {
 	compiler := r.compiler(m, positions)
-	return scan.NewSieve(m.Arena, c.tests(&compiler, &state{tests: stats}), r.Uses(colops.AdaptiveFilters))
+	return scanner.NewSieve(m.Arena, c.tests(&compiler, &state{tests: stats}), r.Uses(colops.AdaptiveFilters))
 }
 
 func (c conditions) describe() (filters []colops.FilterProfile) {

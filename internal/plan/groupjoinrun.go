@@ -6,7 +6,7 @@ import (
 	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // A fusedPart is one of a group-join's aggregations.
@@ -40,7 +40,7 @@ func (g *groupJoinNode) open(r *Run) (*colops.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.filtered = &state{tests: make([]scan.TestStats, len(g.conditions))}
+	s.filtered = &state{tests: make([]scanner.TestStats, len(g.conditions))}
 	r.states.Store(g, s)
 	project := func(exprs []*eval.Expr) func(*colops.Meter) colops.Operator {
 		return func(m *colops.Meter) colops.Operator {
@@ -53,7 +53,7 @@ func (g *groupJoinNode) open(r *Run) (*colops.Pipeline, error) {
 		Counted: g.counted, Repeats: g.join.spec.Probe != join.Matched, RestByKey: g.restByKey, IfUnique: g.ifUnique != "",
 	}
 	if len(g.conditions) > 0 {
-		s.groupJoin.NewSieve = func(m *colops.Meter) *scan.Sieve { return g.conditions.sieve(r, m, s.filtered.tests, g.positions) }
+		s.groupJoin.NewSieve = func(m *colops.Meter) *scanner.Sieve { return g.conditions.sieve(r, m, s.filtered.tests, g.positions) }
 	}
 	return s.groupJoin.Run(r.Query, s.join, probe)
 }

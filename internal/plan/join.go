@@ -11,7 +11,7 @@ import (
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // The sides of a join, as indexes of its inputs.
@@ -187,8 +187,8 @@ func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline
 	}
 	s := r.start(n, spec.Name)
 	s.join, s.query = join.New(r.Query, s.meter, spec), r.Query
-	if s.tests = make([]scan.TestStats, len(n.residual)); len(n.residual) > 0 {
-		s.join.NewSieve = func(m *colops.Meter) *scan.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
+	if s.tests = make([]scanner.TestStats, len(n.residual)); len(n.residual) > 0 {
+		s.join.NewSieve = func(m *colops.Meter) *scanner.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
 	}
 	if err := n.build(r, s); err != nil {
 		return nil, nil, err

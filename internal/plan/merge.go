@@ -13,7 +13,7 @@ import (
 	"github.com/volley-arrow/volley/colops/order"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Merge combines sorted inputs, and with Latest keeps one row of each key.
@@ -152,7 +152,7 @@ func (n *mergeNode) open(r *Run) (*colops.Pipeline, error) {
 		inputs[i].Input = r.input(name, input, n.columnsOf(i))
 		if source, fields := boundOf(input, n.keysOf(i)); len(fields) > 0 && len(n.inputs) > 1 && r.Uses(colops.LazyInputs) {
 			var err error
-			if inputs[i].Bound, err = scan.Edge(r.Context(), source.source, fields, source.reversed); err != nil {
+			if inputs[i].Bound, err = scanner.Edge(r.Context(), source.source, fields, source.reversed); err != nil {
 				return nil, in(name, err)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Narrow may drop the rows that the joins of another process have no use for. It is a plan's last step.
@@ -26,11 +26,13 @@ type narrowNode struct {
 
 type receivedFilter struct {
 	*narrowNode
-	filter *scan.JoinFilter
+	filter *scanner.JoinFilter
 	keys   []*eval.Expr
 }
 
-func (f *receivedFilter) publish(_ *state, columns []int) scan.Filter { return f.filter.Only(columns) }
+func (f *receivedFilter) publish(_ *state, columns []int) scanner.Filter {
+	return f.filter.Only(columns)
+}
 
 func (w Narrow) bind(b *binder) (relation, error) {
 	input, err := b.bind(w.Input)
@@ -69,7 +71,7 @@ func (n *narrowNode) receive(sent sentFilter, scope *eval.Scope) (err error) {
 		}
 		f.keys, kinds = append(f.keys, value), append(kinds, batch.KindOf(value.Type))
 	}
-	if f.filter, err = scan.ParseJoinFilter(sent.filter, kinds); err != nil {
+	if f.filter, err = scanner.ParseJoinFilter(sent.filter, kinds); err != nil {
 		return fmt.Errorf("%w: %w", batch.ErrCorrupt, err)
 	}
 	n.received = append(n.received, f)
@@ -85,18 +87,18 @@ func (n *narrowNode) open(r *Run) (*colops.Pipeline, error) {
 	if err := s.meter.Arena.Reserve(n.bytes); err != nil {
 		return nil, err
 	}
-	s.tests = make([]scan.TestStats, len(n.received))
+	s.tests = make([]scanner.TestStats, len(n.received))
 	input, err := n.inputs[0].open(r)
 	if err != nil {
 		return nil, err
 	}
-	return input.Then(colops.Filter(func() *scan.Sieve {
-		compiler, tests := r.compiler(s.meter, n.positions), make([]scan.Test, len(n.received))
+	return input.Then(colops.Filter(func() *scanner.Sieve {
+		compiler, tests := r.compiler(s.meter, n.positions), make([]scanner.Test, len(n.received))
 		for i, f := range n.received {
 			keys := runtimeFilter{keys: f.keys}
-			tests[i] = scan.Test{Marker: f.filter.NewMarker(s.meter.Arena, keys.loader(&compiler)), Hint: true, Stats: &s.tests[i]}
+			tests[i] = scanner.Test{Marker: f.filter.NewMarker(s.meter.Arena, keys.loader(&compiler)), Hint: true, Stats: &s.tests[i]}
 		}
-		return scan.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
+		return scanner.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
 	}), s.meter), nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -38,9 +39,9 @@ type state struct {
 	meter *colops.Meter
 	notes []string
 
-	scan    *scan.Scan
-	tests   []scan.TestStats // of the conditions, and then of the runtime filters
-	filters []scan.Filter
+	scan    *scanner.Scan
+	tests   []scanner.TestStats // of the conditions, and then of the runtime filters
+	filters []scanner.Filter
 
 	join      *join.Hash
 	index     *join.Index // that is to be released

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
@@ -22,24 +22,24 @@ type runtimeFilter struct {
 // A publisher is a node that knows, by the time that a scan below it opens, which rows it has no use for.
 type publisher interface {
 	node
-	publish(s *state, columns []int) scan.Filter
+	publish(s *state, columns []int) scanner.Filter
 }
 
-func (n *joinNode) publish(s *state, columns []int) scan.Filter {
-	build, _ := s.published.LoadOrStore(fmt.Sprint(columns), sync.OnceValue(func() scan.Filter {
+func (n *joinNode) publish(s *state, columns []int) scanner.Filter {
+	build, _ := s.published.LoadOrStore(fmt.Sprint(columns), sync.OnceValue(func() scanner.Filter {
 		op := s.join
 		if op.Spilled() == 0 {
-			return scan.NewJoinFilter(s.meter.Arena, op.Table(), columns, n.nullsEqual)
+			return scanner.NewJoinFilter(s.meter.Arena, op.Table(), columns, n.nullsEqual)
 		}
 		each := func(visit func([]*batch.Vector)) error { return op.EachKey(columns, visit) }
-		filter, err := scan.NewSpilledJoinFilter(s.meter.Arena, scan.BuildKeys{Rows: op.Built(), Bytes: op.FilterBytes(), Each: each}, len(columns), n.nullsEqual)
+		filter, err := scanner.NewSpilledJoinFilter(s.meter.Arena, scanner.BuildKeys{Rows: op.Built(), Bytes: op.FilterBytes(), Each: each}, len(columns), n.nullsEqual)
 		s.query.Fail(err)
 		return filter
 	}))
-	return build.(func() scan.Filter)()
+	return build.(func() scanner.Filter)()
 }
 
-func (*sortNode) publish(s *state, _ []int) scan.Filter { return s.cutOff }
+func (*sortNode) publish(s *state, _ []int) scanner.Filter { return s.cutOff }
 
 // wireRuntimeFilters gives each scan a filter for each join, TopN and received filter above it whose keys it has.
 func wireRuntimeFilters(root node, without colops.Shortcut) {
@@ -129,11 +129,11 @@ func (n *scanNode) endIsBetter(r *Run) (bool, error) {
 		return false, nil
 	}
 	fields := n.fieldsOf(n.preferred.columns())
-	first, err := scan.Edge(r.Context(), n.source, fields, false)
+	first, err := scanner.Edge(r.Context(), n.source, fields, false)
 	if err != nil {
 		return false, err
 	}
-	last, err := scan.Edge(r.Context(), n.source, fields, true)
+	last, err := scanner.Edge(r.Context(), n.source, fields, true)
 	return first != nil && last != nil && batch.Compare(last, 0, first, 0, n.preferred.directions()) < 0, err
 }
 
@@ -195,7 +195,7 @@ func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
 }
 
 // loader returns one worker's way to compute the keys.
-func (f *runtimeFilter) loader(compiler *eval.Compiler) scan.KeyLoader {
+func (f *runtimeFilter) loader(compiler *eval.Compiler) scanner.KeyLoader {
 	nodes := make([]*eval.Node, len(f.keys))
 	for i, key := range f.keys {
 		nodes[i] = compiler.Compile(key)

@@ -13,6 +13,7 @@ import (
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/prune"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -31,7 +32,7 @@ type scanNode struct {
 	reversed  bool
 	relied    bool     // on sortedBy
 	preferred sortKeys // the order in which a TopN would like its rows
-	checked   scan.Order
+	checked   scanner.Order
 
 	fields    []int // that are read: the node's columns, and then those that only tests use
 	positions eval.Positions
@@ -148,11 +149,11 @@ func (n *scanNode) compile() {
 
 func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 	s := r.start(n, "scan "+n.info.Name)
-	s.tests = make([]scan.TestStats, len(n.conditions)+len(n.filters))
+	s.tests = make([]scanner.TestStats, len(n.conditions)+len(n.filters))
 	for _, f := range n.filters {
 		s.filters = append(s.filters, f.source.publish(r.stateOf(f.source), f.columns))
 	}
-	if slices.ContainsFunc(s.filters, scan.Filter.Empty) {
+	if slices.ContainsFunc(s.filters, scanner.Filter.Empty) {
 		s.notes = append(s.notes, "not read: a join's build side is empty")
 		return r.From(colops.Nothing{}, s.meter), nil
 	}
@@ -162,21 +163,21 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 	} else if better, err := n.endIsBetter(r); err != nil {
 		return nil, err
 	} else if better {
-		direction, checked = scan.LastSplitFirst, scan.Order{}
+		direction, checked = scan.LastSplitFirst, scanner.Order{}
 		s.notes = append(s.notes, "the last splits, which look best, are read first")
 	}
-	s.scan = &scan.Scan{
+	s.scan = &scanner.Scan{
 		Source: n.source, Columns: n.fields, BatchRows: r.BatchRows, Arena: s.meter.Arena,
 		Direction: direction, Sorted: checked, Coalesce: r.Uses(colops.Coalescing), Flatten: !r.Uses(colops.DictionaryCodes),
 		Pruner: n.pruner(r, s), Filters: n.serializeFilters(r, s), AheadBytes: r.aheadBytes(),
-		NewSieve: func() *scan.Sieve {
+		NewSieve: func() *scanner.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
 			tests := n.conditions.tests(&compiler, s)
 			for i, f := range n.filters {
 				marker := s.filters[i].NewMarker(s.meter.Arena, f.loader(&compiler))
-				tests = append(tests, scan.Test{Marker: marker, Hint: true, Stats: &s.tests[len(tests)]})
+				tests = append(tests, scanner.Test{Marker: marker, Hint: true, Stats: &s.tests[len(tests)]})
 			}
-			return scan.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
+			return scanner.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
 		},
 	}
 	return r.From(colops.Scan{Scan: s.scan, Meter: s.meter}, s.meter), nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/scan"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // Join filters travel in this form, little-endian. A string is its length, as a uvarint, and its bytes.
@@ -18,7 +18,7 @@ import (
 //
 //	"VJFL"  uint32 version  filter...  uint32 CRC-32C of all before it
 //
-//	filter:  uint8 keys  key...  string, from scan.JoinFilter.Serialize
+//	filter:  uint8 keys  key...  string, from scanner.JoinFilter.Serialize
 //	key:     string column  string type  eval.Conversion
 const (
 	filtersMagic   = "VJFL"
@@ -60,13 +60,13 @@ func (n *scanNode) serializeFilters(r *Run, s *state) []byte {
 	defer arena.Close()
 	data, sent := binary.LittleEndian.AppendUint32([]byte(filtersMagic), filtersVersion), 0
 	for i, f := range n.filters {
-		filter, isJoin := s.filters[i].(*scan.JoinFilter)
+		filter, isJoin := s.filters[i].(*scanner.JoinFilter)
 		keys, columns := n.sentKeys(f)
 		if !isJoin || len(keys) == 0 || sent == maxSentFilters {
 			continue
 		}
 		if len(keys) < len(f.keys) {
-			filter = f.source.publish(r.stateOf(f.source), columns).(*scan.JoinFilter)
+			filter = f.source.publish(r.stateOf(f.source), columns).(*scanner.JoinFilter)
 		}
 		longer := appendKeys(data, keys)
 		room := min(n.info.FilterBytes, max(r.Allowance()/(2*max(r.plan.streams, 1)), leastFilterRoom)) - len(longer) - frameBytes - filterBytes - keyBytes*len(keys)

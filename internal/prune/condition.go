@@ -8,8 +8,8 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // condition returns the test of whether a condition may be true, or else of whether it may be false.
@@ -28,7 +28,7 @@ func (p *Pruner) condition(e *eval.Expr, truth bool) test {
 		}
 		return either(tests...)
 	}
-	byValues := p.byValues([]*eval.Expr{e}, func(c *eval.Compiler) scan.Marker {
+	byValues := p.byValues([]*eval.Expr{e}, func(c *eval.Compiler) scanner.Marker {
 		if truth {
 			return c.Compile(e)
 		}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // A cutOff is a filter that wants the rows whose key comes before a bound.
@@ -21,7 +21,7 @@ func (p *Pruner) filter(f Filter) test {
 	switch filter := f.Filter.(type) {
 	case cutOff:
 		tests = append(tests, before(f.Keys[0], filter))
-	case *scan.JoinFilter:
+	case *scanner.JoinFilter:
 		for i, key := range f.Keys {
 			t := all(between(key, filter.Range(i)), p.among(key, sync.OnceValue(func() *points { return p.keysOf(filter, i) })))
 			if filter.NullsEqual() {
@@ -30,7 +30,7 @@ func (p *Pruner) filter(f Filter) test {
 			tests = append(tests, t)
 		}
 	}
-	return all(append(tests, p.byValues(f.Keys, func(c *eval.Compiler) scan.Marker { return f.NewMarker(nil, f.Loader(c)) }))...)
+	return all(append(tests, p.byValues(f.Keys, func(c *eval.Compiler) scanner.Marker { return f.NewMarker(nil, f.Loader(c)) }))...)
 }
 
 func before(key *eval.Expr, c cutOff) test {
@@ -78,7 +78,7 @@ const (
 )
 
 // keysOf returns the values of one of a join's keys, or nil if they are not worth their time or memory.
-func (p *Pruner) keysOf(f *scan.JoinFilter, i int) *points {
+func (p *Pruner) keysOf(f *scanner.JoinFilter, i int) *points {
 	rows, column := f.Keys(i)
 	most := p.Rows / rowsPerKey
 	if f.Range(i) == nil {

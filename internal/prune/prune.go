@@ -17,6 +17,7 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -41,10 +42,10 @@ type Pruner struct {
 
 // A Filter is a runtime filter, and its keys in terms of the scan's columns.
 type Filter struct {
-	scan.Filter
+	scanner.Filter
 	Keys []*eval.Expr
 	// Loader returns a way to compute the keys.
-	Loader func(*eval.Compiler) scan.KeyLoader
+	Loader func(*eval.Compiler) scanner.KeyLoader
 }
 
 // A test clears, among the open zones, those in which something cannot be true.

@@ -5,19 +5,19 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
-	"github.com/volley-arrow/volley/scan"
 )
 
 // values tests zones whose values are known, by running the scan's own test on those.
 type values struct {
 	columns   []*eval.Expr
 	positions []int
-	newMarker func(*eval.Compiler) scan.Marker
+	newMarker func(*eval.Compiler) scanner.Marker
 }
 
 // byValues returns the test of a marker, which reads only the columns of some expressions.
-func (p *Pruner) byValues(reads []*eval.Expr, newMarker func(*eval.Compiler) scan.Marker) test {
+func (p *Pruner) byValues(reads []*eval.Expr, newMarker func(*eval.Compiler) scanner.Marker) test {
 	if slices.ContainsFunc(reads, (*eval.Expr).Guarded) {
 		return all()
 	}

@@ -3,6 +3,7 @@ package prune
 import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -19,7 +20,7 @@ type view struct {
 	// These are kept from one call to the next.
 	positions eval.Positions
 	compiler  eval.Compiler
-	markers   map[*values]scan.Marker
+	markers   map[*values]scanner.Marker
 	columns   batch.Vectors
 	batch     *batch.Batch
 }
@@ -32,7 +33,7 @@ func (p *Pruner) newView(zones scan.Zones) (v *view) {
 	p.mu.Unlock()
 	if v == nil {
 		v = &view{
-			stats: map[int]*scan.Stats{}, spans: map[eval.Identity]*span{}, markers: map[*values]scan.Marker{},
+			stats: map[int]*scan.Stats{}, spans: map[eval.Identity]*span{}, markers: map[*values]scanner.Marker{},
 			positions: p.Positions, compiler: eval.Compiler{Params: p.Params, Positions: p.Positions},
 			columns: make(batch.Vectors, len(p.Positions)), batch: batch.New(nil, len(p.Positions)),
 		}

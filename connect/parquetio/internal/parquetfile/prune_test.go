@@ -13,6 +13,7 @@ import (
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/scanner"
 	tt "github.com/volley-arrow/volley/internal/testtable"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -220,7 +221,7 @@ func TestSortedFileIsReadFromItsEnd(t *testing.T) {
 		t.Errorf("%d rows were read", profile.RowsScanned)
 	}
 	want(t, volley.From(source).Agg(expr.CountAll()), "17499")
-	if last := must(scan.Edge(t.Context(), source, []int{0}, true)); last[0].Word(0)[0] != 17_499 {
+	if last := must(scanner.Edge(t.Context(), source, []int{0}, true)); last[0].Word(0)[0] != 17_499 {
 		t.Errorf("the last row is %d", last[0].Word(0)[0])
 	}
 }

@@ -1,4 +1,11 @@
-package scan
+// Package scanner drives the reading of a source. One driver serves every source, and materializes late:
+//
+//	window of rows ─▶ tests, best first ─▶ selection ─▶ the other columns, for survivors only
+//	                  ▲             ▲
+//	          the plan's filters    the keys of joins further up ([JoinFilter])
+//
+// A [Scan] is one reading, each [Worker] has a cursor in it, and a [Sieve] runs the tests.
+package scanner
 
 import (
 	"context"
@@ -8,27 +15,28 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/scan"
 )
 
 // A Scan is one reading of a source, by any number of workers. The engine drives it.
 type Scan struct {
-	Source     Source
+	Source     scan.Source
 	Columns    []int
 	BatchRows  int
-	Direction  Direction // with Reverse, it gives the rows from last to first
-	Sorted     Order     // is checked, in the direction of the reading
-	Coalesce   bool      // gather the rows of windows that have few
-	Flatten    bool      // give dictionary columns as their values
+	Direction  scan.Direction // in reverse, it gives the rows from last to first
+	Sorted     Order          // is checked, in the direction of the reading
+	Coalesce   bool           // gather the rows of windows that have few
+	Flatten    bool           // give dictionary columns as their values
 	Arena      *batch.Arena
 	NewSieve   func() *Sieve
-	Pruner     Pruner
+	Pruner     scan.Pruner
 	Filters    []byte
 	AheadBytes int
 
 	RowsScanned, BytesRead atomic.Int64
 
 	seams  seams
-	splits Splits
+	splits scan.Splits
 	cancel context.CancelFunc
 }
 
@@ -36,12 +44,12 @@ type Scan struct {
 func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 	// A split is long enough to repay waking a worker, and short enough that all finish together.
 	splitRows, rows := int64(32*s.BatchRows), s.Source.Info().Rows
-	if rows != UnknownRows {
+	if rows != scan.UnknownRows {
 		splitRows = min(max(rows/int64(8*workers), int64(4*s.BatchRows)), splitRows)
 		workers = int(min(int64(workers), max(rows/splitRows, 1)))
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.splits, err = s.Source.Open(ctx, Request{
+	s.splits, err = s.Source.Open(ctx, scan.Request{
 		Columns: s.Columns, SplitRows: int(splitRows), Direction: s.Direction, Arena: s.Arena, BytesRead: &s.BytesRead,
 		Pruner: s.Pruner, Filters: s.Filters, AheadBytes: s.AheadBytes,
 	})
@@ -66,14 +74,14 @@ func (s *Scan) named(err error) error {
 }
 
 // NewWorker returns one worker's part of the scan.
-func (s *Scan) NewWorker(wait Wait) (*Worker, error) {
+func (s *Scan) NewWorker(wait scan.Wait) (*Worker, error) {
 	cursor, err := s.splits.NewCursor(wait)
 	if err != nil {
 		return nil, s.named(err)
 	}
 	w := &Worker{scan: s, window: window{s, cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
 	if len(s.Sorted.Columns) > 0 {
-		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == Reverse, comparer: batch.Comparer{Arena: s.Arena}}
+		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == scan.Reverse, comparer: batch.Comparer{Arena: s.Arena}}
 	}
 	if s.Coalesce {
 		w.holder, _ = cursor.(holder)
@@ -84,15 +92,15 @@ func (s *Scan) NewWorker(wait Wait) (*Worker, error) {
 // A holder is a cursor that can set a few rows of each window aside, and then load them together.
 // That spares them the cost of a batch each, and lets their misses of the cache overlap.
 type holder interface {
-	canHold() bool
-	// hold sets rows of the window aside, unless that would make more than most.
-	hold(sel batch.Selection, most int) bool
-	// holdShort sets whole windows after the present one aside, while they are as short, and returns their rows.
-	holdShort(short, most int) int
-	// atLastWindow reports whether the held rows must be taken before the next window.
-	atLastWindow() bool
-	// takeHeld returns the held rows, which are valid until the next call of hold or Next.
-	takeHeld() (batch.Loader, int)
+	CanHold() bool
+	// Hold sets rows of the window aside, unless that would make more than most.
+	Hold(sel batch.Selection, most int) bool
+	// HoldShort sets whole windows after the present one aside, while they are as short, and returns their rows.
+	HoldShort(short, most int) int
+	// AtLastWindow reports whether the held rows must be taken before the next window.
+	AtLastWindow() bool
+	// TakeHeld returns the held rows, which are valid until the next call of Hold or Next.
+	TakeHeld() (batch.Loader, int)
 }
 
 // A window is short if so many of them fit a batch.
@@ -101,7 +109,7 @@ const shortWindow = 8
 // A Worker turns the splits that it claims into batches.
 type Worker struct {
 	scan   *Scan
-	cursor Cursor
+	cursor scan.Cursor
 	window window
 	sieve  *Sieve
 	batch  *batch.Batch
@@ -119,7 +127,7 @@ type Worker struct {
 	}
 }
 
-// Claim is [Cursor.Claim].
+// Claim is [scan.Cursor.Claim].
 func (w *Worker) Claim(ctx context.Context) (bool, error) {
 	ok, err := w.cursor.Claim(ctx)
 	if ok && w.order != nil {
@@ -134,16 +142,16 @@ func (w *Worker) Next() (*batch.Batch, error) {
 	switch {
 	case w.waiting:
 		w.waiting = false
-	case w.holding && w.holder.atLastWindow():
+	case w.holding && w.holder.AtLastWindow():
 		return w.takeHeld()
 	default:
 		if more, err := w.nextWindow(); !more || err != nil {
 			return nil, err
 		}
 	}
-	if w.partial && w.holder.hold(w.batch.Selection(), w.scan.BatchRows) {
+	if w.partial && w.holder.Hold(w.batch.Selection(), w.scan.BatchRows) {
 		if w.holding = true; w.batch.Selection().All() && w.order == nil {
-			w.rows += int64(w.holder.holdShort(w.scan.BatchRows/shortWindow, w.scan.BatchRows))
+			w.rows += int64(w.holder.HoldShort(w.scan.BatchRows/shortWindow, w.scan.BatchRows))
 		}
 		w.batch.Reset(nil, 0)
 	}
@@ -168,13 +176,13 @@ func (w *Worker) nextWindow() (more bool, err error) {
 	}
 	w.rows += int64(rows)
 	few := 0
-	if w.holder != nil && w.holder.canHold() {
+	if w.holder != nil && w.holder.CanHold() {
 		if few = w.scan.BatchRows / 64; rows <= w.scan.BatchRows/shortWindow {
 			few = rows
 		}
 	}
 	err = w.sieve.siftDownTo(w.batch, few)
-	if w.scan.Direction == Reverse {
+	if w.scan.Direction == scan.Reverse {
 		w.batch.Reverse()
 	}
 	w.partial = 0 < w.batch.Len && w.batch.Len <= few
@@ -189,7 +197,7 @@ func (w *Worker) heldSieve() *Sieve {
 }
 
 func (w *Worker) takeHeld() (*batch.Batch, error) {
-	loader, rows := w.holder.takeHeld()
+	loader, rows := w.holder.TakeHeld()
 	sieve := w.heldSieve()
 	w.holding, w.held.window = false, window{w.scan, loader}
 	w.held.batch.Reset(&w.held.window, rows)
@@ -229,4 +237,11 @@ func (w *window) Arrow(column int) (arrow.ArrayData, int) {
 		return loader.Arrow(column)
 	}
 	return nil, 0
+}
+
+func (w *window) Lend(dst []batch.Array, columns []int) (bytes int) {
+	if lender, ok := w.loader.(batch.Lender); ok {
+		return lender.Lend(dst, columns)
+	}
+	return 0
 }

@@ -1,4 +1,4 @@
-package scan
+package scanner
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package scan
+package scanner
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/scan"
 )
 
 // An Order is some columns of a scan, and the directions in which they should be sorted.
@@ -108,12 +109,12 @@ func (c *orderCheck) inOrder(before, after []*batch.Vector, row int) error {
 	return nil
 }
 
-// Edge returns some fields of the first row of a source that is [Info.Reversible], or of the last.
+// Edge returns some fields of the first row of a source that is [scan.Info.Reversible], or of the last.
 // It returns nil if there are no rows.
-func Edge(ctx context.Context, source Source, fields []int, last bool) (row []*batch.Vector, err error) {
+func Edge(ctx context.Context, source scan.Source, fields []int, last bool) (row []*batch.Vector, err error) {
 	s := &Scan{Source: source, Columns: fields, BatchRows: 1, NewSieve: func() *Sieve { return &Sieve{} }}
 	if last {
-		s.Direction = Reverse
+		s.Direction = scan.Reverse
 	}
 	defer s.Close()
 	if _, err := s.Open(ctx, 1); err != nil {
