@@ -59,12 +59,16 @@ func (im *Importer) LoadScattered(dst *Vector, arrays []Array, places []Place, n
 }
 
 func scatteredValues[T kernels.Value](dst []T, arrays []Array, places []Place) {
-	for _, p := range places {
+	const lead = 4 // places
+	from := func(p Place) []T {
 		a := &arrays[p.Array]
-		if values := View[T](a.values)[a.offset+int(p.Row):]; p.Rows == 1 {
-			dst[0] = values[0]
+		return View[T](a.values)[a.offset+int(p.Row):]
+	}
+	for i, p := range places {
+		if p.Rows == 1 {
+			dst[0] = from(p)[0]
 		} else {
-			copy(dst, values[:p.Rows])
+			kernels.Copy(View[byte](dst[:p.Rows]), View[byte](from(p)), View[byte](from(places[min(i+lead, len(places)-1)])))
 		}
 		dst = dst[p.Rows:]
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -28,7 +27,7 @@ type suite struct {
 }
 
 var suites = map[string]func(scale float64) suite{
-	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
+	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessFiltersSuite,
 	"shapes": shapesSuite, "sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
 	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
 	"limited": limitedSuite, "spilling": spillingSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
@@ -203,46 +202,4 @@ func (b *bench) runDuck(ctx context.Context, w workload) error {
 		_, err = valuesOf(stmt.QueryContext(ctx, w.args...))
 	}
 	return errors.Join(err, stmt.Close())
-}
-
-// measure compares the answers, and then returns each engine's median time in milliseconds.
-func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours float64, err error) {
-	if err := b.check(ctx, &w); err != nil {
-		return 0, 0, err
-	}
-	if w.limit > 0 {
-		if _, err := b.conn.ExecContext(ctx, fmt.Sprintf("SET memory_limit = '%dMiB'", w.limit>>20)); err != nil {
-			return 0, 0, err
-		}
-		defer func() {
-			_, failure := b.conn.ExecContext(ctx, "SET memory_limit = '80%'")
-			err = errors.Join(err, failure)
-		}()
-	}
-	runs := []func() error{func() error { return b.runDuck(ctx, w) }, func() error { return b.runVolley(ctx, w) }}
-	if w.against != nil {
-		other := w
-		if other.limit = 0; w.againstPlan != nil {
-			other.plan = w.againstPlan
-		}
-		runs[0] = func() error { return b.runVolley(ctx, other, w.against...) }
-	}
-	var times [2][]float64
-	for range 1 + rounds {
-		for i, run := range runs {
-			ms, err := milliseconds(run)
-			if err != nil {
-				return 0, 0, err
-			}
-			times[i] = append(times[i], ms/float64(max(w.prepared, 1)))
-		}
-	}
-	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times[1:]))[rounds/2] } // after a warm-up
-	return median(times[0]), median(times[1]), nil
-}
-
-func milliseconds(run func() error) (float64, error) {
-	start := time.Now()
-	err := run()
-	return time.Since(start).Seconds() * 1000, err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,7 @@ func (b *bench) check(ctx context.Context, w *workload) error {
 	if err != nil {
 		return err
 	}
-	reader := stmt.Reader(ctx, append(slices.Clip(w.opts), volley.MemoryLimit(w.limit))...)
+	reader := stmt.Reader(ctx, append(slices.Clip(w.opts), volley.MemoryLimit(w.limit), volley.ProgressBar(os.Stderr, w.name))...)
 	defer reader.Release()
 	if err := b.ingest(ctx, "ours", reader); err != nil {
 		return err
@@ -87,8 +88,14 @@ func (b *bench) compareTables(ctx context.Context) error {
 		}
 		differs = append(differs, test)
 	}
+	list := strings.Join(names, ", ")
+	// Tables whose rows have the same hashes need no sorting.
+	const sameHashes = "SELECT (SELECT (count(*), sum(hash(%[1]s))) FROM ours s(%[1]s)) = (SELECT (count(*), sum(hash(%[1]s))) FROM theirs s(%[1]s))"
+	if same, err := b.rows(ctx, fmt.Sprintf(sameHashes, list)); err != nil || same[0][0] == true {
+		return err
+	}
 	sorted := func(table string) string {
-		return fmt.Sprintf("(SELECT *, true AS present FROM %s s(%s) ORDER BY ALL)", table, strings.Join(names, ", "))
+		return fmt.Sprintf("(SELECT *, true AS present FROM %s s(%s) ORDER BY ALL)", table, list)
 	}
 	wrong, err := b.rows(ctx, fmt.Sprintf("SELECT * FROM %s o POSITIONAL JOIN %s t WHERE o.present IS NULL OR t.present IS NULL OR %s LIMIT 1",
 		sorted("ours"), sorted("theirs"), strings.Join(differs, " OR ")))

@@ -33,7 +33,7 @@ var (
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
-	reportName = flag.String("report", "", "in place of the timings, report on the suites' workers, memory, crowd, latency or cancel")
+	reportName = flag.String("report", "", "in place of the timings, report on the suites' workers, memory, crowd, latency or cancel; or time them beside polars")
 	unchecked  = flag.Bool("unchecked", false, "do not compare the answers, to save time while tuning")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
 	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
@@ -43,6 +43,7 @@ var (
 // reports measure something else than speed.
 var reports = map[string]func(ctx context.Context, suite string, b *bench) error{
 	"memory": memoryReport, "resident": residentReport, "crowd": crowdReport, "latency": latencyReport, "cancel": cancelReport, "workers": workersReport,
+	"polars": polarsReport,
 }
 
 func main() {
@@ -116,7 +117,7 @@ func runSuite(ctx context.Context, name string, s suite) (err error) {
 			}
 		}
 	}
-	fmt.Printf("\n%s", markdown(results))
+	fmt.Printf("\n%s", markdown("DuckDB", results))
 	return nil
 }
 

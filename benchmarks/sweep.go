@@ -215,3 +215,16 @@ func (c shape) workloads(facts, dimension, parts string) []workload {
 		},
 	}}
 }
+
+// uselessFiltersSuite times joins in which every row has a match, with their runtime filters and without.
+func uselessFiltersSuite(scale float64) suite {
+	s := suiteOf(slices.DeleteFunc(slices.Clone(sweepShapes), func(c shape) bool {
+		return !slices.Contains([]string{"base", "dense int32", "long string", "composite", "1M keys"}, c.name)
+	}), 5*scale)
+	s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return w.column() != "join" })
+	for i, w := range s.workloads {
+		w.name, w.rows, w.target, w.against = w.row(), 0, 0.97, []volley.Option{volley.Without(volley.RuntimeFilters)}
+		s.workloads[i] = w
+	}
+	return s
+}

@@ -48,12 +48,12 @@ func times(ratio float64) string {
 }
 
 // markdown gives a suite's results as a table, and their geometric mean.
-func markdown(results []result) string {
+func markdown(peer string, results []result) string {
 	var rows [][]string
 	switch first := results[0]; {
 	case first.column() != "":
 		rows = grid(results, result.cell)
-	case len(results) > 20 && first.goal() == 1:
+	case len(results) > 15 && first.goal() == 1 && peer == "DuckDB":
 		rows = [][]string{slices.Repeat([]string{"Workload", "Ratio"}, 4)}
 		for line := range slices.Chunk(results, 4) {
 			var row []string
@@ -63,7 +63,7 @@ func markdown(results []result) string {
 			rows = append(rows, row)
 		}
 	default:
-		rows = timesOf(results)
+		rows = timesOf(peer, results)
 	}
 	var ratios []float64
 	for _, r := range results {
@@ -76,8 +76,8 @@ func markdown(results []result) string {
 	return text
 }
 
-func timesOf(results []result) [][]string {
-	rows := [][]string{{"Workload", "DuckDB ms", "Volley ms", "Ratio", "Target"}}
+func timesOf(peer string, results []result) [][]string {
+	rows := [][]string{{"Workload", peer + " ms", "Volley ms", "Ratio", "Target"}}
 	if results[0].against != nil {
 		rows[0][1] = "Without, ms"
 	}
