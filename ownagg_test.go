@@ -1,6 +1,7 @@
 package volley_test
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
@@ -160,6 +162,33 @@ func TestOwnAggregateErrors(t *testing.T) {
 	wantError(t, merged(expr.Agg1("f", plus, explode, asItIs[int64])("v")), nil, "aggregate f(v): panic: boom")
 	wantError(t, p.Agg(expr.Agg1("f", plus, plus, func(int64) (int, error) { panic("boom") })("v")), nil, "aggregate f(v): panic: boom")
 	wantError(t, p.Agg(expr.Agg1("f", plus, plus, func(int64) (int, error) { return 0, errors.ErrUnsupported })("v")), errors.ErrUnsupported, "f(v)")
+}
+
+func TestOwnStoredStatesAreChecked(t *testing.T) {
+	p := from(tt.JSON("v", tt.Int16, "3"))
+	for _, c := range []struct {
+		agg       expr.Agg
+		payload   string
+		malformed []string
+	}{
+		{ownArgMax("v", 7), "02" + "01" + "0700000000000000" + "0300", []string{"", "01", "0201", "02020700000000000000" + "0300", "0000"}},
+		{ownMedian("v"), "02" + "0300000000000000", []string{"030300000000000000", "ffffffffffffffff7f", "0100"}},
+	} {
+		s := sample{agg: c.agg}
+		for record, err := range newEngine(t, volley.Config{}).Run(t.Context(), p.GroupBy().Partial(c.agg)) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			s.field, s.state = record.Schema().Field(0), slices.Clone(record.Column(0).(*array.Binary).Value(0))
+		}
+		if got := hex.EncodeToString(s.payload()); got != c.payload {
+			t.Errorf("%v is stored as %s, not %s", c.agg, got, c.payload)
+		}
+		for _, text := range c.malformed {
+			payload, _ := hex.DecodeString(text)
+			wantError(t, s.with(s.state, s.sealed(payload)).Final(c.agg), volley.ErrCorrupt, "malformed")
+		}
+	}
 }
 
 func withState[S any](opts ...expr.FuncOption) expr.Agg {

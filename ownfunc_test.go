@@ -146,6 +146,7 @@ func TestOwnFunctionSeesOnlyItsRows(t *testing.T) {
 		wantInOrder(t, p.Select(expr.Func1("f", w.length)(col("s").NullIf("bad"))), "1; NULL; 3; NULL; 1; NULL")
 		want(t, p.Agg(expr.Sum(f).Where(ok)), "5")
 		want(t, p.Join(keys, volley.Inner, volley.On("k", "j")).Filter(f.Gt(1)).Select("s"), "ccc")
+		want(t, p.Filter(ok).Join(keys, volley.Inner, volley.On(f, "j"), volley.BuildRight()).Select("s"), "ccc")
 		if len(w.calls) != 2 {
 			t.Errorf("it was called with %v", w.calls)
 		}

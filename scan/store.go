@@ -81,7 +81,7 @@ type Summary struct {
 func AboutRows(rows int64) Option {
 	return func(info *Info) {
 		if info.Rows == UnknownRows && rows >= 0 {
-			info.Rows = rows
+			info.Rows = max(rows, 1) // a dataset skips a file of none
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (a aggregate) over(group []row) value {
 }
 
 func (g *generator) aggregate(columns []column) aggregate {
-	a := pick(g.Rand, g.count, g.count, g.total, g.total, g.total, g.extreme, g.extreme, g.choice, g.moment, g.quantile, g.quantile)(columns)
+	a := pick(g.Rand, g.count, g.count, g.total, g.total, g.total, g.extreme, g.extreme, g.choice, g.moment, g.quantile, g.quantile, g.ownAggregate)(columns)
 	a.signless = true
 	if len(a.args) > 0 && isFlat(a.args[0].typ) && g.oneIn(4) {
 		a.Agg, a.distinct = a.Distinct(), true

@@ -72,7 +72,7 @@ func (g *generator) function(columns []column, depth int) term {
 			return g.ofInstant(a)
 		}
 	}
-	return pick(g.Rand, g.conditional, g.conditional, g.membership, g.cast)(columns, a, depth)
+	return pick(g.Rand, g.conditional, g.conditional, g.membership, g.cast, g.ownFunction)(columns, a, depth)
 }
 
 // apply returns a function of terms that is NULL if any of them is.

@@ -46,6 +46,7 @@ func (l *layout) source(t *table) scan.Source {
 	}
 	slices.Sort(cuts)
 
+	var encoders []func([]value) arrow.Array
 	fields, chunks := make([]arrow.Field, len(t.columns)), make([][]arrow.Array, len(t.columns))
 	for i, c := range t.columns {
 		values := make([]value, len(t.rows))
@@ -54,6 +55,7 @@ func (l *layout) source(t *table) scan.Source {
 		}
 		encode := l.encoding(c.typ, len(values))
 		whole := encode(values)
+		encoders = append(encoders, encode)
 		shared := l.oneIn(2) || len(cuts) > 20 && !l.oneIn(8)
 		for j := range len(cuts) - 1 {
 			if shared {
@@ -79,6 +81,8 @@ func (l *layout) source(t *table) scan.Source {
 	sorted := scan.SortedBy(t.sortedBy...)
 	if zoned && l.oneIn(3) && t.survivesParquet() {
 		return l.inParquet(schema, batches, sorted)
+	} else if zoned && l.oneIn(2) {
+		return l.inStore(t, schema, batches, cuts, encoders)
 	} else if zoned {
 		return l.withZones(t, scan.Batches(schema, batches, sorted), batches, cuts)
 	}

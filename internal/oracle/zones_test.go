@@ -63,15 +63,38 @@ func (l *layout) withZones(t *table, source scan.Source, batches []arrow.RecordB
 		s.rows = append(s.rows, record.NumRows())
 	}
 	for i, c := range t.columns {
-		zones := make([][]value, len(batches))
-		for zone := range zones {
-			for _, r := range t.rows[cuts[zone]:cuts[zone+1]] {
-				zones[zone] = append(zones[zone], r[i])
-			}
-		}
-		s.stats = append(s.stats, l.statsOf(c.typ, zones))
+		s.stats = append(s.stats, l.statsOf(c.typ, t.zones(i, cuts)))
 	}
 	return s
+}
+
+// zones returns the values of a column, cut at some rows.
+func (t *table) zones(column int, cuts []int) [][]value {
+	zones := make([][]value, len(cuts)-1)
+	for zone := range zones {
+		for _, r := range t.rows[cuts[zone]:cuts[zone+1]] {
+			zones[zone] = append(zones[zone], r[column])
+		}
+	}
+	return zones
+}
+
+// boundsOf returns the least and the greatest value of each zone, of which about one in lacking is loose, and one unknown.
+func (l *layout) boundsOf(t arrow.DataType, zones [][]value, lacking int) (bounds [2][]value) {
+	for _, values := range zones {
+		values = slices.DeleteFunc(slices.Clone(values), func(v value) bool { return isNull(v) || isNaN(v) })
+		if len(values) == 0 || l.oneIn(lacking) {
+			values = append(values, l.edge(t)) // loosens a bound, or makes it NaN
+		}
+		slices.SortFunc(values, func(a, b value) int { return compare(a, t, b, t) })
+		for i, bound := range []value{values[0], values[len(values)-1]} {
+			if l.oneIn(lacking) {
+				bound = nil
+			}
+			bounds[i] = append(bounds[i], bound)
+		}
+	}
+	return bounds
 }
 
 func isNull(v value) bool { return v == nil }
@@ -114,20 +137,9 @@ func (l *layout) statsOf(t arrow.DataType, zones [][]value) (stats scan.Stats) {
 	if !isFlat(t) {
 		return stats
 	}
-	bounds, entries := [2][]value{}, make([]*batch.Vector, len(zones))
+	bounds, entries := l.boundsOf(t, zones, lacking), make([]*batch.Vector, len(zones))
 	for zone, values := range zones {
-		values = slices.DeleteFunc(slices.Clone(values), isNull)
-		entries[zone] = l.vector(t, values)
-		if values = slices.DeleteFunc(values, isNaN); len(values) == 0 || l.oneIn(lacking) {
-			values = append(values, l.edge(t)) // loosens a bound, or makes it NaN
-		}
-		slices.SortFunc(values, func(a, b value) int { return compare(a, t, b, t) })
-		for i, bound := range []value{values[0], values[len(values)-1]} {
-			if l.oneIn(lacking) {
-				bound = nil
-			}
-			bounds[i] = append(bounds[i], bound)
-		}
+		entries[zone] = l.vector(t, slices.DeleteFunc(slices.Clone(values), isNull))
 	}
 	stats.Min, stats.Max = l.vector(t, bounds[0]), l.vector(t, bounds[1])
 	if l.oneIn(3) {

@@ -140,7 +140,7 @@ func (n *scanNode) endIsBetter(r *Run) (bool, error) {
 // traceToScans finds each scan in which a value of n's rows is already known,
 // so that dropping a row there only drops rows of n that have that value.
 func traceToScans(n node, value *eval.Expr, found func(*scanNode, *eval.Expr)) {
-	if value == nil || value.Constant() {
+	if value == nil || value.Constant() || value.Guarded() {
 		return
 	}
 	switch n := n.(type) {

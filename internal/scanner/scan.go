@@ -35,6 +35,7 @@ type Scan struct {
 
 	RowsScanned, BytesRead atomic.Int64
 
+	kinds  []batch.Kind // of the columns
 	seams  seams
 	splits scan.Splits
 	cancel context.CancelFunc
@@ -43,10 +44,15 @@ type Scan struct {
 // Open starts the reading, and returns how many of the workers it can keep busy.
 func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 	// A split is long enough to repay waking a worker, and short enough that all finish together.
-	splitRows, rows := int64(32*s.BatchRows), s.Source.Info().Rows
+	info := s.Source.Info()
+	splitRows, rows := int64(32*s.BatchRows), info.Rows
 	if rows != scan.UnknownRows {
 		splitRows = min(max(rows/int64(8*workers), int64(4*s.BatchRows)), splitRows)
 		workers = int(min(int64(workers), max(rows/splitRows, 1)))
+	}
+	s.kinds = make([]batch.Kind, len(s.Columns))
+	for i, field := range s.Columns {
+		s.kinds[i] = batch.KindOf(batch.ValueType(info.Schema.Field(field).Type))
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
 	s.splits, err = s.Source.Open(ctx, scan.Request{
@@ -79,7 +85,7 @@ func (s *Scan) NewWorker(wait scan.Wait) (*Worker, error) {
 	if err != nil {
 		return nil, s.named(err)
 	}
-	w := &Worker{scan: s, window: window{s, cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
+	w := &Worker{scan: s, window: window{scan: s, loader: cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
 	if len(s.Sorted.Columns) > 0 {
 		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == scan.Reverse, comparer: batch.Comparer{Arena: s.Arena}}
 	}
@@ -168,6 +174,9 @@ func (w *Worker) Next() (*batch.Batch, error) {
 // nextWindow tests the next window, until so few of its rows are left that they are better held.
 func (w *Worker) nextWindow() (more bool, err error) {
 	rows, err := w.cursor.Next(w.scan.BatchRows)
+	if w.window.rows = rows; err == nil && (rows < 0 || rows > w.scan.BatchRows) {
+		err = fmt.Errorf("%w: its cursor gave a window of %d rows, when asked for up to %d", batch.ErrCorrupt, rows, w.scan.BatchRows)
+	}
 	if w.batch.Reset(&w.window, rows); err == nil && w.order != nil {
 		err = w.order.check(w.batch)
 	}
@@ -199,7 +208,7 @@ func (w *Worker) heldSieve() *Sieve {
 func (w *Worker) takeHeld() (*batch.Batch, error) {
 	loader, rows := w.holder.TakeHeld()
 	sieve := w.heldSieve()
-	w.holding, w.held.window = false, window{w.scan, loader}
+	w.holding, w.held.window = false, window{w.scan, loader, rows}
 	w.held.batch.Reset(&w.held.window, rows)
 	return w.held.batch, sieve.Sift(w.held.batch)
 }
@@ -220,10 +229,19 @@ func (w *Worker) Close() {
 type window struct {
 	scan   *Scan
 	loader batch.Loader
+	rows   int
 }
 
 func (w *window) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	if err := w.loader.Load(dst, column, sel); err != nil {
+	err := w.loader.Load(dst, column, sel)
+	switch kind := w.scan.kinds[column]; {
+	case err != nil:
+	case dst.Len != sel.Count(w.rows):
+		err = fmt.Errorf("%w: its cursor gave %d rows, not %d", batch.ErrCorrupt, dst.Len, sel.Count(w.rows))
+	case dst.Kind != kind && (dst.Kind != batch.Int64 || kind != batch.Int128):
+		err = fmt.Errorf("%w: its cursor gave a vector of another kind than the field's type has", batch.ErrCorrupt)
+	}
+	if err != nil {
 		return w.scan.named(fmt.Errorf("column %q: %w", w.scan.Source.Info().Schema.Field(w.scan.Columns[column]).Name, err))
 	}
 	if w.scan.Flatten && dst.Dict != nil {
