@@ -22,7 +22,6 @@ package bloom
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"math/bits"
@@ -66,17 +65,6 @@ func (f *Filter) Insert(keys []int64) { kernels.InsertBloom(f.words, keys, f.see
 // Probe marks in dst the keys that may have been added. ahead may be nil.
 func (f *Filter) Probe(dst kernels.Mask, keys []int64, ahead kernels.Ahead) {
 	kernels.ProbeBloom(dst, f.words, keys, f.seed, ahead)
-}
-
-// Merge adds the keys of another filter, which must have the same size and seed.
-func (f *Filter) Merge(other *Filter) error {
-	if other.seed != f.seed || len(other.words) != len(f.words) {
-		return errors.New("bloom: only filters of one size and seed can be merged")
-	}
-	for i, word := range other.words {
-		f.words[i] |= word
-	}
-	return nil
 }
 
 const (

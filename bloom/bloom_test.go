@@ -68,18 +68,6 @@ func TestFalsePositives(t *testing.T) {
 	}
 }
 
-func TestMerge(t *testing.T) {
-	all := keys(0, 5000, scrambled)
-	a, b := filled(t, 5000, all[:2000]), filled(t, 5000, all[2000:])
-	if err := a.Merge(b); err != nil || passing(a, all) != len(all) {
-		t.Errorf("got the error %v, and %d keys pass", err, passing(a, all))
-	}
-	otherSeed, _ := bloom.New(nil, 5000, 8)
-	if a.Merge(otherSeed) == nil || a.Merge(filled(t, 50_000, nil)) == nil {
-		t.Error("filters that differ are merged")
-	}
-}
-
 // version1 holds the keys 1, -2 and 3<<40.
 const version1 = "56424c4d0100000007000000000000000400000000000000244400000000000000060402080050022d208000"
 

@@ -125,15 +125,3 @@ func FindBucket(buckets []Bucket, region int, hash uint64, extra int64, add int3
 		}
 	}
 }
-
-// Rehash adds the keys of old to buckets, which are one region.
-func Rehash(buckets, old []Bucket) {
-	for i := range old {
-		for j, slot := range &old[i].slots {
-			if slot == 0 {
-				break
-			}
-			FindBucket(buckets, len(buckets), old[i].hashes[j], int64(slot>>32), slotID(slot))
-		}
-	}
-}

@@ -59,10 +59,8 @@ type routines struct {
 	probeNearExtra  routine
 	probeFarExtra   routine
 	place           routine
-	scatterCount    routine
 	scatterFloat    routine
 	scatterSum      routine
-	scatterMax      routine
 	touch           routine
 	makeItems       routine
 	itemNumbers     routine

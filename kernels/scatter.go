@@ -17,11 +17,11 @@ type States struct {
 func (s States) Of(id int32) []uint64 { return s.Words[(int(id)+1)*s.Stride:] }
 
 // scatter runs a routine on the blocks of 8 rows, and returns how many rows that was.
-func (s States) scatter(f routine, ids []int32, values *byte, y uint64) (done int, r uint64) {
+func (s States) scatter(f routine, ids []int32, values *byte) (done int, r uint64) {
 	if done = len(ids) &^ 7; f == nil || done == 0 || len(s.Words) <= s.Stride {
 		return 0, 0
 	}
-	r, _ = f(first(s.Words[s.Stride:], 1), first(ids, done), values, nil, done, uint64(8*s.Stride), y)
+	r, _ = f(first(s.Words[s.Stride:], 1), first(ids, done), values, nil, done, uint64(8*s.Stride), 0)
 	return done, r
 }
 
@@ -44,8 +44,7 @@ func (s States) each(ids []int32) iter.Seq2[int, unsafe.Pointer] {
 
 // ScatterCount adds 1 to the state of each id.
 func ScatterCount(s States, ids []int32) {
-	done, _ := s.scatter(active.Load().scatterCount, ids, nil, 0)
-	for _, state := range s.each(ids[done:]) {
+	for _, state := range s.each(ids) {
 		*(*uint64)(state)++
 	}
 }
@@ -60,7 +59,7 @@ func AddFloatTo(word *uint64, f float64) {
 
 // ScatterFloat adds values[i] to the state of ids[i], as [AddFloatTo] does.
 func ScatterFloat(s States, ids []int32, values []float64) {
-	done, _ := s.scatter(active.Load().scatterFloat, ids, first(values, len(ids)), 0)
+	done, _ := s.scatter(active.Load().scatterFloat, ids, first(values, len(ids)))
 	values = values[done:]
 	for i, state := range s.each(ids[done:]) {
 		AddFloatTo((*uint64)(state), *at(values, i))
@@ -70,7 +69,7 @@ func ScatterFloat(s States, ids []int32, values []float64) {
 // ScatterSum adds 1 to the first word of the state of ids[i], and values[i] to the second.
 // It stops after a row for which that wraps, and returns the row's number, or else len(ids).
 func ScatterSum(s States, ids []int32, values []int64) int {
-	done, stopped := s.scatter(active.Load().scatterSum, ids, first(values, len(ids)), 0)
+	done, stopped := s.scatter(active.Load().scatterSum, ids, first(values, len(ids)))
 	if stopped > 0 {
 		return int(stopped) - 1
 	}
@@ -93,9 +92,8 @@ func (s States) sum(ids []int32, values []int64) int {
 
 // ScatterMax keeps the greatest of words[i]^flip in the first word of the state of ids[i], and sets the second to 1.
 func ScatterMax(s States, ids []int32, words []int64, flip int64) {
-	done, _ := s.scatter(active.Load().scatterMax, ids, first(words, len(ids)), uint64(flip))
-	words = words[done:]
-	for i, address := range s.each(ids[done:]) {
+	words = words[:len(ids):len(words)]
+	for i, address := range s.each(ids) {
 		state := (*[2]int64)(address)
 		state[0], state[1] = max(state[0], *at(words, i)^flip), 1
 	}

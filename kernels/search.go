@@ -83,24 +83,23 @@ func (s *search) try(from, n int) {
 		s.filled = filled >> (64 - n/64)
 		return
 	}
-	for i := range n / 64 {
-		s.marks[i] = agree(s.data[from+64*i:][:64+y], s.needle, x, y)
-		s.filled |= nonZero(s.marks[i]) << i
-	}
+	clear(s.marks[:n/64])
+	s.agree(s.data[from:][:n+y], x, y)
 }
 
-// agree marks those of 64 places in text that have the needle's first byte, and those at x/2, x and y.
-func agree(text, needle []byte, x, y int) (word uint64) {
+// agree marks the places in text that have the needle's first byte, and those at x/2, x and y.
+func (s *search) agree(text []byte, x, y int) {
+	everywhere := func(i int) uint64 { return uint64(s.needle[i]) * everyByte }
 	second, third, fourth := text[x/2:], text[x:], text[y:]
-	a, b, c, d := uint64(needle[0])*everyByte, uint64(needle[x/2])*everyByte, uint64(needle[x])*everyByte, uint64(needle[y])*everyByte
-	for i := 0; i < 64; i += 8 {
+	a, b, c, d := everywhere(0), everywhere(x/2), everywhere(x), everywhere(y)
+	for i := 0; i < len(fourth); i += 8 {
 		differs := (wordAt(text, i) ^ a) | (wordAt(second, i) ^ b) | (wordAt(third, i) ^ c) | (wordAt(fourth, i) ^ d)
 		if (differs-everyByte)&^differs&topBits != 0 { // some byte is 0
 			zeros := topBits &^ (differs&^topBits + (topBits - everyByte) | differs)
-			word |= zeros * 0x0002040810204081 >> 56 << i // the product has the eight top bits side by side
+			s.marks[i>>6&63] |= zeros * 0x0002040810204081 >> 56 << (i & 63) // the product has the eight top bits side by side
+			s.filled |= 1 << (i >> 6 & 63)
 		}
 	}
-	return word
 }
 
 // next returns the offset past the first occurrence within data[from:to], or -1.

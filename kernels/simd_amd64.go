@@ -269,11 +269,6 @@ func probeFarExtraAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y 
 //go:noescape
 func placeAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
-// scatterCountAVX2 is the AVX2 form of [ScatterCount].
-//
-//go:noescape
-func scatterCountAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
 // scatterFloatAVX2 is the AVX2 form of [ScatterFloat].
 //
 //go:noescape
@@ -283,11 +278,6 @@ func scatterFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y u
 //
 //go:noescape
 func scatterSumAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// scatterMaxAVX2 is the AVX2 form of [ScatterMax].
-//
-//go:noescape
-func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // touchAVX2 is the AVX2 form of [Touch].
 //
@@ -759,11 +749,6 @@ func probeFarExtraAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, 
 //go:noescape
 func placeAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
-// scatterCountAVX512 is the AVX512 form of [ScatterCount].
-//
-//go:noescape
-func scatterCountAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
 // scatterFloatAVX512 is the AVX512 form of [ScatterFloat].
 //
 //go:noescape
@@ -773,11 +758,6 @@ func scatterFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y
 //
 //go:noescape
 func scatterSumAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-
-// scatterMaxAVX512 is the AVX512 form of [ScatterMax].
-//
-//go:noescape
-func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // touchAVX512 is the AVX512 form of [Touch].
 //

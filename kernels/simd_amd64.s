@@ -4056,47 +4056,6 @@ stop:
 	VZEROUPPER
 	RET
 
-// func scatterCountAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·scatterCountAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ x+40(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ b+16(FP), BX
-	MOVQ n+32(FP), SI
-
-loop1:
-	MOVLQSX (DX), DI
-	IMULQ   CX, DI
-	MOVLQSX 4(DX), R8
-	IMULQ   CX, R8
-	MOVLQSX 8(DX), R9
-	IMULQ   CX, R9
-	MOVLQSX 12(DX), R10
-	IMULQ   CX, R10
-	MOVLQSX 16(DX), R11
-	IMULQ   CX, R11
-	MOVLQSX 20(DX), R12
-	IMULQ   CX, R12
-	MOVLQSX 24(DX), R13
-	IMULQ   CX, R13
-	MOVLQSX 28(DX), R14
-	IMULQ   CX, R14
-	INCQ    (AX)(DI*1)
-	INCQ    (AX)(R8*1)
-	INCQ    (AX)(R9*1)
-	INCQ    (AX)(R10*1)
-	INCQ    (AX)(R11*1)
-	INCQ    (AX)(R12*1)
-	INCQ    (AX)(R13*1)
-	INCQ    (AX)(R14*1)
-	ADDQ    $0x00000020, DX
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000008, SI
-	JG      loop1
-	VZEROUPPER
-	RET
-
 // func scatterFloatAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX
 TEXT ·scatterFloatAVX2(SB), NOSPLIT, $0-72
@@ -4249,88 +4208,6 @@ overflow2:
 	SUBQ AX, DX
 	SHRQ $0x02, DX
 	MOVQ DX, r+56(FP)
-	VZEROUPPER
-	RET
-
-// func scatterMaxAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, CMOV
-TEXT ·scatterMaxAVX2(SB), NOSPLIT, $8-72
-	MOVQ y+48(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ x+40(FP), DX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ n+32(FP), DI
-
-loop1:
-	MOVLQSX (BX), R8
-	IMULQ   DX, R8
-	MOVLQSX 4(BX), R9
-	IMULQ   DX, R9
-	MOVLQSX 8(BX), R10
-	IMULQ   DX, R10
-	MOVLQSX 12(BX), R11
-	IMULQ   DX, R11
-	MOVLQSX 16(BX), R12
-	IMULQ   DX, R12
-	MOVLQSX 20(BX), R13
-	IMULQ   DX, R13
-	MOVLQSX 24(BX), R14
-	IMULQ   DX, R14
-	MOVLQSX 28(BX), R15
-	IMULQ   DX, R15
-	MOVQ    (SI), BP
-	XORQ    AX, BP
-	CMPQ    BP, (CX)(R8*1)
-	CMOVQLT (CX)(R8*1), BP
-	MOVQ    BP, (CX)(R8*1)
-	MOVQ    $0x00000001, 8(CX)(R8*1)
-	MOVQ    8(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R9*1)
-	CMOVQLT (CX)(R9*1), R8
-	MOVQ    R8, (CX)(R9*1)
-	MOVQ    $0x00000001, 8(CX)(R9*1)
-	MOVQ    16(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R10*1)
-	CMOVQLT (CX)(R10*1), R8
-	MOVQ    R8, (CX)(R10*1)
-	MOVQ    $0x00000001, 8(CX)(R10*1)
-	MOVQ    24(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R11*1)
-	CMOVQLT (CX)(R11*1), R8
-	MOVQ    R8, (CX)(R11*1)
-	MOVQ    $0x00000001, 8(CX)(R11*1)
-	MOVQ    32(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R12*1)
-	CMOVQLT (CX)(R12*1), R8
-	MOVQ    R8, (CX)(R12*1)
-	MOVQ    $0x00000001, 8(CX)(R12*1)
-	MOVQ    40(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R13*1)
-	CMOVQLT (CX)(R13*1), R8
-	MOVQ    R8, (CX)(R13*1)
-	MOVQ    $0x00000001, 8(CX)(R13*1)
-	MOVQ    48(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R14*1)
-	CMOVQLT (CX)(R14*1), R8
-	MOVQ    R8, (CX)(R14*1)
-	MOVQ    $0x00000001, 8(CX)(R14*1)
-	MOVQ    56(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R15*1)
-	CMOVQLT (CX)(R15*1), R8
-	MOVQ    R8, (CX)(R15*1)
-	MOVQ    $0x00000001, 8(CX)(R15*1)
-	ADDQ    $0x00000020, BX
-	ADDQ    $0x00000040, SI
-	SUBQ    $0x00000008, DI
-	JG      loop1
 	VZEROUPPER
 	RET
 
@@ -11187,47 +11064,6 @@ stop:
 	VZEROUPPER
 	RET
 
-// func scatterCountAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
-TEXT ·scatterCountAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst+0(FP), AX
-	MOVQ x+40(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ b+16(FP), BX
-	MOVQ n+32(FP), SI
-
-loop1:
-	MOVLQSX (DX), DI
-	IMULQ   CX, DI
-	MOVLQSX 4(DX), R8
-	IMULQ   CX, R8
-	MOVLQSX 8(DX), R9
-	IMULQ   CX, R9
-	MOVLQSX 12(DX), R10
-	IMULQ   CX, R10
-	MOVLQSX 16(DX), R11
-	IMULQ   CX, R11
-	MOVLQSX 20(DX), R12
-	IMULQ   CX, R12
-	MOVLQSX 24(DX), R13
-	IMULQ   CX, R13
-	MOVLQSX 28(DX), R14
-	IMULQ   CX, R14
-	INCQ    (AX)(DI*1)
-	INCQ    (AX)(R8*1)
-	INCQ    (AX)(R9*1)
-	INCQ    (AX)(R10*1)
-	INCQ    (AX)(R11*1)
-	INCQ    (AX)(R12*1)
-	INCQ    (AX)(R13*1)
-	INCQ    (AX)(R14*1)
-	ADDQ    $0x00000020, DX
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000008, SI
-	JG      loop1
-	VZEROUPPER
-	RET
-
 // func scatterFloatAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX
 TEXT ·scatterFloatAVX512(SB), NOSPLIT, $0-72
@@ -11380,88 +11216,6 @@ overflow2:
 	SUBQ AX, DX
 	SHRQ $0x02, DX
 	MOVQ DX, r+56(FP)
-	VZEROUPPER
-	RET
-
-// func scatterMaxAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX, CMOV
-TEXT ·scatterMaxAVX512(SB), NOSPLIT, $8-72
-	MOVQ y+48(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ x+40(FP), DX
-	MOVQ a+8(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ n+32(FP), DI
-
-loop1:
-	MOVLQSX (BX), R8
-	IMULQ   DX, R8
-	MOVLQSX 4(BX), R9
-	IMULQ   DX, R9
-	MOVLQSX 8(BX), R10
-	IMULQ   DX, R10
-	MOVLQSX 12(BX), R11
-	IMULQ   DX, R11
-	MOVLQSX 16(BX), R12
-	IMULQ   DX, R12
-	MOVLQSX 20(BX), R13
-	IMULQ   DX, R13
-	MOVLQSX 24(BX), R14
-	IMULQ   DX, R14
-	MOVLQSX 28(BX), R15
-	IMULQ   DX, R15
-	MOVQ    (SI), BP
-	XORQ    AX, BP
-	CMPQ    BP, (CX)(R8*1)
-	CMOVQLT (CX)(R8*1), BP
-	MOVQ    BP, (CX)(R8*1)
-	MOVQ    $0x00000001, 8(CX)(R8*1)
-	MOVQ    8(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R9*1)
-	CMOVQLT (CX)(R9*1), R8
-	MOVQ    R8, (CX)(R9*1)
-	MOVQ    $0x00000001, 8(CX)(R9*1)
-	MOVQ    16(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R10*1)
-	CMOVQLT (CX)(R10*1), R8
-	MOVQ    R8, (CX)(R10*1)
-	MOVQ    $0x00000001, 8(CX)(R10*1)
-	MOVQ    24(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R11*1)
-	CMOVQLT (CX)(R11*1), R8
-	MOVQ    R8, (CX)(R11*1)
-	MOVQ    $0x00000001, 8(CX)(R11*1)
-	MOVQ    32(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R12*1)
-	CMOVQLT (CX)(R12*1), R8
-	MOVQ    R8, (CX)(R12*1)
-	MOVQ    $0x00000001, 8(CX)(R12*1)
-	MOVQ    40(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R13*1)
-	CMOVQLT (CX)(R13*1), R8
-	MOVQ    R8, (CX)(R13*1)
-	MOVQ    $0x00000001, 8(CX)(R13*1)
-	MOVQ    48(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R14*1)
-	CMOVQLT (CX)(R14*1), R8
-	MOVQ    R8, (CX)(R14*1)
-	MOVQ    $0x00000001, 8(CX)(R14*1)
-	MOVQ    56(SI), R8
-	XORQ    AX, R8
-	CMPQ    R8, (CX)(R15*1)
-	CMOVQLT (CX)(R15*1), R8
-	MOVQ    R8, (CX)(R15*1)
-	MOVQ    $0x00000001, 8(CX)(R15*1)
-	ADDQ    $0x00000020, BX
-	ADDQ    $0x00000040, SI
-	SUBQ    $0x00000008, DI
-	JG      loop1
 	VZEROUPPER
 	RET
 

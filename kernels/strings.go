@@ -30,19 +30,36 @@ func loadText(data []byte, from, bytes int) (word uint64) {
 	return word
 }
 
+// textAt is like loadText, for data of at least 8 bytes. It is small enough to be inlined.
+func textAt(data []byte, from int) uint64 {
+	if over := from - (len(data) - 8); over > 0 {
+		return bits.ReverseBytes64(wordAt(data, from-over)) << (8 * over & 63)
+	}
+	return bits.ReverseBytes64(wordAt(data, from))
+}
+
+// padded returns data, or a copy in spare if it is too short for textAt.
+func padded(data []byte, spare *[8]byte) []byte {
+	if len(data) >= len(spare) {
+		return data
+	}
+	copy(spare[:], data)
+	return spare[:]
+}
+
 // StringWords encodes, for each string data[starts[i]:ends[i]], up to 7 bytes after the first skip.
 // The bytes are a big-endian number below a marker, which is 1 if they end the string and 2 if not.
 // A string with no bytes there gives 0. Similar strings so get words in a narrow range.
 func StringWords(dst []int64, data []byte, starts, ends []uint32, skip int) {
 	done := textWords(active.Load().stringWords, dst, data, starts, ends, skip)
-	stringWords(dst[done:], data, starts[done:], ends[done:], skip)
+	stringWords(dst[done:], padded(data, new([8]byte)), starts[done:], ends[done:], skip)
 }
 
 func stringWords(dst []int64, data []byte, starts, ends []uint32, skip int) {
 	for i, start := range starts {
 		from := int(start) + skip
 		left := int(*at(ends, i)) - from
-		text := loadText(data, from, left) >> 8
+		text := textAt(data, from) >> 8
 		word := when(left > 0, (1<<56|text)>>((56-8*left)&63), 0)
 		*at(dst, i) = int64(when(left > StringWordBytes, 2<<56|text, word))
 	}

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"testing"
 )
@@ -54,4 +55,32 @@ func TestSameAllocatesNothing(t *testing.T) {
 	}); count != 0 {
 		t.Errorf("%v allocations", count)
 	}
+}
+
+func TestStringWords(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		data := column(t, func(int) byte { return byte(t.IntN(3) - 1) })
+		starts := column(t, func(int) uint32 { return t.Uint32N(uint32(t.n) + 1) })
+		ends := column(t, func(i int) uint32 { return min(starts[i]+t.Uint32N(17), uint32(t.n)) })
+		for _, skip := range []int{0, 7, 14} {
+			got := room[int64](t)
+			StringWords(got, data, starts, ends, skip)
+			same(t, "StringWords", got, column(t, func(i int) int64 {
+				rest := data[min(starts[i]+uint32(skip), ends[i]):ends[i]]
+				word := int64(len(rest)+6) / 7
+				word = min(word, 2)
+				for _, b := range rest[:min(len(rest), 7)] {
+					word = word<<8 | int64(b)
+				}
+				return word
+			}))
+			OrderWords(got, data, starts, ends, skip)
+			same(t, "OrderWords", got, column(t, func(i int) int64 {
+				rest, word := data[min(starts[i]+uint32(skip), ends[i]):ends[i]], make([]byte, 8)
+				copy(word, rest)
+				word[7] = byte(min(len(rest), 8))
+				return int64(binary.BigEndian.Uint64(word) - 1<<63)
+			}))
+		}
+	})
 }

@@ -97,14 +97,14 @@ func (t *Texts) keepWord(mask Mask, offsets []uint32, skip int, text []byte) {
 				return
 			}
 		}
-		mask[i] = hasWord(mask[i], t.Data, offsets[i<<6:], skip, len(text), word, care)
+		mask[i] = hasWord(mask[i], padded(t.Data, new([8]byte)), offsets[i<<6:], skip, word, care)
 	}
 }
 
-// hasWord returns those rows of a block that have, in the size bytes at their offset plus skip, the bits care of a word.
-func hasWord(rows uint64, data []byte, offsets []uint32, skip, size int, word, care uint64) (passed uint64) {
+// hasWord returns those rows of a block that have, at their offset plus skip, the bits care of a word.
+func hasWord(rows uint64, data []byte, offsets []uint32, skip int, word, care uint64) (passed uint64) {
 	for ; rows != 0; rows &= rows - 1 {
-		found := loadText(data, int(offsets[bits.TrailingZeros64(rows)])+skip, size)
+		found := textAt(data, int(*at(offsets, bits.TrailingZeros64(rows)))+skip)
 		passed |= when((found^word)&care == 0, rows&-rows, 0)
 	}
 	return passed

@@ -7,9 +7,6 @@ import (
 )
 
 func (s isa) scatters() {
-	s.routine("scatterCount", "[ScatterCount]", func() {
-		scatter(func(state, _ Mem, _ int) { INCQ(state) })
-	})
 	s.routine("scatterFloat", "[ScatterFloat]", func() {
 		zero := XMM()
 		VXORPS(zero, zero, zero)
@@ -21,18 +18,6 @@ func (s isa) scatters() {
 		})
 	})
 	s.routine("scatterSum", "[ScatterSum]", scatterSum)
-	s.routine("scatterMax", "[ScatterMax]", func() {
-		flip := param("y")
-		scatter(func(state, value Mem, _ int) {
-			word := GP64()
-			MOVQ(value, word)
-			XORQ(flip, word)
-			CMPQ(word, state)
-			CMOVQLT(state, word)
-			MOVQ(word, state)
-			MOVQ(U32(1), state.Offset(8))
-		})
-	})
 	s.routine("touch", "[Touch]", touch)
 }
 

@@ -77,12 +77,14 @@ func bindQuantile(c *Call, op string) (err error) {
 	return err
 }
 
+// The products here are converted, or arm64 would fuse them with the sums and round differently.
+
 func betweenIntegers[T int64 | uint64](lo, hi int64, share float64) int64 {
 	start := T(lo)
 	if ^T(0) > 0 {
 		start = T(lo ^ math.MinInt64)
 	}
-	return kernels.FloatWord(float64(start) + share*float64(uint64(hi-lo)))
+	return kernels.FloatWord(float64(start) + float64(share*float64(uint64(hi-lo))))
 }
 
 func betweenFloats(lo, hi int64, share float64) int64 {
@@ -91,9 +93,9 @@ func betweenFloats(lo, hi int64, share float64) int64 {
 	case lo == hi:
 		return lo
 	case math.IsInf(gap, 0):
-		return kernels.FloatWord(a*(1-share) + b*share)
+		return kernels.FloatWord(float64(a*(1-share)) + float64(b*share))
 	default:
-		return kernels.FloatWord(a + share*gap)
+		return kernels.FloatWord(a + float64(share*gap))
 	}
 }
 
