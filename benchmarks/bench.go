@@ -47,8 +47,9 @@ type workload struct {
 	// prepared, if not zero, is how often a statement that was prepared once runs in one timing.
 	prepared int
 	args     []any // of the SQL
-	// asReader has Volley's result read through Stmt.Reader.
-	asReader bool
+	// drain, if not nil, takes Volley's result in place of Stmt.Run, and runPeer is timed in place of the SQL.
+	drain   func(context.Context, *volley.Stmt) error
+	runPeer func(context.Context, *bench) error
 	// against, if not empty, replaces DuckDB in the timing by Volley with these options.
 	against []volley.Option
 	// againstPlan, if not nil, is the plan that then runs.
@@ -167,12 +168,8 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 		return err
 	}
 	opts = append(append(opts, w.opts...), volley.MemoryLimit(w.limit))
-	if w.asReader {
-		reader := stmt.Reader(ctx, opts...)
-		defer reader.Release()
-		for reader.Next() {
-		}
-		return reader.Err()
+	if w.drain != nil {
+		return w.drain(ctx, stmt)
 	}
 	for range max(w.prepared, 1) {
 		for _, err := range stmt.Run(ctx, opts...) {
@@ -186,6 +183,9 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 
 // runDuck prepares and runs a workload, and reads its result.
 func (b *bench) runDuck(ctx context.Context, w workload) error {
+	if w.runPeer != nil {
+		return w.runPeer(ctx, b)
+	}
 	query := w.sql
 	if w.summary != "" {
 		query = fmt.Sprintf(w.summary, w.sql)

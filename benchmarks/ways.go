@@ -4,125 +4,77 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"iter"
-	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/testtable"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/scan"
 )
 
-// An input prepares one form of a table, and returns a function that gives a source over it.
-type input func(b *bench, t table) (func() (scan.Source, error), error)
-
-// waysSuite brings five million sales in, and results out, in each way that a program can.
-// DuckDB always reads its own table.
+// waysSuite brings five million sales in, and results out, in each way that a program can. In the column
+// "own table", DuckDB reads its own table and keeps a large result to itself. In "same way", it takes the
+// form that Volley does, or hands its result over as Volley does.
 func waysSuite(scale float64) suite {
 	s := suite{tables: coreSuite(scale / 4).tables}
+	s.tables["nested"] = "SELECT {'id': sale_id, 'qty': qty, 'price': price, 'note': note} AS sale, range(store_id, store_id + qty % 5) AS stores FROM (" + s.tables["sales"] + ")"
+	add := func(w workload, same func(context.Context, *bench) error) {
+		name := w.name
+		w.name = name + "/own table"
+		if s.workloads = append(s.workloads, w); same != nil {
+			w.name, w.runPeer = name+"/same way", same
+			s.workloads = append(s.workloads, w)
+		}
+	}
+	in := func(name, table, sql string, plan func(volley.Plan) volley.Plan, prepare input) {
+		var once sync.Once
+		var f form
+		checked := *unchecked
+		same := func(ctx context.Context, b *bench) error {
+			if checked {
+				return f.query(ctx, b, sql)
+			}
+			checked = true // the first run is the warm-up
+			return f.check(ctx, b, sql, table)
+		}
+		if name == "v17" { // DuckDB's driver takes only v18
+			same = nil
+		}
+		add(workload{name: "in_" + name, sql: fmt.Sprintf(sql, table), plan: func(b *bench) volley.Plan {
+			var source scan.Source
+			if once.Do(func() { f, b.err = prepare(b, table) }); b.err == nil {
+				source, b.err = f.source()
+			}
+			return plan(volley.From(source))
+		}}, same)
+	}
 	for _, way := range []struct {
-		name string
-		open input
+		name    string
+		prepare input
 	}{
 		{"batches", cutInto(2048)}, {"batches_of_64", cutInto(64)}, {"one_batch", cutInto(1 << 30)},
-		{"table", asTable}, {"reader", asReader}, {"stream", asStream},
-		{"ipc", asFile("plain")}, {"ipc_lz4", asFile("lz4", ipc.WithLZ4())}, {"ipc_zstd", asFile("zstd", ipc.WithZstd())},
+		{"table", asTable}, {"reader", asReader}, {"stream", asStream}, {"v17", asV17}, {"flight", asFlight},
+		{"ipc", asIPC("plain")}, {"ipc_lz4", asIPC("lz4", ipc.WithLZ4())}, {"ipc_zstd", asIPC("zstd", ipc.WithZstd())}, {"parquet", asParquet},
 	} {
-		var once sync.Once
-		var open func() (scan.Source, error)
-		s.workloads = append(s.workloads, workload{
-			name: "in_" + way.name,
-			sql:  "SELECT store_id, sum(qty * price) FROM sales WHERE qty > 10 GROUP BY 1",
-			plan: func(b *bench) volley.Plan {
-				var source scan.Source
-				if once.Do(func() { open, b.err = way.open(b, b.table("sales")) }); b.err == nil {
-					source, b.err = open()
-				}
-				return volley.From(source).Filter(col("qty").Gt(10)).GroupBy("store_id").Agg(expr.Sum(col("qty").Mul(col("price"))))
-			},
-		})
+		in(way.name, "sales", "SELECT store_id, sum(qty * price) FROM %s WHERE qty > 10 GROUP BY 1", func(p volley.Plan) volley.Plan {
+			return p.Filter(col("qty").Gt(10)).GroupBy("store_id").Agg(expr.Sum(col("qty").Mul(col("price"))))
+		}, way.prepare)
 	}
-	for _, name := range []string{"out_run", "out_reader"} {
-		s.workloads = append(s.workloads, workload{
-			name: name, asReader: name == "out_reader",
-			sql:     "SELECT sale_id, qty * price AS revenue, note FROM sales WHERE qty > 10",
-			summary: "SELECT sum(sale_id), sum(revenue), sum(strlen(note)) FROM (%s)",
+	in("parquet_field", "nested", "SELECT sum(sale.price) FROM %s", func(p volley.Plan) volley.Plan { return p.Agg(expr.Sum(col("sale").Field("price"))) }, asParquet)
+	in("parquet_list", "nested", "SELECT sum(stores[2]) FROM %s", func(p volley.Plan) volley.Plan { return p.Agg(expr.Sum(col("stores").Element(2))) }, asParquet)
+
+	const sql = "SELECT sale_id, qty * price AS revenue, note FROM sales WHERE qty > 10"
+	for _, way := range outputs {
+		add(workload{
+			name: "out_" + way.name, drain: way.drain, sql: sql, summary: "SELECT sum(sale_id), sum(revenue), sum(strlen(note)) FROM (%s)",
 			plan: func(b *bench) volley.Plan {
-				return b.from("sales").Filter(col("qty").Gt(10)).Select("sale_id", col("qty").Mul(col("price")), "note")
+				return b.from("sales").Filter(col("qty").Gt(10)).Select("sale_id", col("qty").Mul(col("price")).As("revenue"), "note")
 			},
-		})
+		}, func(ctx context.Context, b *bench) error { return way.same(ctx, b, sql) })
 	}
 	return s
-}
-
-// cutInto copies a table into batches of another length.
-func cutInto(rows int64) input {
-	return func(_ *bench, t table) (func() (scan.Source, error), error) {
-		whole, err := concatenated(t)
-		if err != nil {
-			return nil, err
-		}
-		batches := testtable.Cut(whole, rows)
-		return func() (scan.Source, error) { return scan.Batches(t.schema, batches), nil }, nil
-	}
-}
-
-func concatenated(t table) (_ arrow.RecordBatch, err error) {
-	columns := make([]arrow.Array, t.schema.NumFields())
-	for i := range columns {
-		var parts []arrow.Array
-		for _, record := range t.batches {
-			parts = append(parts, record.Column(i))
-		}
-		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
-			return nil, err
-		}
-	}
-	return array.NewRecordBatch(t.schema, columns, -1), nil
-}
-
-func asTable(_ *bench, t table) (func() (scan.Source, error), error) {
-	whole := array.NewTableFromRecords(t.schema, t.batches)
-	return func() (scan.Source, error) { return scan.Table(whole), nil }, nil
-}
-
-func asReader(_ *bench, t table) (func() (scan.Source, error), error) {
-	return func() (scan.Source, error) {
-		reader, err := array.NewRecordReader(t.schema, t.batches)
-		return scan.Reader(reader), err
-	}, nil
-}
-
-func asStream(_ *bench, t table) (func() (scan.Source, error), error) {
-	return func() (scan.Source, error) {
-		return scan.Stream(t.schema, func(context.Context) iter.Seq2[arrow.RecordBatch, error] {
-			return func(yield func(arrow.RecordBatch, error) bool) {
-				for i := 0; i < len(t.batches) && yield(t.batches[i], nil); i++ {
-				}
-			}
-		}), nil
-	}, nil
-}
-
-func asFile(name string, opts ...ipc.Option) input {
-	return func(b *bench, t table) (func() (scan.Source, error), error) {
-		path := filepath.Join(b.folder, name+".arrow")
-		if err := writeIPC(path, t, opts...); err != nil {
-			return nil, err
-		}
-		source, err := scan.IPC(context.Background(), path)
-		return func() (scan.Source, error) { return source, nil }, err
-	}
 }
 
 // uselessSuite times joins in which every row has a match, with their runtime filters and without.
@@ -139,16 +91,4 @@ func uselessSuite(scale float64) suite {
 		}
 	}
 	return s
-}
-
-func writeIPC(path string, t table, opts ...ipc.Option) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w, err := ipc.NewFileWriter(file, append(opts, ipc.WithSchema(t.schema))...)
-	for i := 0; i < len(t.batches) && err == nil; i++ {
-		err = w.Write(t.batches[i])
-	}
-	return errors.Join(err, w.Close(), file.Sync(), file.Close())
 }
