@@ -57,17 +57,35 @@ func (s *Slots) start(p place) bool {
 	return p.data != nil && p.window > 0 && ValueType(storageOf(p.data.DataType())) == storageOf(p.data.DataType())
 }
 
-// Decode starts at the values of a vector, of which it makes an array. That may be [ErrTooLarge].
-func (s *Slots) Decode(v *Vector, t arrow.DataType) (err error) {
+// Assemble starts at a batch's column, or at a member of it, and reports whether an [Assembler] has given that.
+func (s *Slots) Assemble(b *Batch, column int, path []int) (bool, error) {
+	data, err := b.Assemble(column, path, Selection{})
+	if data == nil || err != nil {
+		return false, err
+	}
+	err = s.makeRoom(ArrayBytes(data))
+	s.decoded, s.place = data, place{data: data, window: b.Len}
+	return true, err
+}
+
+// makeRoom drops the slots' own array, and reserves for the next.
+func (s *Slots) makeRoom(size int64) (err error) {
 	if s.decoded != nil {
 		s.decoded.Release()
 		s.decoded = nil
 	}
-	if size := int64(v.Flat().TextBytes()); size > s.reserved {
-		if err := s.arena.Reserve(size - s.reserved); err != nil {
-			return err
+	if size > s.reserved {
+		if err = s.arena.Reserve(size - s.reserved); err == nil {
+			s.reserved = size
 		}
-		s.reserved = size
+	}
+	return err
+}
+
+// Decode starts at the values of a vector, of which it makes an array. That may be [ErrTooLarge].
+func (s *Slots) Decode(v *Vector, t arrow.DataType) (err error) {
+	if err := s.makeRoom(int64(v.Flat().TextBytes())); err != nil {
+		return err
 	}
 	if s.exporter == nil {
 		if s.exporter, err = NewExporter(t); err != nil {

@@ -67,3 +67,10 @@ func (s *projectStage) Arrow(column int) (arrow.ArrayData, int) {
 	}
 	return nil, 0
 }
+
+func (s *projectStage) Assemble(column int, path []int, sel batch.Selection) (arrow.ArrayData, error) {
+	if c := &s.columns[column]; c.node == nil {
+		return s.in.Assemble(c.position, path, sel)
+	}
+	return nil, nil
+}

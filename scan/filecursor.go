@@ -208,10 +208,25 @@ func (c *fileCursor) repeat(dst *batch.Vector, column, n int) {
 
 func (c *fileCursor) Arrow(column int) (arrow.ArrayData, int) {
 	loader, ok := c.cursor.(batch.ArrowLoader)
-	if own, table := c.all.types(c.file, column); !ok || own == nil || !batch.SameType(own, table) {
+	if !ok || !c.asInTable(column) {
 		return nil, 0
 	}
 	return loader.Arrow(c.file.places[column])
+}
+
+func (c *fileCursor) Assemble(column int, path []int, sel batch.Selection) (arrow.ArrayData, error) {
+	assembler, ok := c.cursor.(batch.Assembler)
+	if !ok || !c.asInTable(column) {
+		return nil, nil
+	}
+	data, err := assembler.Assemble(c.file.places[column], path, sel)
+	return data, c.file.named(err)
+}
+
+// asInTable reports whether the file has a column, in the table's type.
+func (c *fileCursor) asInTable(column int) bool {
+	own, table := c.all.types(c.file, column)
+	return own != nil && batch.SameType(own, table)
 }
 
 // Close leaves the file that the cursor is in.

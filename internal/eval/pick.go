@@ -2,6 +2,9 @@ package eval
 
 import (
 	"errors"
+"slices"
+
+"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
@@ -19,6 +22,8 @@ type picker struct {
 	keys       batch.Slots
 	owners     []int32
 	key, entry *batch.Vector
+	column int
+	member []int // of that column, if the step's result is one
 
 	// The slots hold for this batch, while it has this stamp.
 	batch *batch.Batch
@@ -51,32 +56,58 @@ func (n *Node) loadPicked(dst *batch.Vector) error {
 func (n *Node) locate(b *batch.Batch) (*batch.Slots, error) {
 	if n.picker == nil {
 		n.picker = &picker{slots: batch.NewSlots(n.arena), keys: batch.NewSlots(n.arena), key: batch.NewVector(n.arena), entry: batch.NewVector(n.arena)}
+		n.picker.column, n.picker.member = n.member()
 	}
 	p := n.picker
 	if p.batch == b && p.stamp == b.Stamp() {
 		return &p.slots, nil
 	}
 	p.batch = nil
-	if err := p.enter(n.args[0], b); err != nil {
+	if err := n.takeStep(b); err != nil {
 		return nil, err
-	}
-	if n.expr.step != nil {
-		key, err := n.args[1].Eval(b)
-		if err != nil {
-			return nil, err
-		}
-		if err := n.expr.step(n, &p.slots, key); err != nil {
-			return nil, err
-		}
 	}
 	p.batch, p.stamp = b, b.Stamp()
 	return &p.slots, nil
 }
 
+func (n *Node) takeStep(b *batch.Batch) error {
+	p := n.picker
+	if p.member != nil {
+		if ok, err := p.slots.Assemble(b, p.column, p.member); ok || err != nil {
+			return err
+		}
+	}
+	if err := p.enter(n.args[0], b); err != nil || n.expr.step == nil {
+		return err
+	}
+	key, err := n.args[1].Eval(b)
+	if err != nil {
+		return err
+	}
+	return n.expr.step(n, &p.slots, key)
+}
+
+// member returns the position of a column and the fields that lead from there to the node, if only fields do.
+func (n *Node) member() (column int, path []int) {
+	for ; n.expr.op == "field" && n.constant == nil; n = n.args[0] {
+		fields := storage(n.args[0].expr.Type).(*arrow.StructType).Fields()
+		path = slices.Insert(path, 0, slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == n.expr.args[1].value.text }))
+	}
+	if _, isColumn := n.expr.Column(); !isColumn {
+		return 0, nil
+	}
+	return n.position, path
+}
+
 // enter puts the slots on the values of an argument.
 func (p *picker) enter(arg *Node, b *batch.Batch) error {
-	if _, isColumn := arg.expr.Column(); isColumn && p.slots.InColumn(b, arg.position) {
-		return nil
+	if _, isColumn := arg.expr.Column(); isColumn {
+		if p.slots.InColumn(b, arg.position) {
+			return nil
+		}
+		if ok, err := p.slots.Assemble(b, arg.position, nil); ok || err != nil {
+			return err
+		}
 	}
 	if arg.expr.step != nil && arg.constant == nil {
 		if inner, err := arg.locate(b); err != nil || p.slots.Continue(inner) {

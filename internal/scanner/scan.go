@@ -242,7 +242,7 @@ func (w *window) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 		err = fmt.Errorf("%w: its cursor gave a vector of another kind than the field's type has", batch.ErrCorrupt)
 	}
 	if err != nil {
-		return w.scan.named(fmt.Errorf("column %q: %w", w.scan.Source.Info().Schema.Field(w.scan.Columns[column]).Name, err))
+		return w.inColumn(column, err)
 	}
 	if w.scan.Flatten && dst.Dict != nil {
 		dst.Alias(dst.Flat())
@@ -257,9 +257,25 @@ func (w *window) Arrow(column int) (arrow.ArrayData, int) {
 	return nil, 0
 }
 
+func (w *window) Assemble(column int, path []int, sel batch.Selection) (arrow.ArrayData, error) {
+	assembler, ok := w.loader.(batch.Assembler)
+	if !ok {
+		return nil, nil
+	}
+	data, err := assembler.Assemble(column, path, sel)
+	return data, w.inColumn(column, err)
+}
+
 func (w *window) Lend(dst []batch.Array, columns []int) (bytes int) {
 	if lender, ok := w.loader.(batch.Lender); ok {
 		return lender.Lend(dst, columns)
 	}
 	return 0
+}
+
+func (w *window) inColumn(column int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return w.scan.named(fmt.Errorf("column %q: %w", w.scan.Source.Info().Schema.Field(w.scan.Columns[column]).Name, err))
 }

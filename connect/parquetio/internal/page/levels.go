@@ -110,6 +110,10 @@ func (p *Page) expandLevels(dst *[]uint8, data []byte, most uint8) (err error) {
 	if *dst, err = batch.Alloc[uint8](p.arena, p.Entries); err != nil {
 		return err
 	}
+	if level, ok := p.codes.uniform(); ok && level <= int32(most) {
+		kernels.Fill(*dst, uint8(level))
+		return nil
+	}
 	var buffer [batch.DefaultRows + slack]int32
 	for from := 0; from < p.Entries; from += batch.DefaultRows {
 		levels := p.codes.unpack(buffer[:], from, min(batch.DefaultRows, p.Entries-from))
@@ -121,21 +125,22 @@ func (p *Page) expandLevels(dst *[]uint8, data []byte, most uint8) (err error) {
 	return nil
 }
 
-func (p *Page) findRows() (err error) {
-	rows := 0
-	for i, level := range p.Repetition {
-		if level == 0 || i == 0 {
-			rows++
-		}
-	}
-	if p.RowStarts, err = batch.Alloc[int32](p.arena, rows+1); err != nil {
+func (p *Page) findRows() error {
+	starts, err := batch.Alloc[uint64](p.arena, kernels.MaskWords(p.Entries))
+	if err != nil {
 		return err
 	}
-	starts := p.RowStarts[:0]
-	for i, level := range p.Repetition {
-		if level == 0 || i == 0 {
-			starts = append(starts, int32(i))
-		}
+	defer batch.Free(p.arena, &starts)
+	if kernels.InRange(starts, p.Repetition, 0, 0, nil); p.Entries > 0 {
+		starts[0] |= 1
+	}
+	if p.RowStarts, err = batch.Alloc[int32](p.arena, kernels.Mask(starts).Count()+1); err != nil {
+		return err
+	}
+	rows := 0
+	for entry := range kernels.Mask(starts).Marked() {
+		p.RowStarts[rows] = int32(entry)
+		rows++
 	}
 	p.RowStarts[rows] = int32(p.Entries)
 	return nil

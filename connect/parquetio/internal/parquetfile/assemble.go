@@ -1,6 +1,9 @@
 package parquetfile
 
 import (
+"math"
+"math/bits"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -11,9 +14,28 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// starts reports whether an entry starts a slot of a node.
-func (e *entries) starts(node *schema.Node, entry int) bool {
-	return e.repetition[entry] <= node.Repeats && e.definition[entry] >= node.Exists
+// mark marks the entries that start a slot of a node, and of its first child if it has one. It also gives a spare mask.
+func (e *entries) mark(node *schema.Node) (own, inner, spare kernels.Mask) {
+	words := kernels.MaskWords(len(e.definition))
+	masks := kernels.Mask(batch.Scratch(e.arena, &e.masks, 3*words))
+	own, inner, spare = masks[:words], masks[words:2*words], masks[2*words:]
+	starts := func(dst kernels.Mask, node *schema.Node) {
+		kernels.InRange(dst, e.repetition, 0, node.Repeats, nil)
+		kernels.InRange(spare, e.definition, node.Exists, math.MaxUint8, nil)
+		dst.And(spare)
+	}
+	if starts(own, node); len(node.Children) > 0 {
+		starts(inner, node.Children[0])
+	}
+	return own, inner, spare
+}
+
+// listed returns the entries that a mask marks, or nil if it marks all.
+func (e *entries) listed(marked kernels.Mask) []int32 {
+	if n := len(e.definition); marked.Count() < n {
+		return kernels.Select(batch.Scratch(e.arena, &e.picked, n), marked, n)
+	}
+	return nil
 }
 
 func (n *nested) keep(data arrow.ArrayData) arrow.ArrayData {
@@ -27,7 +49,7 @@ func uneven(node *schema.Node) error {
 
 // assemble returns the array of a node, which must have so many slots.
 func (n *nested) assemble(node *schema.Node, slots int) (arrow.ArrayData, error) {
-	e, t := n.leaves[node.Leaf.Index-n.field.Leaf.Index], storageOf(node.Field.Type)
+	e, t := n.entriesOf(node), storageOf(node.Field.Type)
 	if len(node.Children) == 0 {
 		return n.assembleLeaf(e, slots)
 	}
@@ -51,6 +73,11 @@ func (n *nested) assemble(node *schema.Node, slots int) (arrow.ArrayData, error)
 		if int(offsets[slots]) != slots {
 			return nil, uneven(node)
 		}
+		for i, child := range node.Children {
+			if child.Defined == node.Defined && !child.Field.Nullable {
+				children[i] = n.filled(children[i])
+			}
+		}
 	case *arrow.FixedSizeListType:
 		var err error
 		if children[0], err = n.pad(children[0], valid, offsets, t.Len()); err != nil {
@@ -69,52 +96,62 @@ func (n *nested) assemble(node *schema.Node, slots int) (arrow.ArrayData, error)
 // findSlots returns which slots of a node are not NULL, and how many of its first child's come
 // before each and in all. It reports whether there are just so many.
 func (e *entries) findSlots(node *schema.Node, slots int) (valid kernels.Mask, offsets []int32, ok bool) {
+	own, inner, defined := e.mark(node)
+	if own.Count() != slots {
+		return nil, nil, false
+	}
 	valid, offsets = make(kernels.Mask, kernels.MaskWords(slots)), make([]int32, slots+1)
-	slot, items, child := 0, int32(0), node.Children[0]
-	for entry, level := range e.definition {
-		if e.starts(node, entry) {
-			if slot == slots {
-				return nil, nil, false
-			}
-			if offsets[slot] = items; level >= node.Defined {
-				valid.Set(slot)
-			}
+	kernels.InRange(defined, e.definition, node.Defined, math.MaxUint8, nil)
+	if picked := e.listed(own); picked == nil {
+		copy(valid, defined)
+	} else {
+		valid.Gather(batch.View[byte](defined), 0, picked)
+	}
+	slot, items := 0, 0
+	for i, word := range own {
+		for ; word != 0; word &= word - 1 {
+			offsets[slot] = int32(items + bits.OnesCount64(inner[i]&(word-1)&^word))
 			slot++
 		}
-		if e.starts(child, entry) {
-			items++
-		}
+		items += bits.OnesCount64(inner[i])
 	}
-	offsets[slots] = items
-	return valid, offsets, slot == slots
+	offsets[slots] = int32(items)
+	return valid, offsets, true
 }
 
 func (n *nested) assembleLeaf(e *entries, slots int) (arrow.ArrayData, error) {
-	picked := batch.Scratch(n.arena, &e.picked, len(e.definition))[:0]
-	for entry := range e.definition {
-		if e.starts(e.node, entry) {
-			picked = append(picked, int32(entry))
-		}
-	}
-	switch {
-	case len(picked) != slots:
+	switch own, _, _ := e.mark(e.node); {
+	case own.Count() != slots:
 		return nil, uneven(e.node)
 	case slots == 0:
 		return n.nulls(e.node.Field.Type, 0), nil
-	case slots == e.values.Len:
-		picked = nil
+	default:
+		e.slots.Take(e.values, batch.Selection{Rows: e.listed(own), Mask: own})
+		return n.export(e, e.slots)
 	}
-	if e.slots.Take(e.values, batch.Selection{Rows: picked}); e.slots.Kind == batch.Bytes {
-		if err := n.reserve(int64(e.slots.Flat().TextBytes())); err != nil {
+}
+
+// export returns the array of some values of a leaf.
+func (n *nested) export(e *entries, v *batch.Vector) (arrow.ArrayData, error) {
+	if v.Kind == batch.Bytes {
+		if err := n.reserve(int64(v.Flat().TextBytes())); err != nil {
 			return nil, err
 		}
 	}
-	data, err := e.exporter.Export(batch.Recycler{}, e.slots)
+	data, err := e.exporter.Export(n.mem, v)
 	if err != nil {
 		return nil, err
 	}
 	defer data.Release()
-	return n.keep(array.NewData(e.node.Field.Type, slots, data.Buffers(), nil, data.NullN(), 0)), nil
+	return n.keep(array.NewData(e.node.Field.Type, v.Len, data.Buffers(), nil, data.NullN(), 0)), nil
+}
+
+// filled returns a required field of a struct without the NULLs that it has where the struct is NULL.
+func (n *nested) filled(data arrow.ArrayData) arrow.ArrayData {
+	if data.NullN() == 0 || data.Buffers()[0] == nil {
+		return data
+	}
+	return n.keep(array.NewData(data.DataType(), data.Len(), append([]*memory.Buffer{nil}, data.Buffers()[1:]...), data.Children(), 0, 0))
 }
 
 func (n *nested) nulls(t arrow.DataType, count int) arrow.ArrayData {
@@ -163,7 +200,7 @@ func (n *nested) pad(items arrow.ArrayData, valid kernels.Mask, offsets []int32,
 	if err := importRows(picked, importer, items, batch.Selection{Rows: rows}); err != nil {
 		return nil, err
 	}
-	padded, err := exporter.Export(batch.Recycler{}, picked)
+	padded, err := exporter.Export(n.mem, picked)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
+"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
 	"github.com/volley-arrow/volley/kernels"
@@ -189,6 +191,34 @@ func (c *cursor) Load(dst *batch.Vector, column int, sel batch.Selection) (err e
 		return c.inGroup(err)
 	}
 	return nil
+}
+
+// Assemble implements [batch.Assembler]. It decodes only the leaves below the member.
+func (c *cursor) Assemble(column int, path []int, sel batch.Selection) (arrow.ArrayData, error) {
+	n, ok := c.columns[column].(*nested)
+	if sel = c.selected.Then(sel, c.arena, &c.composed); !ok || !sel.All() && sel.Mask == nil && !ascends(sel.Rows) {
+		return nil, nil
+	}
+	member := n.field
+	for _, field := range path {
+		member = member.Children[field]
+	}
+	defer n.release()
+	data, err := n.array(member, c.window, sel, nil)
+	if err != nil {
+		return nil, c.inGroup(err)
+	}
+	data.Retain()
+	return data, nil
+}
+
+func ascends(rows []int32) bool {
+	for i := 1; i < len(rows); i++ {
+		if rows[i] <= rows[i-1] {
+			return false
+		}
+	}
+	return true
 }
 
 // loadInAnyOrder loads each of the rows once, in stored order, and then picks from those.

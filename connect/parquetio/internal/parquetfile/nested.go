@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
+"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
@@ -22,6 +23,7 @@ type nested struct {
 	importer *batch.Importer
 
 	// What one load has taken.
+	mem memory.Allocator
 	reserved int64
 	arrays   []arrow.ArrayData
 }
@@ -33,6 +35,7 @@ type entries struct {
 	values, slots          *batch.Vector
 	repetition, definition []uint8
 	picked                 []int32
+	masks []uint64
 }
 
 // entryBytes is more than the scratch that assembly needs for an entry, beside its value.
@@ -56,18 +59,32 @@ func newNested(arena *batch.Arena, field *schema.Node, leaves []*leaf) (n *neste
 
 func (n *nested) load(dst *batch.Vector, window span, sel batch.Selection) error {
 	defer n.release()
-	for _, e := range n.leaves {
-		if err := n.gather(e, window, sel); err != nil {
-			return err
-		}
-	}
-	rows := sel.Count(int(window.rows()))
-	data, err := n.assemble(n.field, rows)
+	data, err := n.array(n.field, window, sel, batch.Recycler{})
 	if err != nil {
 		return err
 	}
 	return importRows(dst, n.importer, data, batch.Selection{})
 }
+
+// array returns the selected rows of a node that is in no list, until the next release. mem is as for [batch.Exporter.Export].
+func (n *nested) array(node *schema.Node, window span, sel batch.Selection, mem memory.Allocator) (arrow.ArrayData, error) {
+	if n.mem = mem; len(node.Children) == 0 { // its entries are the rows
+		e := n.entriesOf(node)
+		if err := e.load(e.values, window, sel); err != nil {
+			return nil, err
+		}
+		return n.export(e, e.values)
+	}
+	for leaf := range node.Leaves() {
+		if err := n.gather(n.entriesOf(leaf), window, sel); err != nil {
+			return nil, err
+		}
+	}
+	return n.assemble(node, sel.Count(int(window.rows())))
+}
+
+// entriesOf returns the entries of a node's first leaf.
+func (n *nested) entriesOf(node *schema.Node) *entries { return n.leaves[node.Leaf.Index-n.field.Leaf.Index] }
 
 func importRows(dst *batch.Vector, importer *batch.Importer, data arrow.ArrayData, sel batch.Selection) error {
 	arrays := []batch.Array{{Data: data, Rows: data.Len()}}
