@@ -41,8 +41,8 @@ func PackTexts[T int32 | uint32 | int64](dst []byte, offsets []T, data []byte, s
 		roomy--
 	}
 	for i := 0; i < len(starts); {
-		if n := (roomy - i) &^ 3; simd != nil && n > 0 && cap(data) >= textMove {
-			left, _ := simd(&dst[0], first(data, 0), first(starts[i:], n), first(offsets[i:], n+1), n, uint64(cap(data)-textMove), 0)
+		if n := (min(roomy, len(starts)-prefetchRows) - i) &^ 3; simd != nil && n > 0 && cap(data) >= textMove {
+			left, _ := simd(&dst[0], first(data, 0), first(starts[i:], n+prefetchRows), first(offsets[i:], n+1), n, uint64(cap(data)-textMove), 0)
 			i += n - int(left)
 		}
 		for end := min(i+64, len(starts)); i < end; i++ {

@@ -71,18 +71,19 @@ type ipcRecords struct {
 	shelf
 	file    *ipcfile.File
 	numbers []int // of the records in the file, which may also have empty ones
+	handle  *os.File
 	mapping *mapping
 	request Request
 }
 
 func openIPC(path string) (*ipcRecords, error) {
-	m, err := mapFile(path)
+	handle, m, err := mapFile(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &ipcRecords{mapping: m}
-	if f.file, err = ipcfile.Open(m.data); err != nil {
-		m.Release()
+	f := &ipcRecords{handle: handle, mapping: m}
+	if f.file, err = ipcfile.OpenMapped(m.data, handle); err != nil {
+		f.Close()
 		return nil, asCorrupt(err)
 	}
 	for i := range f.file.NumBatches() {
@@ -104,10 +105,10 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 	record := s.record
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
-		r.memory = &batch.Reservation{Arena: f.request.Arena}
+		r.memory, r.pool = &batch.Reservation{Arena: f.request.Arena}, &batch.Reservation{Arena: f.request.Arena, Recycles: true}
 		batch.Guard(&r.err, nil, func() (err error) {
 			var bytes int64
-			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, r.memory)
+			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, r.memory, ipcfile.Pool{Allocator: r.pool, Room: f.room()})
 			f.request.BytesRead.Add(bytes)
 			return asCorrupt(err)
 		})
@@ -116,9 +117,22 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 	return r.err
 }
 
+// room returns the bytes that may be copied of a record that could be read in place. A small budget has none to spare.
+func (f *ipcRecords) room() int {
+	const most = 256 << 10
+	if f.request.Arena == nil {
+		return most
+	}
+	budget := f.request.Arena.Budget()
+	return int(min(budget.Limit()/8-budget.Used(), most))
+}
+
 func (f *ipcRecords) Close() {
 	f.clear()
-	f.file.Close()
+	if f.file != nil {
+		f.file.Close()
+	}
+	_ = f.handle.Close() // it was only read
 	f.mapping.Release()
 }
 
@@ -128,24 +142,25 @@ type mapping struct {
 	refs atomic.Int64
 }
 
-func mapFile(path string) (*mapping, error) {
+func mapFile(path string) (*os.File, *mapping, error) {
 	switch info, err := os.Stat(path); { // before opening, which would wait on a pipe
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file; scan.Reader takes an ipc.Reader over a pipe")
+		return nil, nil, errors.New("not a regular file; scan.Reader takes an ipc.Reader over a pipe")
 	case info.Size() == 0:
-		return nil, fmt.Errorf("%w: the file is empty", batch.ErrCorrupt)
+		return nil, nil, fmt.Errorf("%w: the file is empty", batch.ErrCorrupt)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer func() { _ = file.Close() }() // it was only read
 	m := &mapping{}
 	m.Retain()
-	m.data, err = mmap.Map(file, mmap.RDONLY, 0)
-	return m, err
+	if m.data, err = mmap.Map(file, mmap.RDONLY, 0); err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return file, m, nil
 }
 
 func (m *mapping) Retain() { m.refs.Add(1) }

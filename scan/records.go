@@ -95,11 +95,11 @@ type shelf struct {
 }
 
 type shelved struct {
-	once       sync.Once
-	rows, left int
-	arrays     []arrow.ArrayData
-	memory     *batch.Reservation // that they were reserved from, if any
-	err        error
+	once         sync.Once
+	rows, left   int
+	arrays       []arrow.ArrayData
+	memory, pool *batch.Reservation // that they were reserved from, if any
+	err          error
 }
 
 // slot returns a record's place, which is empty at first.
@@ -136,8 +136,10 @@ func (r *shelved) free() {
 	for _, array := range r.arrays {
 		array.Release()
 	}
-	if r.memory != nil {
-		r.memory.Close()
+	for _, reserved := range [...]*batch.Reservation{r.memory, r.pool} {
+		if reserved != nil {
+			reserved.Close()
+		}
 	}
 }
 

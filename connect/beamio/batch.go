@@ -119,7 +119,7 @@ func (b Batch) Record() (arrow.RecordBatch, error) {
 	for i := range all {
 		all[i] = i
 	}
-	data, _, err := file.Read(0, all, collected{}, memory.NewGoAllocator())
+	data, _, err := file.Read(0, all, collected{}, memory.NewGoAllocator(), ipcfile.Pool{})
 	if err != nil {
 		return nil, corrupt(err)
 	}

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -48,11 +49,9 @@ func bindElement(op string, args []*Expr) (*Expr, error) {
 		s.Restrict(key.Valid)
 		for i, position := range key.Word(0) {
 			// From the end if it is negative; what is outside the list becomes -1.
-			if position += -1 + (lengths[i]+1)&(position>>63); uint64(position) < uint64(lengths[i]) {
-				starts[i] += position
-			} else {
-				starts[i] = -1
-			}
+			position += -1 + (lengths[i]+1)&(position>>63)
+			_, inside := bits.Sub64(uint64(position), uint64(lengths[i]), 0)
+			starts[i] = (starts[i] + position) | (int64(inside) - 1)
 		}
 		return s.Elements(starts)
 	}), nil

@@ -29,7 +29,7 @@ func joinableSpecimens(t testing.TB) map[string]arrow.Array {
 // split returns the messages of a stream, and last its end marker.
 func split(data []byte) (messages [][]byte) {
 	for len(data) > 0 {
-		m, _ := readMessage(data)
+		m, _ := readMessage(data, nil)
 		messages, data = append(messages, data[:m.size]), data[m.size:]
 	}
 	return messages
@@ -113,7 +113,7 @@ func TestReplacedDictionariesAreSharedAcrossGoroutines(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range slices.Backward(want) {
 		group.Go(func() {
-			arrays, _, err := f.Read(i, []int{0}, &lease{}, mem)
+			arrays, _, err := f.Read(i, []int{0}, &lease{}, mem, Pool{})
 			if err != nil {
 				t.Error(err)
 				return

@@ -24,6 +24,7 @@
 package ipcfile
 
 import (
+	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -43,6 +44,7 @@ type File struct {
 	layout       layout
 	dictionaries map[int64]*dictionary
 	batches      []*batch
+	mapping      mapping
 }
 
 // Open parses and checks the metadata in data, and touches no message body.
@@ -51,9 +53,13 @@ type File struct {
 //
 // Errors: all wrap [ErrDamaged]. A stream with no end marker is refused, as it
 // cannot be told from one cut short, and so is one with bytes after the marker.
-func Open(data []byte) (_ *File, err error) {
+func Open(data []byte) (*File, error) { return OpenMapped(data, nil) }
+
+// OpenMapped is like [Open], for a mapping of a whole file, which it reads instead where that is quicker.
+// The file must stay open until the last call of [File.Read] returns, and its errors are passed on.
+func OpenMapped(data []byte, file io.ReaderAt) (_ *File, err error) {
 	defer catch(&err)
-	f := &File{dictionaries: map[int64]*dictionary{}}
+	f := &File{dictionaries: map[int64]*dictionary{}, mapping: mapping{data: data, file: file}}
 	f.index(data)
 	return f, nil
 }
@@ -87,17 +93,17 @@ func (f *File) NoNulls() []bool {
 //
 // Memory: a buffer that is uncompressed, native-endian and aligned aliases the
 // file, and holds a reference on owner until it is released. The others come
-// from mem.
+// from the pool if they can, as may short ones of a mapped file, or else from mem.
 //
 // Dictionaries: each is decoded once, with the owner and mem of the first call
 // that needs it, and kept until [File.Close]. It comes with all its deltas, so
 // batches share one [arrow.ArrayData] until the stream replaces the dictionary.
 //
 // Errors: [ErrDamaged], or the error with which mem panics to refuse memory.
-func (f *File) Read(batch int, columns []int, owner Owner, mem memory.Allocator) (_ []arrow.ArrayData, _ int64, err error) {
+func (f *File) Read(batch int, columns []int, owner Owner, mem memory.Allocator, pool Pool) (_ []arrow.ArrayData, _ int64, err error) {
 	defer catch(&err)
 	b := f.batches[batch]
-	l := loader{owner: owner, mem: mem, foreign: f.foreign, batch: b, since: b.epoch}
+	l := loader{owner: owner, mem: mem, pool: pool, mapping: &f.mapping, foreign: f.foreign, batch: b, since: b.epoch}
 	defer l.release()
 
 	arrays := l.loadColumns(&f.layout, columns)

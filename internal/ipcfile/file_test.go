@@ -96,7 +96,7 @@ func TestZeroCopy(t *testing.T) {
 	data := plainFile.write(t, r)
 	f := mustOpen(t, data)
 	var owner lease
-	arrays, size, err := f.Read(0, []int{0}, &owner, newBudget(0, 0))
+	arrays, size, err := f.Read(0, []int{0}, &owner, newBudget(0, 0), Pool{})
 	if err != nil || size != 3*8 {
 		t.Fatalf("got %d bytes, %v", size, err)
 	}
@@ -172,7 +172,7 @@ func BenchmarkRead(b *testing.B) {
 			for b.Loop() {
 				f := mustOpen(b, data)
 				for i := range batches {
-					arrays, _, err := f.Read(i, []int{0, 1, 2}, &owner, memory.DefaultAllocator)
+					arrays, _, err := f.Read(i, []int{0, 1, 2}, &owner, memory.DefaultAllocator, Pool{})
 					if err != nil {
 						b.Fatal(err)
 					}

@@ -198,7 +198,7 @@ func scan(t testing.TB, data []byte, mem *budget, columns []int, visit func(batc
 		}
 	}
 	for b := range f.NumBatches() {
-		arrays, _, err := f.Read(b, columns, &owner, mem)
+		arrays, _, err := f.Read(b, columns, &owner, mem, Pool{})
 		if err != nil {
 			return err
 		}

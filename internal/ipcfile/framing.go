@@ -81,7 +81,7 @@ func startsLike(data []byte, magic string) bool {
 func startsWithSchema(data []byte) bool {
 	var err error
 	defer catch(&err)
-	m, ok := readMessage(data)
+	m, ok := readMessage(data, nil)
 	return ok && m.kind() == kindSchema
 }
 
@@ -94,14 +94,14 @@ func (f *File) start(m message, ok bool) {
 }
 
 func (f *File) indexStream(data []byte) {
-	m, ok := readMessage(data)
+	m, ok := f.mapping.next(data)
 	f.start(m, ok)
 	for {
 		data = data[m.size:]
 		if len(data) == 0 {
 			refuse("cut short: the stream has no end marker")
 		}
-		if m, ok = readMessage(data); !ok {
+		if m, ok = f.mapping.next(data); !ok {
 			break
 		}
 		if m.kind() == kindDictionary {
@@ -127,7 +127,7 @@ func (f *File) indexFile(data []byte) {
 	footer := root(data[tail-size : tail])
 	f.setSchema(footer.child(footerSchema))
 
-	blocks := blockReader{data: data[:tail-size]}
+	blocks := blockReader{mapping: &f.mapping, data: data[:tail-size]}
 	for block := range slices.Chunk(footer.vector(footerDictionaries, blockSize), blockSize) {
 		f.addDictionary(blocks.read(block), 0)
 	}
@@ -151,9 +151,10 @@ func (f *File) indexFile(data []byte) {
 
 // blockReader reads the messages that a footer lists.
 type blockReader struct {
-	data  []byte // the file up to its footer
-	total int64  // the size of the messages read
-	end   int64  // where the furthest of them ends
+	mapping *mapping
+	data    []byte // the file up to its footer
+	total   int64  // the size of the messages read
+	end     int64  // where the furthest of them ends
 }
 
 func (r *blockReader) read(block []byte) message {
@@ -161,7 +162,7 @@ func (r *blockReader) read(block []byte) message {
 	if !within(offset, metadata, int64(len(r.data))) {
 		refuse("the footer points outside the file")
 	}
-	m, ok := readMessage(r.data[offset:])
+	m, ok := r.mapping.next(r.data[offset:])
 	if !ok || int64(len(m.body)) != body || m.size != metadata+body {
 		refuse("the footer disagrees with the message at byte %d", offset)
 	}
@@ -182,10 +183,11 @@ type message struct {
 func (m message) kind() int64 { return m.scalar(messageKind, 1) }
 
 // readMessage reads the message at the start of data. At an end marker it
-// reports false, and sets only the size.
+// reports false, and sets only the size. head is a passing copy of the first
+// bytes of data, and spares them from being touched.
 //
 //	continuation (optional)  metadata length  metadata  body
-func readMessage(data []byte) (m message, ok bool) {
+func readMessage(data, head []byte) (m message, ok bool) {
 	take := func(n int64) []byte {
 		if n < 0 {
 			refuse("a message has a negative length")
@@ -196,11 +198,17 @@ func readMessage(data []byte) (m message, ok bool) {
 		m.size += n
 		return data[m.size-n : m.size]
 	}
-	length := take(4)
-	if string(length) == continuation {
-		length = take(4)
+	read := func(n int64) []byte {
+		if part := take(n); m.size > int64(len(head)) {
+			return part
+		}
+		return bytes.Clone(head[m.size-n : m.size])
 	}
-	metadata := take(int32At(length, 0))
+	length := read(4)
+	if string(length) == continuation {
+		length = read(4)
+	}
+	metadata := read(int32At(length, 0))
 	if len(metadata) == 0 {
 		return m, false
 	}

@@ -21,6 +21,8 @@ var zeroOffset = arrow.GetBytes([]int64{0})
 type loader struct {
 	owner   Owner
 	mem     memory.Allocator
+	pool    Pool
+	mapping *mapping
 	foreign bool
 	batch   *batch
 	since   int // the epoch of the first batch that this one is joined to
@@ -107,6 +109,16 @@ func (l *loader) buffer(c *column, stored []byte, s shape, length int64) *memory
 	if s.kind == offsets && length == 0 {
 		return memory.NewBufferBytes(zeroOffset[:s.width])
 	}
+	mem, text := l.mem, s.kind == blob || s.kind == views || s.kind == elements && s.words == nil
+	if l.pool.Allocator != nil && !text {
+		mem = l.pool.Allocator
+	}
+	var copied *memory.Buffer
+	if !text || l.batch.codec != uncompressed {
+		if copied = l.fetched(stored); copied != nil {
+			stored = copied.Bytes()
+		}
+	}
 	content, size, compressed := l.batch.codec.unwrap(c, stored)
 	needed, ok := s.size(length, size)
 	if !ok {
@@ -117,7 +129,11 @@ func (l *loader) buffer(c *column, stored []byte, s shape, length int64) *memory
 	}
 
 	swap := l.foreign && s.words != nil
-	if !compressed && !swap && reflect.ValueOf(&content[0]).Pointer()%alignment == 0 {
+	if copied != nil && l.batch.codec == uncompressed && !swap {
+		copied.ResizeNoShrink(int(needed))
+		return copied
+	}
+	if copied == nil && !compressed && !swap && reflect.ValueOf(&content[0]).Pointer()%alignment == 0 {
 		if l.owner.Retain(); l.lender == nil {
 			l.lender = loan{owner: l.owner}
 		}
@@ -126,7 +142,7 @@ func (l *loader) buffer(c *column, stored []byte, s shape, length int64) *memory
 		return buf
 	}
 
-	buf := memory.NewResizableBuffer(l.mem)
+	buf := memory.NewResizableBuffer(mem)
 	l.hold(buf)
 	if compressed {
 		if err := l.batch.codec.decompress(buf, content, int(size)); err != nil {

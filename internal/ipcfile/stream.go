@@ -25,7 +25,7 @@ func OpenStream(metadata []byte) (_ *Stream, err error) {
 func ReadSchema(data []byte) (_ *arrow.Schema, err error) {
 	defer catch(&err)
 	f := File{dictionaries: map[int64]*dictionary{}}
-	f.start(readMessage(data))
+	f.start(readMessage(data, nil))
 	return f.schema, nil
 }
 

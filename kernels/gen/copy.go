@@ -42,6 +42,7 @@ func (s isa) shift(width int, load, add instruction) {
 
 // packTexts takes a multiple of 4 rows, with the data a, the starts b and the offsets c. It stops before
 // 4 of which one ends past x, and returns how many are left. It loads addresses before it stores, as scatter does.
+// It prefetches for the row that is prefetchRows ahead, which the caller keeps within b.
 func packTexts(width int) {
 	const group, move = 4, 32
 	dst, data, starts, offsets, limit, n := param("dst"), param("a"), values("b", 4), values("c", width), param("x"), param("n")
@@ -57,6 +58,8 @@ func packTexts(width int) {
 	}
 	for i := range group {
 		from, end, v, more := GP64(), GP64(), YMM(), newLabel("more")
+		MOVL(starts.at(i+prefetchRows), from.As32())
+		PREFETCHT0(Mem{Base: data, Index: from, Scale: 1})
 		MOVL(starts.at(i), from.As32())
 		SUBQ(at[i], from)
 		LEAQ(Mem{Base: from, Index: at[i+1], Scale: 1}, end)
