@@ -4580,7 +4580,7 @@ loop1:
 	RET
 
 // func packTexts32AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packTexts32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -4590,56 +4590,64 @@ TEXT ·packTexts32AVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), DI
 
 loop1:
-	MOVL (BX), R8
-	MOVL 4(BX), R9
-	MOVL 8(BX), R10
-	MOVL 12(BX), R11
-	MOVL 16(BX), R12
-	MOVL (DX), R13
-	SUBQ R8, R13
-	LEAQ (R13)(R9*1), R14
-	CMPQ R14, SI
-	JA   stop2
-	ADDQ CX, R13
+	MOVL       (BX), R8
+	MOVL       4(BX), R9
+	MOVL       8(BX), R10
+	MOVL       12(BX), R11
+	MOVL       16(BX), R12
+	MOVL       256(DX), R13
+	PREFETCHT0 (CX)(R13*1)
+	MOVL       (DX), R13
+	SUBQ       R8, R13
+	LEAQ       (R13)(R9*1), R14
+	CMPQ       R14, SI
+	JA         stop2
+	ADDQ       CX, R13
 
 more3:
-	VMOVUPS (R13)(R8*1), Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	CMPQ    R8, R9
-	JB      more3
-	MOVL    4(DX), R8
-	SUBQ    R9, R8
-	LEAQ    (R8)(R10*1), R13
-	CMPQ    R13, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R13)(R8*1), Y0
+	VMOVUPS    Y0, (AX)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, R9
+	JB         more3
+	MOVL       260(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX), R8
+	SUBQ       R9, R8
+	LEAQ       (R8)(R10*1), R13
+	CMPQ       R13, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more4:
-	VMOVUPS (R8)(R9*1), Y0
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $0x20, R9
-	CMPQ    R9, R10
-	JB      more4
-	MOVL    8(DX), R8
-	SUBQ    R10, R8
-	LEAQ    (R8)(R11*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R9*1), Y0
+	VMOVUPS    Y0, (AX)(R9*1)
+	ADDQ       $0x20, R9
+	CMPQ       R9, R10
+	JB         more4
+	MOVL       264(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX), R8
+	SUBQ       R10, R8
+	LEAQ       (R8)(R11*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more5:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, R11
-	JB      more5
-	MOVL    12(DX), R8
-	SUBQ    R11, R8
-	LEAQ    (R8)(R12*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	ADDQ       $0x20, R10
+	CMPQ       R10, R11
+	JB         more5
+	MOVL       268(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX), R8
+	SUBQ       R11, R8
+	LEAQ       (R8)(R12*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more6:
 	VMOVUPS (R8)(R11*1), Y0
@@ -4658,7 +4666,7 @@ stop2:
 	RET
 
 // func packTexts64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packTexts64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -4668,56 +4676,64 @@ TEXT ·packTexts64AVX2(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), DI
 
 loop1:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	MOVL (DX), R13
-	SUBQ R8, R13
-	LEAQ (R13)(R9*1), R14
-	CMPQ R14, SI
-	JA   stop2
-	ADDQ CX, R13
+	MOVQ       (BX), R8
+	MOVQ       8(BX), R9
+	MOVQ       16(BX), R10
+	MOVQ       24(BX), R11
+	MOVQ       32(BX), R12
+	MOVL       256(DX), R13
+	PREFETCHT0 (CX)(R13*1)
+	MOVL       (DX), R13
+	SUBQ       R8, R13
+	LEAQ       (R13)(R9*1), R14
+	CMPQ       R14, SI
+	JA         stop2
+	ADDQ       CX, R13
 
 more3:
-	VMOVUPS (R13)(R8*1), Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	CMPQ    R8, R9
-	JB      more3
-	MOVL    4(DX), R8
-	SUBQ    R9, R8
-	LEAQ    (R8)(R10*1), R13
-	CMPQ    R13, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R13)(R8*1), Y0
+	VMOVUPS    Y0, (AX)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, R9
+	JB         more3
+	MOVL       260(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX), R8
+	SUBQ       R9, R8
+	LEAQ       (R8)(R10*1), R13
+	CMPQ       R13, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more4:
-	VMOVUPS (R8)(R9*1), Y0
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $0x20, R9
-	CMPQ    R9, R10
-	JB      more4
-	MOVL    8(DX), R8
-	SUBQ    R10, R8
-	LEAQ    (R8)(R11*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R9*1), Y0
+	VMOVUPS    Y0, (AX)(R9*1)
+	ADDQ       $0x20, R9
+	CMPQ       R9, R10
+	JB         more4
+	MOVL       264(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX), R8
+	SUBQ       R10, R8
+	LEAQ       (R8)(R11*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more5:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, R11
-	JB      more5
-	MOVL    12(DX), R8
-	SUBQ    R11, R8
-	LEAQ    (R8)(R12*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	ADDQ       $0x20, R10
+	CMPQ       R10, R11
+	JB         more5
+	MOVL       268(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX), R8
+	SUBQ       R11, R8
+	LEAQ       (R8)(R12*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more6:
 	VMOVUPS (R8)(R11*1), Y0
@@ -11591,7 +11607,7 @@ loop1:
 	RET
 
 // func packTexts32AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packTexts32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -11601,56 +11617,64 @@ TEXT ·packTexts32AVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), DI
 
 loop1:
-	MOVL (BX), R8
-	MOVL 4(BX), R9
-	MOVL 8(BX), R10
-	MOVL 12(BX), R11
-	MOVL 16(BX), R12
-	MOVL (DX), R13
-	SUBQ R8, R13
-	LEAQ (R13)(R9*1), R14
-	CMPQ R14, SI
-	JA   stop2
-	ADDQ CX, R13
+	MOVL       (BX), R8
+	MOVL       4(BX), R9
+	MOVL       8(BX), R10
+	MOVL       12(BX), R11
+	MOVL       16(BX), R12
+	MOVL       256(DX), R13
+	PREFETCHT0 (CX)(R13*1)
+	MOVL       (DX), R13
+	SUBQ       R8, R13
+	LEAQ       (R13)(R9*1), R14
+	CMPQ       R14, SI
+	JA         stop2
+	ADDQ       CX, R13
 
 more3:
-	VMOVUPS (R13)(R8*1), Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	CMPQ    R8, R9
-	JB      more3
-	MOVL    4(DX), R8
-	SUBQ    R9, R8
-	LEAQ    (R8)(R10*1), R13
-	CMPQ    R13, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R13)(R8*1), Y0
+	VMOVUPS    Y0, (AX)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, R9
+	JB         more3
+	MOVL       260(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX), R8
+	SUBQ       R9, R8
+	LEAQ       (R8)(R10*1), R13
+	CMPQ       R13, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more4:
-	VMOVUPS (R8)(R9*1), Y0
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $0x20, R9
-	CMPQ    R9, R10
-	JB      more4
-	MOVL    8(DX), R8
-	SUBQ    R10, R8
-	LEAQ    (R8)(R11*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R9*1), Y0
+	VMOVUPS    Y0, (AX)(R9*1)
+	ADDQ       $0x20, R9
+	CMPQ       R9, R10
+	JB         more4
+	MOVL       264(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX), R8
+	SUBQ       R10, R8
+	LEAQ       (R8)(R11*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more5:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, R11
-	JB      more5
-	MOVL    12(DX), R8
-	SUBQ    R11, R8
-	LEAQ    (R8)(R12*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	ADDQ       $0x20, R10
+	CMPQ       R10, R11
+	JB         more5
+	MOVL       268(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX), R8
+	SUBQ       R11, R8
+	LEAQ       (R8)(R12*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more6:
 	VMOVUPS (R8)(R11*1), Y0
@@ -11669,7 +11693,7 @@ stop2:
 	RET
 
 // func packTexts64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packTexts64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -11679,56 +11703,64 @@ TEXT ·packTexts64AVX512(SB), NOSPLIT, $0-72
 	MOVQ n+32(FP), DI
 
 loop1:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	MOVL (DX), R13
-	SUBQ R8, R13
-	LEAQ (R13)(R9*1), R14
-	CMPQ R14, SI
-	JA   stop2
-	ADDQ CX, R13
+	MOVQ       (BX), R8
+	MOVQ       8(BX), R9
+	MOVQ       16(BX), R10
+	MOVQ       24(BX), R11
+	MOVQ       32(BX), R12
+	MOVL       256(DX), R13
+	PREFETCHT0 (CX)(R13*1)
+	MOVL       (DX), R13
+	SUBQ       R8, R13
+	LEAQ       (R13)(R9*1), R14
+	CMPQ       R14, SI
+	JA         stop2
+	ADDQ       CX, R13
 
 more3:
-	VMOVUPS (R13)(R8*1), Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	CMPQ    R8, R9
-	JB      more3
-	MOVL    4(DX), R8
-	SUBQ    R9, R8
-	LEAQ    (R8)(R10*1), R13
-	CMPQ    R13, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R13)(R8*1), Y0
+	VMOVUPS    Y0, (AX)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, R9
+	JB         more3
+	MOVL       260(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX), R8
+	SUBQ       R9, R8
+	LEAQ       (R8)(R10*1), R13
+	CMPQ       R13, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more4:
-	VMOVUPS (R8)(R9*1), Y0
-	VMOVUPS Y0, (AX)(R9*1)
-	ADDQ    $0x20, R9
-	CMPQ    R9, R10
-	JB      more4
-	MOVL    8(DX), R8
-	SUBQ    R10, R8
-	LEAQ    (R8)(R11*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R9*1), Y0
+	VMOVUPS    Y0, (AX)(R9*1)
+	ADDQ       $0x20, R9
+	CMPQ       R9, R10
+	JB         more4
+	MOVL       264(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX), R8
+	SUBQ       R10, R8
+	LEAQ       (R8)(R11*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more5:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, R11
-	JB      more5
-	MOVL    12(DX), R8
-	SUBQ    R11, R8
-	LEAQ    (R8)(R12*1), R9
-	CMPQ    R9, SI
-	JA      stop2
-	ADDQ    CX, R8
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	ADDQ       $0x20, R10
+	CMPQ       R10, R11
+	JB         more5
+	MOVL       268(DX), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX), R8
+	SUBQ       R11, R8
+	LEAQ       (R8)(R12*1), R9
+	CMPQ       R9, SI
+	JA         stop2
+	ADDQ       CX, R8
 
 more6:
 	VMOVUPS (R8)(R11*1), Y0
