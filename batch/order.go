@@ -79,7 +79,7 @@ func (v *Vector) wideAt(row int) kernels.Int128 {
 }
 
 // OrderWords sets dst to a part of the listed values of a flat vector, as words that ascend as the
-// values do. Rows that tie in all earlier parts are ordered by the next, while [Vector.GoesOn] says so.
+// values do. Rows that tie in all earlier parts are ordered by the next, while goesOn says so.
 func (v *Vector) OrderWords(dst []int64, rows []int32, part int) {
 	switch v.Kind {
 	case Bytes:
@@ -98,8 +98,8 @@ func (v *Vector) OrderWords(dst []int64, rows []int32, part int) {
 	}
 }
 
-// GoesOn reports whether a value has a further part after the one that gave this word.
-func (v *Vector) GoesOn(word int64, part int) bool {
+// goesOn reports whether a value has a further part after the one that gave this word.
+func (v *Vector) goesOn(word int64, part int) bool {
 	return v.Kind == Bytes && word&0xff > kernels.StringWordBytes || v.Kind == Int128 && part == 0
 }
 

@@ -88,7 +88,7 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		} else {
 			v.OrderWords(words, s.rows[from:to], part)
 		}
-		if !v.GoesOn(words[0], part) {
+		if !v.goesOn(words[0], part) {
 			break
 		}
 		if lo, hi := kernels.MinMax(words, nil); lo < hi {
@@ -113,7 +113,7 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		}
 		switch {
 		case end-start == 1:
-		case v.GoesOn(word^flip, part):
+		case v.goesOn(word^flip, part):
 			s.byPart(start, end, key, part+1)
 		default:
 			s.byKey(start, end, key+1)

@@ -9,8 +9,8 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// MaxRows limits the rows of a [Store], since selections hold 32 bits.
-const MaxRows = math.MaxInt32 - 1
+// maxRows limits the rows of a [Store], since selections hold 32 bits.
+const maxRows = math.MaxInt32 - 1
 
 // A Store holds copies of rows, in contiguous columns that grow. It keeps no input alive.
 // Any number of goroutines may load from a Store that is no longer written.
@@ -91,8 +91,8 @@ func (c *column) free(arena *Arena) {
 
 // Append adds the selected rows among n of each vector.
 func (s *Store) Append(vectors []*Vector, n int, sel Selection) error {
-	if n = sel.Count(n); n > MaxRows-s.rows {
-		return fmt.Errorf("%w: an operator may hold %d rows", ErrMemoryLimit, MaxRows)
+	if n = sel.Count(n); n > maxRows-s.rows {
+		return fmt.Errorf("%w: an operator may hold %d rows", ErrMemoryLimit, maxRows)
 	}
 	for i, v := range vectors {
 		if err := s.appendColumn(&s.columns[i], v, sel); err != nil {
@@ -250,8 +250,8 @@ func Concat(stores []*Store, run Runner) (*Store, error) {
 		return stores[0], nil
 	}
 	for _, s := range stores {
-		if all.rows += s.rows; all.rows > MaxRows {
-			return nil, fmt.Errorf("%w: an operator may hold %d rows", ErrMemoryLimit, MaxRows)
+		if all.rows += s.rows; all.rows > maxRows {
+			return nil, fmt.Errorf("%w: an operator may hold %d rows", ErrMemoryLimit, maxRows)
 		}
 	}
 	return all, run(all.Width(), func(i int) error { return all.concatColumn(i, stores) })

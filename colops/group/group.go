@@ -2,17 +2,14 @@
 package group
 
 import (
-	"fmt"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/hashtable"
-	"github.com/volley-arrow/volley/internal/eval/aggregate"
 )
 
 // Hash is an aggregation. It is the sink of its input, and then the source of its groups.
@@ -49,70 +46,6 @@ type Hash struct {
 	runSpans         []span
 	shared           *[hashtable.Partitions]partition
 	drained          []*colops.Tape // for each state, the values of the lone group that are on disk
-}
-
-// A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
-type Spec struct {
-	inputs     []int // the keys, and then the arguments
-	keys       int
-	ascending  []batch.Direction // one for each key
-	layout     aggregate.Layout
-	stateBytes int     // of one group, without what grows
-	args       [][]int // for each state, its arguments' places in inputs
-	calls      []*aggregate.Call
-	states     []int // for each call, its state
-	holders    []int // the states that keep values
-}
-
-// NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
-func NewSpec(keys []int) *Spec {
-	return &Spec{inputs: slices.Clone(keys), keys: len(keys), ascending: make([]batch.Direction, len(keys))}
-}
-
-// Add adds an aggregate of the columns at some positions.
-func (s *Spec) Add(call *aggregate.Call, positions []int) {
-	args := make([]int, len(positions))
-	for i, position := range positions {
-		if args[i] = slices.Index(s.inputs, position); args[i] < 0 {
-			args[i], s.inputs = len(s.inputs), append(s.inputs, position)
-		}
-	}
-	state := 0
-	for state < len(s.args) && (!slices.Equal(s.args[state], args) || s.layout.Accumulators[state] != call.State) {
-		state++
-	}
-	if state == len(s.args) {
-		s.args = append(s.args, args)
-		s.layout.Add(call.State)
-		s.stateBytes += 8 * len(call.State.Empty())
-		if aggregate.HolderOf(call.State) != nil {
-			s.holders = append(s.holders, state)
-		}
-	}
-	s.calls, s.states = append(s.calls, call), append(s.states, state)
-}
-
-// repeat has every row of the group from+i count times[i] times.
-func (s *Spec) repeat(states *aggregate.States, from int, times []int64) error {
-	for i, accumulator := range s.layout.Accumulators {
-		if err := accumulator.Repeat(states.Column(i), from, times); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// finish sets the first vectors to the aggregates of n groups, but for some calls.
-func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n int, except ...*aggregate.Call) error {
-	for i, call := range s.calls {
-		if slices.Contains(except, call) {
-			continue
-		}
-		if err := call.Finish(vectors[i], states.Column(s.states[i]), from, n); err != nil {
-			return fmt.Errorf("aggregate %s: %w", call.Text, err)
-		}
-	}
-	return nil
 }
 
 type partition struct {
@@ -196,56 +129,4 @@ func (h *Hash) partitions() *[hashtable.Partitions]partition {
 		}
 	}
 	return h.shared
-}
-
-// serialMerge is the most groups that are merged on one worker, rather than by partition. That is quicker
-// for more of them if there are just two tables, since one of those then stays as it is.
-const serialMerge, serialMergeOfTwo = 1 << 14, 1 << 17
-
-// combine merges the workers' tables, and returns tables that have no key in common.
-func (h *Hash) combine() ([]*groups, error) {
-	slices.SortFunc(h.locals, func(a, b *groups) int { return b.len() - a.len() })
-	if len(h.runParts) > 0 && len(h.locals) == 0 {
-		h.locals = append(h.locals, h.newGroups(false))
-	}
-	if h.locals = append(h.locals, h.runParts...); h.shared == nil && h.drained == nil && len(h.locals) <= 1 {
-		return h.locals, nil
-	}
-	if h.lone {
-		return h.locals[:1], h.run(1, func(int) error { return h.newStage().combineLone() })
-	}
-	others := 0
-	for _, g := range h.locals[min(len(h.locals), 1):] {
-		others += g.len()
-	}
-	most := serialMerge
-	if len(h.locals) == 2 {
-		most = serialMergeOfTwo
-	}
-	if h.shared == nil && (others <= most || h.locals[0].keys == nil && others <= 4*most) && h.fitsTwice(h.locals) {
-		return h.locals[:1], h.run(1, func(int) error { return h.newStage().mergeLocals() })
-	}
-	err := h.run(min(len(h.locals), h.query.Workers), func(first int) (err error) {
-		for i, s := first, h.newStage(); i < len(h.locals) && err == nil; i += h.query.Workers {
-			err = s.share(h.locals[i])
-		}
-		return err
-	})
-	var parts []*groups
-	for i := range h.partitions() {
-		if p := &h.shared[i]; p.spilled == nil {
-			parts = append(parts, p.groups)
-		}
-	}
-	return parts, err
-}
-
-// mergeLocals merges the workers' groups into the first.
-func (s *stage) mergeLocals() error {
-	for _, g := range s.locals[1:] {
-		if err := s.mergeAll(s.locals[0], g); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,0 +1,73 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/eval/aggregate"
+)
+
+// A Spec describes an aggregation by the positions of columns in its input. Any number of runs may share it.
+type Spec struct {
+	inputs     []int // the keys, and then the arguments
+	keys       int
+	ascending  []batch.Direction // one for each key
+	layout     aggregate.Layout
+	stateBytes int     // of one group, without what grows
+	args       [][]int // for each state, its arguments' places in inputs
+	calls      []*aggregate.Call
+	states     []int // for each call, its state
+	holders    []int // the states that keep values
+}
+
+// NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
+func NewSpec(keys []int) *Spec {
+	return &Spec{inputs: slices.Clone(keys), keys: len(keys), ascending: make([]batch.Direction, len(keys))}
+}
+
+// Add adds an aggregate of the columns at some positions.
+func (s *Spec) Add(call *aggregate.Call, positions []int) {
+	args := make([]int, len(positions))
+	for i, position := range positions {
+		if args[i] = slices.Index(s.inputs, position); args[i] < 0 {
+			args[i], s.inputs = len(s.inputs), append(s.inputs, position)
+		}
+	}
+	state := 0
+	for state < len(s.args) && (!slices.Equal(s.args[state], args) || s.layout.Accumulators[state] != call.State) {
+		state++
+	}
+	if state == len(s.args) {
+		s.args = append(s.args, args)
+		s.layout.Add(call.State)
+		s.stateBytes += 8 * len(call.State.Empty())
+		if aggregate.HolderOf(call.State) != nil {
+			s.holders = append(s.holders, state)
+		}
+	}
+	s.calls, s.states = append(s.calls, call), append(s.states, state)
+}
+
+// repeat has every row of the group from+i count times[i] times.
+func (s *Spec) repeat(states *aggregate.States, from int, times []int64) error {
+	for i, accumulator := range s.layout.Accumulators {
+		if err := accumulator.Repeat(states.Column(i), from, times); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish sets the first vectors to the aggregates of n groups, but for some calls.
+func (s *Spec) finish(vectors []*batch.Vector, states *aggregate.States, from, n int, except ...*aggregate.Call) error {
+	for i, call := range s.calls {
+		if slices.Contains(except, call) {
+			continue
+		}
+		if err := call.Finish(vectors[i], states.Column(s.states[i]), from, n); err != nil {
+			return fmt.Errorf("aggregate %s: %w", call.Text, err)
+		}
+	}
+	return nil
+}
