@@ -2,7 +2,7 @@ package volley
 
 import (
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 )
 
 // The kinds of failure, for [errors.Is]. The message names the operator, and the column, input or file.

@@ -2,6 +2,7 @@ package volley_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log"
 	"strings"
@@ -38,4 +39,50 @@ func Example() {
 	// Output:
 	// south 5
 	// north 4
+}
+
+func ExampleRows() {
+	type sale struct {
+		Store string
+		Qty   *int64 // NULL if it was not counted
+	}
+	type total struct {
+		Store string
+		Qty   sql.Null[int64]
+	}
+	sales := scan.Structs([]sale{{"north", new(int64(3))}, {"south", nil}, {"north", new(int64(4))}})
+
+	eng := volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
+
+	q := volley.From(sales).GroupBy("Store").Agg(expr.Sum("Qty").As("qty")).Sort(expr.Asc("Store"))
+	for row, err := range volley.Rows[total](eng.Run(context.Background(), q)) {
+		fmt.Println(row, err)
+	}
+	// Output:
+	// {north {7 true}} <nil>
+	// {south {0 false}} <nil>
+}
+
+func ExampleEngine_Prepare() {
+	type user struct {
+		ID   int64
+		Name string
+	}
+	eng := volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
+
+	users := volley.From(scan.Structs([]user{{1, "root"}, {2, "guest"}}))
+	stmt, err := eng.Prepare(users.Filter(expr.Col("ID").Eq(expr.Param("id", arrow.PrimitiveTypes.Int64))).Select("Name"))
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	for id := range 3 {
+		fmt.Println(volley.Collect[string](stmt.Run(context.Background(), volley.Bind("id", id))))
+	}
+	// Output:
+	// [] <nil>
+	// [root] <nil>
+	// [guest] <nil>
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/scan"
 )
 

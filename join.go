@@ -1,9 +1,9 @@
 package volley
 
 import (
-	"github.com/volley-arrow/volley/colops/join"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

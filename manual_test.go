@@ -74,15 +74,12 @@ func TestManualCode(t *testing.T) {
 	}
 	packages := slices.Clone(known)
 	for name := range strings.FieldsSeq(goCommand(t, "list", "./...")) {
-		if !regexp.MustCompile(`/(internal|examples|colops)\b|/program$`).MatchString(name) {
+		if !regexp.MustCompile(`/(internal|examples)\b|/program$`).MatchString(name) {
 			packages = append(packages, name)
 		}
 	}
 	for name, page := range pagesOfTheManual(t) {
 		t.Run(path.Base(name), func(t *testing.T) {
-			if regexp.MustCompile(`sources|functions|aggregates|flight|arrow17|parquet\.|order`).MatchString(name) && !strings.Contains(page, "<!-- given") {
-				t.Skip("its blocks are not yet whole")
-			}
 			dir, packages := ".", packages
 			if path.Base(name) == "beam.md" {
 				if dir, packages = "connect/beamio", append(packages, module+"/connect/beamio"); !*withBeam {

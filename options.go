@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/colops"
 )
 
 // An Option changes one run.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/volley-arrow/volley/colops/order"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

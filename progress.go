@@ -34,8 +34,8 @@ type Progress struct {
 }
 
 const (
-usualInterval = 100 * time.Millisecond
-almostAll = 0.999
+	usualInterval = 100 * time.Millisecond
+	almostAll     = 0.999
 )
 
 // OnProgress calls report at an interval, or for 0 ten times a second, and once more when the run has ended.

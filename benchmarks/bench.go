@@ -27,8 +27,8 @@ type suite struct {
 }
 
 var suites = map[string]func(scale float64) suite{
-	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessFiltersSuite,
-	"shapes": shapesSuite, "sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
+	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
+	"sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
 	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
 	"limited": limitedSuite, "spilling": spillingSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
 }

@@ -103,8 +103,8 @@ func suiteOf(shapes []shape, scale float64) suite {
 	return s
 }
 
-// uselessFiltersSuite times joins in which every row has a match, with their runtime filters and without.
-func uselessFiltersSuite(scale float64) suite {
+// uselessSuite times joins in which every row has a match, with their runtime filters and without.
+func uselessSuite(scale float64) suite {
 	s := suiteOf(slices.DeleteFunc(slices.Clone(sweepShapes), func(c shape) bool {
 		return !slices.Contains([]string{"base", "dense int32", "long string", "composite", "1M keys"}, c.name)
 	}), 5*scale)

@@ -76,19 +76,3 @@ func waysSuite(scale float64) suite {
 	}
 	return s
 }
-
-// uselessSuite times joins in which every row has a match, with their runtime filters and without.
-func uselessSuite(scale float64) suite {
-	s := shapesSuite(scale)
-	all := s.workloads
-	s.workloads = nil
-	for _, w := range all {
-		for _, shape := range []string{"dense_100", "sparse_50k", "composite_50k", "long_50k", "sparse_1m", "unique"} {
-			if w.name == fmt.Sprint("join_", shape) {
-				w.target, w.against = 0.97, []volley.Option{volley.Without(volley.RuntimeFilters)}
-				s.workloads = append(s.workloads, w)
-			}
-		}
-	}
-	return s
-}

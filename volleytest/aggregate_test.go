@@ -46,10 +46,10 @@ func TestBrokenAggregatesAreCaught(t *testing.T) {
 		agg     func(any) expr.Agg
 		promise string
 	}{
-		"nothing":                {expr.Agg1("f", (*mean).add, (*mean).merge, mean.finish), "<nil>"},
-		"merge forgets a field":  {expr.Agg1("f", (*mean).add, func(m *mean, o mean) { m.sum += o.sum }, mean.finish), merging},
+		"nothing":                  {expr.Agg1("f", (*mean).add, (*mean).merge, mean.finish), "<nil>"},
+		"merge forgets a field":    {expr.Agg1("f", (*mean).add, func(m *mean, o mean) { m.sum += o.sum }, mean.finish), merging},
 		"merge is a mean of means": {expr.Agg1("f", (*mean).add, func(m *mean, o mean) { *m = mean{m.sum/m.count + o.sum/o.count, 2} }, mean.finish), merging},
-		"add keeps the last row": {expr.Agg1("f", func(m *mean, v float64) { *m = mean{v, 1} }, (*mean).merge, mean.finish), order},
+		"add keeps the last row":   {expr.Agg1("f", func(m *mean, v float64) { *m = mean{v, 1} }, (*mean).merge, mean.finish), order},
 		"merge skips its equal": {expr.Agg1("f", (*mean).add, func(m *mean, o mean) {
 			if *m != o {
 				m.merge(o)

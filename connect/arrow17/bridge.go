@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 )
 
 // A bridge leads from one version of Arrow to the other. Its letters are the types of schema, record

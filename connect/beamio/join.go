@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

@@ -2,9 +2,9 @@ package eval
 
 import (
 	"errors"
-"slices"
+	"slices"
 
-"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
@@ -22,8 +22,8 @@ type picker struct {
 	keys       batch.Slots
 	owners     []int32
 	key, entry *batch.Vector
-	column int
-	member []int // of that column, if the step's result is one
+	column     int
+	member     []int // of that column, if the step's result is one
 
 	// The slots hold for this batch, while it has this stamp.
 	batch *batch.Batch

@@ -10,9 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/colops/group"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/group"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 )

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 )

@@ -1,9 +1,9 @@
 package plan
 
 import (
-	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/colops/group"
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/group"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 	"github.com/volley-arrow/volley/internal/scanner"

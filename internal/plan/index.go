@@ -3,9 +3,9 @@ package plan
 import (
 	"slices"
 
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/volley-arrow/volley/colops/order"
+	"github.com/volley-arrow/volley/internal/colops/order"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
 )

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/volley-arrow/volley/colops"
-	"github.com/volley-arrow/volley/colops/join"
-	"github.com/volley-arrow/volley/colops/order"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/order"
 )
 
 // Limit gives up to Count rows, after the first Skip.

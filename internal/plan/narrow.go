@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
 )

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/join"
 
 	"github.com/volley-arrow/volley/internal/eval"
 )

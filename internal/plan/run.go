@@ -5,16 +5,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/volley-arrow/volley/colops/group"
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/group"
+	"github.com/volley-arrow/volley/internal/colops/join"
 
-	"github.com/volley-arrow/volley/colops/order"
+	"github.com/volley-arrow/volley/internal/colops/order"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/scan"
@@ -28,7 +28,7 @@ type Run struct {
 	states *sync.Map // by node; the inputs of a merge are opened concurrently
 
 	holdings map[*sharedNode]*holding
-	whole bool
+	whole    bool
 }
 
 // runKey finds the run in a context that a source is given.

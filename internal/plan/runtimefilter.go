@@ -8,7 +8,7 @@ import (
 	"github.com/volley-arrow/volley/internal/scanner"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 

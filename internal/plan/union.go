@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/colops"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"github.com/volley-arrow/volley/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/scan"
 )
 

@@ -1,8 +1,8 @@
 package parquetfile
 
 import (
-"math"
-"math/bits"
+	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"

@@ -15,9 +15,9 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/colops"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/parquetfile"
 	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/storage"
 	"github.com/volley-arrow/volley/scan"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
-"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
@@ -23,7 +23,7 @@ type nested struct {
 	importer *batch.Importer
 
 	// What one load has taken.
-	mem memory.Allocator
+	mem      memory.Allocator
 	reserved int64
 	arrays   []arrow.ArrayData
 }
@@ -35,7 +35,7 @@ type entries struct {
 	values, slots          *batch.Vector
 	repetition, definition []uint8
 	picked                 []int32
-	masks []uint64
+	masks                  []uint64
 }
 
 // entryBytes is more than the scratch that assembly needs for an entry, beside its value.
@@ -84,7 +84,9 @@ func (n *nested) array(node *schema.Node, window span, sel batch.Selection, mem 
 }
 
 // entriesOf returns the entries of a node's first leaf.
-func (n *nested) entriesOf(node *schema.Node) *entries { return n.leaves[node.Leaf.Index-n.field.Leaf.Index] }
+func (n *nested) entriesOf(node *schema.Node) *entries {
+	return n.leaves[node.Leaf.Index-n.field.Leaf.Index]
+}
 
 func importRows(dst *batch.Vector, importer *batch.Importer, data arrow.ArrayData, sel batch.Selection) error {
 	arrays := []batch.Array{{Data: data, Rows: data.Len()}}

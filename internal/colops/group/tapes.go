@@ -1,0 +1,77 @@
+package group
+
+import (
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/colops"
+)
+
+// write appends the rows of some flat vectors to a tape, in blocks of a bounded size.
+func (s *stage) write(tape *colops.Tape, vectors []*batch.Vector) error {
+	if len(s.block) < len(vectors) {
+		s.block = append(s.block, batch.NewVectors(s.arena, len(vectors)-len(s.block))...)
+	}
+	for from := 0; from < vectors[0].Len; {
+		n := batch.Fit(vectors, from, vectors[0].Len-from, s.blockBytes())
+		for i, v := range vectors {
+			s.block[i].Slice(v, from, n)
+		}
+		if err := tape.Append(s.block[:len(vectors)], n); err != nil {
+			return err
+		}
+		from += n
+	}
+	return s.query.Err()
+}
+
+// blockBytes is more than a merge's, since a worker has only one block open.
+func (h *Hash) blockBytes() int {
+	return max(h.query.BlockBytes(), min(h.workerBytes()/4, 256<<10), 8<<10)
+}
+
+// play visits a tape's rows, a batch at a time. Unless it is to be kept, the tape is then gone.
+func (s *stage) play(tape *colops.Tape, keep bool, visit func(columns []*batch.Vector) error) error {
+	loader, block, left := colops.NewTapeLoader(s.arena), 0, 0
+	defer loader.Close()
+	var out *batch.Batch
+	blocks, _, _ := tape.Size()
+	return s.query.PushAll(&visitStage{visit: visit}, func() (*batch.Batch, error) {
+		if loader.From += loader.Len; left == 0 {
+			if block == blocks {
+				return nil, nil
+			}
+			if err := loader.Read(tape, block); err != nil {
+				return nil, err
+			}
+			if !keep {
+				tape.Drop(block)
+			}
+			if block, left = block+1, loader.Len; out == nil {
+				out = batch.New(s.arena, loader.Width())
+			}
+		}
+		loader.Len = min(left, s.query.BatchRows)
+		left -= loader.Len
+		out.Reset(loader, loader.Len)
+		return out, nil
+	})
+}
+
+// A visitStage loads all the columns of each batch.
+type visitStage struct {
+	visit   func(columns []*batch.Vector) error
+	columns []*batch.Vector
+}
+
+func (v *visitStage) Push(b *batch.Batch) error {
+	v.columns = v.columns[:0]
+	for i := range b.Width() {
+		column, err := b.Column(i)
+		if err != nil {
+			return err
+		}
+		v.columns = append(v.columns, column)
+	}
+	return v.visit(v.columns)
+}
+
+func (*visitStage) Flush() error { return nil }

@@ -1,0 +1,205 @@
+package join
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/kernels"
+)
+
+// This file divides a join whose build side does not fit.
+//
+//	build ─▶ partitions 0 to k ─▶ table ─┐
+//	      └▶ the others ─▶ tapes ──┐     ├─▶ rows
+//	probe ─▶ partitions 0 to k ────│─────┘
+//	      └▶ the others ─▶ tapes ──┴─▶ a join for each pair of tapes, which may spill in turn
+//
+// k falls as the build side grows, so a side that nearly fits writes little.
+
+const (
+	// leastRoom is what the join of a tape may hold whatever its lease, so that dividing it ends soon.
+	leastRoom = 4 << 10
+	// A quarter of a lease is for buffers and runtime filters, in equal parts.
+	overheadShare = 4
+)
+
+type spill struct {
+	seed         uint64
+	whole        bool // any two rows may have to meet, so all are in one partition
+	lease        int
+	build, probe *colops.Partitions
+	diverters    []*diverter // of the probe side
+}
+
+func (s *spill) overhead() int {
+	if s == nil {
+		return 0
+	}
+	return s.lease / overheadShare
+}
+
+// Spilled returns how many of the partitions of the build side are on disk.
+func (h *Hash) Spilled() int { return hashtable.Partitions - int(h.kept.Load()) }
+
+// partitionsThatFit returns how many partitions stay in memory, if each needs so many bytes.
+func (h *Hash) partitionsThatFit(density int) int {
+	if kept := h.kept.Load(); int64(density)*int64(kept) <= h.room.Load() {
+		return int(kept)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	kept := int(h.kept.Load())
+	wanted := density * kept
+	lease := h.query.Lease(h.meter, max(wanted+wanted/2, int(h.leased.Load()), 64<<10))
+	h.leased.Store(int64(lease))
+	if h.spill == nil && (wanted <= lease || h.level > 0 && wanted <= leastRoom || h.chunk != nil) {
+		h.room.Store(int64(lease))
+		return kept
+	}
+	if h.spill == nil {
+		buffer := max(lease/(2*overheadShare*h.query.Workers), 2*leastRoom)
+		h.spill = &spill{
+			seed: rand.Uint64(), whole: len(h.BuildKeys) == 0 || h.NullsUnknown && h.NewSieve != nil, lease: lease,
+			build: h.query.NewPartitions(h.meter, buffer), probe: h.query.NewPartitions(h.meter, buffer),
+		}
+	}
+	room := max(lease-h.spill.overhead(), 0)
+	if h.room.Store(int64(room)); h.spill.whole {
+		kept = 0
+	} else if wanted > room {
+		kept = min(kept-1, room/8*7/density)
+	}
+	h.kept.Store(int32(kept))
+	return kept
+}
+
+// A diverter is one worker's way to the tapes of one side.
+type diverter struct {
+	*colops.PartitionWriter
+	whole       bool
+	arena       *batch.Arena
+	partitioner *hashtable.Partitioner
+	mask        []uint64
+	rows        []int32
+}
+
+func (s *spill) newDiverter(arena *batch.Arena, side *colops.Partitions, columns int) *diverter {
+	return &diverter{PartitionWriter: side.NewWriter(arena, columns), whole: s.whole, arena: arena, partitioner: hashtable.NewPartitioner(arena, s.seed)}
+}
+
+// divert writes those of n rows whose partitions are not kept, and returns the others.
+func (d *diverter) divert(keys, vectors []*batch.Vector, n int, keeps func(partition int) bool) (kept batch.Selection, err error) {
+	rows := batch.Scratch(d.arena, &d.rows, n)
+	if d.whole {
+		kernels.Count(rows, 0)
+		return kept, d.Add(0, vectors, n, rows)
+	}
+	d.partitioner.Cut(keys)
+	kept.Mask = batch.Scratch(d.arena, &d.mask, kernels.MaskWords(n))
+	clear(kept.Mask)
+	for p := 0; p < hashtable.Partitions && err == nil; p++ {
+		if !keeps(p) {
+			err = d.Add(p, vectors, n, d.partitioner.Rows(p))
+			continue
+		}
+		for _, row := range d.partitioner.Rows(p) {
+			kept.Mask.Set(int(row))
+		}
+	}
+	kept.Rows = kernels.Select(rows, kept.Mask, n)
+	return kept, err
+}
+
+// A divertStage comes before a probe stage, and passes on only the rows that the table can answer for.
+type divertStage struct {
+	*Hash
+	colops.Stage
+	loader   keyLoader
+	diverter *diverter
+	vectors  []*batch.Vector
+	keeps    [hashtable.Partitions]bool
+}
+
+func (h *Hash) newDivertStage(next colops.Stage) *divertStage {
+	s := &divertStage{
+		Hash: h, Stage: next, loader: h.newKeyLoader(h.ProbeKeys), vectors: make([]*batch.Vector, len(h.probed)),
+		diverter: h.spill.newDiverter(h.meter.Arena, h.spill.probe, len(h.probed)),
+	}
+	for p, tapes := 0, h.spill.build.Tapes; p < len(s.keeps); p++ {
+		blocks, _, _ := tapes[p%len(tapes)].Size()
+		s.keeps[p] = p < int(h.kept.Load()) || blocks == 0
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.spill.diverters = append(h.spill.diverters, s.diverter)
+	return s
+}
+
+func (s *divertStage) Push(b *batch.Batch) error {
+	valid, err := s.loader.load(b)
+	if err == nil {
+		err = b.Columns(s.vectors, s.probed)
+	}
+	if err != nil {
+		return err
+	}
+	if s.NullsUnknown {
+		s.facts.probe.see(valid, b.Len)
+	}
+	kept, err := s.diverter.divert(s.loader.keys, s.vectors, b.Len, func(partition int) bool { return s.keeps[partition] })
+	if err != nil || len(kept.Rows) == 0 {
+		return err
+	}
+	b.Keep(kept.Mask)
+	return s.Stage.Push(b)
+}
+
+// EachKey visits some columns of the keys of every build row, in memory and on disk.
+func (h *Hash) EachKey(columns []int, visit func(keys []*batch.Vector)) error {
+	arena := batch.NewArena(h.query.Budget, "runtime filter")
+	defer arena.Close()
+	picked := make([]*batch.Vector, len(columns))
+	pick := func(keys []*batch.Vector, _ int) error {
+		for i, column := range columns {
+			picked[i] = keys[column]
+		}
+		visit(picked)
+		return nil
+	}
+	err := eachBatch(h.query, arena, h.table.Keys(), h.keys(), pick)
+	keys, loader := batch.NewVectors(arena, h.keys()), colops.NewTapeLoader(arena)
+	defer loader.Close()
+	for _, tape := range h.spill.build.Tapes {
+		blocks, _, _ := tape.Size()
+		for block := 0; block < blocks && err == nil; block++ {
+			err = loader.Read(tape, block)
+			for column := 0; column < len(keys) && err == nil; column++ {
+				if slices.Contains(columns, column) {
+					err = loader.Load(keys[column], column, batch.Selection{})
+				}
+			}
+			if err == nil {
+				err = cmp.Or(pick(keys, loader.Len), h.query.Err())
+			}
+		}
+	}
+	return err
+}
+
+// FilterBytes returns the memory that a spilled join has for a runtime filter.
+func (h *Hash) FilterBytes() int { return max(h.spill.overhead()/2, leastRoom) }
+
+// Describe adds to the join's profile what it spilled.
+func (h *Hash) Describe(o *colops.OperatorProfile) {
+	if c := h.counts; h.spill != nil {
+		o.Notes = append(o.Notes, fmt.Sprintf("spilled %d of %d partitions, joined in %d tables on %d levels", h.Spilled(), hashtable.Partitions, c.tables, c.levels))
+	}
+	if h.counts.chunks > 0 {
+		o.Notes = append(o.Notes, fmt.Sprintf("%d of those tables were chunks of one key", h.counts.chunks))
+	}
+}
