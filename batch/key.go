@@ -171,20 +171,6 @@ func Same(dst kernels.Mask, a, b *Vector) {
 	dst.Trim(a.Len)
 }
 
-// Less marks the rows in which a is below b.
-func Less(dst kernels.Mask, a, b *Vector) {
-	switch {
-	case a.Kind == Bytes:
-		compareText(dst, nil, a, b)
-	case a.Kind == Int128 || b.Kind == Int128:
-		compareWide(dst, a.Int128s(), b.Int128s(), -1)
-	case a.Kind == Int32 && b.Kind == Int32:
-		kernels.Less(dst, Values[int32](a.Flat()), Values[int32](b.Flat()))
-	default:
-		kernels.Less(dst, a.Word(0), b.Word(0))
-	}
-}
-
 func compareWide(dst kernels.Mask, a, b []kernels.Int128, want int) {
 	clear(dst)
 	for i := range a {

@@ -1,10 +1,6 @@
 package batch
 
 import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -63,26 +59,4 @@ func packText[T int32 | uint32 | int64](dst []byte, offsets []T, at int, v *Vect
 		next[i] = T(at)
 	}
 	kernels.PackTexts(dst[:at], offsets, v.Data, starts)
-}
-
-// compareText marks the rows in which a is below b and, unless same is nil, those in which they are equal.
-func compareText(less, same kernels.Mask, a, b *Vector) {
-	a, b = a.Flat(), b.Flat()
-	clear(less)
-	clear(same)
-	startsA, startsB, endsA, endsB := a.Starts[:a.Len], b.Starts[:a.Len], a.Ends[:a.Len], b.Ends[:a.Len]
-	for i := range startsA {
-		x, y := a.Data[startsA[i]:endsA[i]], b.Data[startsB[i]:endsB[i]]
-		if len(x) >= 8 && len(y) >= 8 { // the first bytes mostly decide, without a call
-			if p, q := binary.BigEndian.Uint64(x), binary.BigEndian.Uint64(y); p != q {
-				_, borrow := bits.Sub64(p, q, 0)
-				less[i>>6] |= borrow << (i & 63)
-				continue
-			}
-		}
-		order := bytes.Compare(x, y)
-		if less[i>>6] |= uint64(order) >> 63 << (i & 63); order == 0 && same != nil {
-			same.Set(i)
-		}
-	}
 }

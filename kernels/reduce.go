@@ -96,18 +96,33 @@ func minMax[T ~int32 | ~int64](values []T, lo, hi T) (_, _ T) {
 // GreatestOfRuns returns, in dst, the row of the greatest word in each run: the first such row, or else the last.
 // Bit i of tied says that rows i and i+1 are in one run. dst needs room for all the rows, which are one or more.
 func GreatestOfRuns(dst []int32, words []int64, tied Mask, first bool) []int32 {
-	var borrow uint64
-	if first {
-		borrow = 1
+	g, borrow := greatest{word: uint64(words[0]) ^ 1<<63}, when(first, 1, 0)
+	dst = dst[:len(words):len(dst)]
+	for i, block := range blocks(words[1:], 0) {
+		if tied[i] == math.MaxUint64 {
+			if _, hi := MinMax(block, nil); uint64(hi)^1<<63 < g.word {
+				continue
+			}
+		}
+		g = g.after(dst, block, uint64(i<<6+1), tied[i], borrow)
 	}
-	best, at, runs := uint64(words[0])^1<<63, uint64(0), 0
-	for i, word := range words[1:] { // without a branch on the data
-		dst[runs] = int32(at)
-		same, value := tied[i>>6]>>(i&63)&1, uint64(word)^1<<63
-		_, less := bits.Sub64(value, best, borrow)
-		stays := -(less & same)
-		best, at, runs = best&stays|value&^stays, at&stays|uint64(i+1)&^stays, runs+int(same^1)
+	dst[g.run] = int32(g.row)
+	return dst[:g.run+1]
+}
+
+// greatest is the best row of a run so far, with its word as an unsigned number.
+type greatest struct{ word, row, run uint64 }
+
+// after takes a block of words, without a branch on them.
+func (g greatest) after(dst []int32, words []int64, row, tied, borrow uint64) greatest {
+	for _, word := range words {
+		*at(dst, int(g.run)) = int32(g.row)
+		value := uint64(word) ^ 1<<63
+		_, less := bits.Sub64(value, g.word, borrow)
+		if less&tied == 0 {
+			g.word, g.row = value, row
+		}
+		g.run, row, tied = g.run+^tied&1, row+1, tied>>1
 	}
-	dst[runs] = int32(at)
-	return dst[:runs+1]
+	return g
 }

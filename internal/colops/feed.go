@@ -25,7 +25,8 @@ type Feed struct {
 	Eager   bool              // it starts with all its workers
 	Vital   bool              // its error fails the query at once, not when it is reached
 
-	Enough int64 // if not zero, no more rows than these are wanted
+	Enough int64                  // if not zero, no more rows than these are wanted
+	Before func(next Stage) Stage // if not nil, gives a stage that the rows pass first
 
 	Workers, BatchRows int
 	MaxBytes           int           // that may wait
@@ -50,7 +51,11 @@ func (f *Feed) Start(q *Query) {
 		f.query.failed = func(err error) { q.Fail(f.named(err)) }
 	}
 	work := func(l *lane[*Block]) error {
-		return f.pipeline.drive(l.worker, f.query.Coalesce(f.Meter.Arena, f.Columns, f.newBlockStage(l.deliver)), f.Meter, l)
+		stage := f.query.Coalesce(f.Meter.Arena, f.Columns, f.newBlockStage(l.deliver))
+		if f.Before != nil {
+			stage = f.Before(stage)
+		}
+		return f.pipeline.drive(l.worker, stage, f.Meter, l)
 	}
 	f.queue.add(f.query, f.Meter, func(l *lane[*Block]) (err error) {
 		if f.pipeline, err = f.Open(f.query); err != nil {

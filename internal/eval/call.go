@@ -24,6 +24,7 @@ type call struct {
 	integers, more      []int64
 	strings             *kernels.Texts
 	vector              *batch.Vector
+	comparer            batch.Comparer
 }
 
 // counts reports whether no argument is NULL in a row.

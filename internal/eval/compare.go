@@ -50,9 +50,9 @@ func (k comparison) mark(c *call, out kernels.Mask, a, b *batch.Vector) {
 	case k.equal:
 		batch.Equal(out, a, b)
 	case k.swap:
-		batch.Less(out, b, a)
+		c.comparer.Less(out, b, a)
 	default:
-		batch.Less(out, a, b)
+		c.comparer.Less(out, a, b)
 	}
 	if k.invert {
 		out.Not(a.Len)

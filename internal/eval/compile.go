@@ -36,7 +36,7 @@ func (c *Compiler) Compile(e *Expr) *Node {
 	if n := c.nodes[e.id]; n != nil {
 		return n
 	}
-	n := &Node{expr: e, kernel: e.kernel, call: call{arena: c.Arena, out: batch.NewVector(c.Arena)}}
+	n := &Node{expr: e, kernel: e.kernel, call: call{arena: c.Arena, out: batch.NewVector(c.Arena), comparer: batch.Comparer{Arena: c.Arena}}}
 	if e.newKernel != nil {
 		n.kernel = e.newKernel()
 	}

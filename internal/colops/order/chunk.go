@@ -71,21 +71,13 @@ func (c *chunk) reset(pieces []colops.Piece) {
 	c.rows = c.total
 }
 
-// sort sorts the listed rows.
+// sort lists the rows of the pieces in order.
 func (c *chunk) sort() error {
-	if c.rows == 0 {
-		return nil
+	keys, err := c.columns(len(c.Order))
+	if err == nil {
+		c.list = c.sorter.Sort(keys, c.Order, c.rows)
 	}
-	keys, err := c.inOrder(len(c.Order))
-	if err != nil {
-		return err
-	}
-	rows := c.sorter.Sort(keys, c.Order, c.rows)
-	if c.list != nil {
-		kernels.Gather(rows, c.list, rows)
-	}
-	c.list = rows
-	return nil
+	return err
 }
 
 // columns returns the first columns, for all the rows of the pieces.

@@ -30,9 +30,12 @@ func NewLatest(q *colops.Query, m *colops.Meter, spec Spec, rule LatestSpec, inp
 	merge := NewMerge(q, m, spec, inputs)
 	merge.group = len(spec.Order)
 	merge.newReducer = func(r *reader) reducer {
-		l := &latest{LatestSpec: rule, reader: r, arena: m.Arena, picked: batch.NewVectors(m.Arena, len(spec.Kinds)), pair: batch.NewVectors(m.Arena, 2)}
-		r.sort = l.sortWinners
-		return l
+		return &latest{judge: newJudge(m.Arena, rule), reader: r, picked: batch.NewVectors(m.Arena, len(spec.Kinds))}
+	}
+	for _, l := range merge.pending {
+		l.feed.Before = func(next colops.Stage) colops.Stage {
+			return &heat{Stage: next, judge: newJudge(m.Arena, rule), columns: l.feed.Columns, keys: len(spec.Order), vectors: make([]*batch.Vector, len(spec.Kinds))}
+		}
 	}
 	if rule.Deleted != Absent {
 		merge.after = func(next colops.Stage) colops.Stage {
@@ -43,65 +46,11 @@ func NewLatest(q *colops.Query, m *colops.Meter, spec Spec, rule LatestSpec, inp
 }
 
 type latest struct {
-	LatestSpec
+	judge
 	*reader
-	arena *batch.Arena
 
-	finished     *colops.Block // the winner of a group that ended with the chunk before
-	picked, pair []*batch.Vector
-	masks        []uint64
-	winners      []int32
-	words        []int64
-	crowded      bool // the last chunk had several rows of a key from each of its inputs
-}
-
-var byVersion = []batch.Direction{{NullsFirst: true}}
-
-// beats reports whether a row wins over one that came before it.
-func (l *latest) beats(versions []*batch.Vector, row int, others []*batch.Vector, other int) bool {
-	order := 0
-	if l.Version != Absent {
-		order = batch.Compare(versions[l.Version:], row, others[l.Version:], other, byVersion)
-	}
-	return order > 0 || order == 0 && !l.FirstWins
-}
-
-// sortWinners sorts a chunk. If keys repeat within the inputs, it first keeps only the winner of each.
-func (l *latest) sortWinners(c *chunk) error {
-	if l.crowded && c.rows > 0 {
-		_, tied, err := l.groups(c)
-		if err != nil {
-			return err
-		}
-		c.keep(l.pick(c, tied))
-	}
-	return c.sort()
-}
-
-// groups returns a chunk's keys, and marks the rows that tie with the next. It loads the versions if there are any such.
-func (l *latest) groups(c *chunk) (keys []*batch.Vector, tied kernels.Mask, err error) {
-	if keys, err = c.inOrder(len(c.Order)); err == nil && c.rows > 1 {
-		tied = l.ties(keys, c.rows)
-	}
-	if err == nil && l.Version != Absent && (tied.Count() > 0 || l.finished != nil) {
-		err = c.load(l.Version)
-	}
-	return keys, tied, err
-}
-
-// ties marks each of n rows whose keys the next row has too.
-func (l *latest) ties(keys []*batch.Vector, n int) kernels.Mask {
-	words := kernels.MaskWords(n - 1)
-	masks := kernels.Mask(batch.Scratch(l.arena, &l.masks, 2*words))
-	tied, same := masks[:words], masks[words:]
-	tied.Fill(n - 1)
-	for _, key := range keys {
-		l.pair[0].Slice(key, 0, n-1)
-		l.pair[1].Slice(key, 1, n-1)
-		batch.Same(same, l.pair[0], l.pair[1])
-		tied.And(same)
-	}
-	return tied
+	finished *colops.Block // the winner of a group that ended with the chunk before
+	picked   []*batch.Vector
 }
 
 func (l *latest) reduce(c *chunk, state *carry, open bool) error {
@@ -109,15 +58,20 @@ func (l *latest) reduce(c *chunk, state *carry, open bool) error {
 	if c.rows == 0 {
 		return nil
 	}
-	keys, tied, err := l.groups(c)
+	keys, err := c.inOrder(len(c.Order))
 	if err != nil {
 		return err
 	}
-	l.crowded = c.total > 2*l.cut.inputs*(c.rows-tied.Count())
+	tied := l.ties(keys, c.rows)
+	if l.Version != Absent && (tied.Count() > 0 || l.finished != nil) {
+		if err := c.load(l.Version); err != nil {
+			return err
+		}
+	}
 	if l.finished == nil && !open && tied.Count() == 0 {
 		return nil
 	}
-	winners := l.pick(c, tied)
+	winners := l.pick(c.loaded, batch.Selection{Rows: c.list}, c.rows, tied)
 	if held := l.finished; held != nil && batch.Compare(held.Vectors, 0, keys, 0, c.Order) == 0 {
 		if l.beats(c.loaded, batch.Selection{Rows: c.list}.Row(int(winners[0])), held.Vectors, 0) {
 			l.finished = nil
@@ -140,36 +94,6 @@ func (l *latest) reduce(c *chunk, state *carry, open bool) error {
 	}
 	c.rows--
 	return err
-}
-
-// pick returns the place of each group's winner.
-func (l *latest) pick(c *chunk, tied kernels.Mask) []int32 {
-	winners, groups := batch.Scratch(l.arena, &l.winners, c.rows), 0
-	if tied.Count() == 0 {
-		kernels.Count(winners, 0)
-		return winners
-	}
-	words := batch.Scratch(l.arena, &l.words, c.rows)
-	switch rows := (batch.Selection{Rows: c.list}); {
-	case l.Version == Absent:
-		clear(words)
-	case c.loaded[l.Version].Valid != nil || !c.loaded[l.Version].Kind.OneWord():
-		winners[0] = 0
-		for i := 1; i < c.rows; i++ {
-			if !tied.Has(i - 1) {
-				groups++
-			} else if !l.beats(c.loaded, rows.Row(i), c.loaded, rows.Row(int(winners[groups]))) {
-				continue
-			}
-			winners[groups] = int32(i)
-		}
-		return winners[:groups+1]
-	case rows.All():
-		words = c.loaded[l.Version].Word(0)
-	default:
-		kernels.Gather(words, c.loaded[l.Version].Word(0), c.list)
-	}
-	return kernels.GreatestOfRuns(winners, words, tied, l.FirstWins)
 }
 
 func (l *latest) emit(c *chunk) error {

@@ -86,7 +86,7 @@ func (m *Merge) NewReader(w *colops.Worker, next colops.Stage) (colops.Reader, e
 	if m.after != nil {
 		next = m.after(next)
 	}
-	r := &reader{merge: m, worker: w, sort: (*chunk).sort, next: next, out: batch.New(m.meter.Arena, m.width), chunk: newChunk(m.meter.Arena, m.Spec)}
+	r := &reader{merge: m, worker: w, next: next, out: batch.New(m.meter.Arena, m.width), chunk: newChunk(m.meter.Arena, m.Spec)}
 	if m.newReducer != nil {
 		r.reducer = m.newReducer(r)
 	}
@@ -106,7 +106,6 @@ type reader struct {
 	worker  *colops.Worker
 	next    colops.Stage
 	reducer reducer
-	sort    func(*chunk) error // a reducer may have its own
 	chunk   *chunk
 	out     *batch.Batch
 
@@ -138,7 +137,7 @@ func (r *reader) Run() error {
 		}
 		pieces, done = pieces[len(part):], len(part) == len(pieces)
 		if r.chunk.reset(part); r.cut.inputs > 1 {
-			if err := r.sort(r.chunk); err != nil {
+			if err := r.chunk.sort(); err != nil {
 				return err
 			}
 		}
