@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/volley-arrow/volley/batch"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -225,6 +227,22 @@ func TestLatestOfOneKeyInBoundedMemory(t *testing.T) {
 		if lines, _ := profiled(t, p, volley.MemoryLimit(4<<20)); !slices.Equal(lines, []string{"1 999 999999"}) {
 			t.Errorf("got %v", lines)
 		}
+	}
+}
+
+func TestLatestDropsLosersBeforeTheMerge(t *testing.T) {
+	const rows, versions = 40_000, 100
+	record := tt.Batch(tt.Ints("k", rows, func(row int) int { return row / versions }),
+		tt.Ints("version", rows, func(row int) int { return row * 7 % versions }), tt.Strings("s", rows, func(row int) string { return fmt.Sprint(row % versions) }))
+	var loaded atomic.Int64
+	log := volley.From(faulty{Source: scan.Batches(record.Schema(), []arrow.RecordBatch{record}), change: func(v *batch.Vector) {
+		if v.Kind == batch.Bytes {
+			loaded.Add(int64(v.Len))
+		}
+	}})
+	lines, _ := profiled(t, volley.Latest(plans(log, log), volley.LatestBy{Key: by(asc("k")), Version: "version"}).GroupBy("s").Agg(expr.CountAll()))
+	if !slices.Equal(lines, []string{"57 400"}) || loaded.Load() > rows/10 { // 57 * 7 is 99 past a hundred
+		t.Errorf("got %v, and loaded %d strings", lines, loaded.Load())
 	}
 }
 

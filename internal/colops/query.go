@@ -1,4 +1,4 @@
-// Package colops holds the operators and the driver that runs them. Programs reach it through package volley.
+// Package colops holds the operators and the driver that runs them.
 //
 // A query is a sequence of pipelines. Each pushes batches from a source, through operators, into a sink:
 //
@@ -18,10 +18,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/spillfile"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/spillfile"
 )
 
 // Settings are what a query runs with.
@@ -47,9 +46,10 @@ type Query struct {
 
 	failed func(error) // if not nil, is told of the error that stops it
 
-	root   *Query // that holds the meters
-	mu     sync.Mutex
-	meters []*Meter
+	root    *Query                // that holds the meters
+	closing atomic.Pointer[error] // the first error in closing a source
+	mu      sync.Mutex
+	meters  []*Meter
 	ticket
 	activity
 }
@@ -114,6 +114,9 @@ func (q *Query) Close() (err error) {
 	}
 	if q.gate != nil {
 		q.gate.leave(q, starved)
+	}
+	if closing := q.closing.Load(); closing != nil {
+		return *closing
 	}
 	return err
 }

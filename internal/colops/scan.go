@@ -7,16 +7,25 @@ import (
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 
-// Scan is the [Source] of a scan.
-type Scan struct {
+// Scan returns the [Source] of a scan.
+func (q *Query) Scan(scan *scanner.Scan, m *Meter) Source { return scanSource{scan, q, m} }
+
+type scanSource struct {
 	*scanner.Scan
-	Meter *Meter
+	query *Query
+	meter *Meter
 }
 
-// NewReader implements [Source].
-func (s Scan) NewReader(w *Worker, next Stage) (Reader, error) {
+// Close leaves its error for the end of the query, since the input that has closed may be one that was stopped.
+func (s scanSource) Close() {
+	if err := s.Scan.Close(); err != nil {
+		s.query.root.closing.CompareAndSwap(nil, &err)
+	}
+}
+
+func (s scanSource) NewReader(w *Worker, next Stage) (Reader, error) {
 	worker, err := s.NewWorker(w.Wait)
-	return &scanReader{worker, w.query, s.Meter, next}, err
+	return &scanReader{worker, w.query, s.meter, next}, err
 }
 
 type scanReader struct {

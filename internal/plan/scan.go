@@ -180,7 +180,7 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 			return scanner.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
 		},
 	}
-	return r.From(colops.Scan{Scan: s.scan, Meter: s.meter}, s.meter), nil
+	return r.From(r.Scan(s.scan, s.meter), s.meter), nil
 }
 
 func (n *scanNode) pruner(r *Run, s *state) scan.Pruner {

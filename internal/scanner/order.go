@@ -1,6 +1,7 @@
 package scanner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -116,7 +117,7 @@ func Edge(ctx context.Context, source scan.Source, fields []int, last bool) (row
 	if last {
 		s.Direction = scan.Reverse
 	}
-	defer s.Close()
+	defer func() { err = cmp.Or(err, s.Close()) }()
 	if _, err := s.Open(ctx, 1); err != nil {
 		return nil, err
 	}

@@ -62,14 +62,15 @@ func (s *Scan) Open(ctx context.Context, workers int) (useful int, err error) {
 	return workers, s.named(err)
 }
 
-// Close ends the reading, after every worker's Close.
-func (s *Scan) Close() {
+// Close ends the reading, after every worker's Close. It fails if the source panics.
+func (s *Scan) Close() (err error) {
 	if s.cancel != nil {
 		s.cancel()
 	}
 	if s.splits != nil {
-		s.splits.Close()
+		batch.Guard(&err, nil, func() error { s.splits.Close(); return nil })
 	}
+	return s.named(err)
 }
 
 func (s *Scan) named(err error) error {
