@@ -292,7 +292,10 @@ func TestCollectAndRowsFromAQuery(t *testing.T) {
 	if len(kept) != 1<<14+1 || kept[5] != (row{10, "row 5"}) || kept[16383] != (row{32766, "row 16383"}) {
 		t.Errorf("got %d rows", len(kept))
 	}
-	for range volley.Rows[row](engine.Run(t.Context(), p)) {
+	for _, err := range volley.Rows[row](engine.Run(t.Context(), p)) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break // which frees everything, as newEngine checks
 	}
 }

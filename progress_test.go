@@ -145,7 +145,10 @@ func TestProgressOfAStream(t *testing.T) {
 	}))
 	engine, batches := newEngine(t, volley.Config{Workers: 1}), 0
 	f, option := follow()
-	for range engine.Run(t.Context(), endless, option) {
+	for _, err := range engine.Run(t.Context(), endless, option) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if batches++; batches == 100 {
 			if p := f.now(); !p.Unbounded || p.Fraction <= 0 || p.Fraction > 0.5 {
 				t.Errorf("got %+v", p)
@@ -159,7 +162,10 @@ func TestProgressOfAStream(t *testing.T) {
 	const limit = 2_000_000
 	f, option = follow()
 	var rows int64
-	for record := range engine.Run(t.Context(), endless.Limit(limit), option) {
+	for record, err := range engine.Run(t.Context(), endless.Limit(limit), option) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if rows += record.NumRows(); rows >= limit/2 && rows-record.NumRows() < limit/2 {
 			if p := f.now(); p.Unbounded || math.Abs(p.Fraction-0.5) > 0.25 {
 				t.Errorf("got %+v", p)

@@ -30,7 +30,7 @@ func TestAMessageIsLentIfMostOfItIsWanted(t *testing.T) {
 		Columns: []int{0, 1}, BatchRows: 2048, NewSieve: func() *scanner.Sieve { return &scanner.Sieve{} },
 	}
 	must(s.Open(t.Context(), 1))
-	defer s.Close()
+	defer func() { _ = s.Close() }()
 	worker := must(s.NewWorker(nil))
 	defer worker.Close()
 	must(worker.Claim(t.Context()))

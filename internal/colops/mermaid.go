@@ -11,17 +11,17 @@ import (
 // An operator that took a quarter of the time or more has a heavy border.
 func (p Profile) Mermaid() string {
 	d := diagram{}
-	d.WriteString("flowchart BT\n")
-	fmt.Fprintf(&d, "  result([\"%s\"])\n", mermaidText(p.totals()))
+	d.text.WriteString("flowchart BT\n")
+	fmt.Fprintf(&d.text, "  result([\"%s\"])\n", mermaidText(p.totals()))
 	if p.Root != nil {
 		d.total = p.Root.totalTime()
 		d.add(p.Root, "result")
 	}
-	return d.String()
+	return d.text.String()
 }
 
 type diagram struct {
-	strings.Builder
+	text  strings.Builder
 	total time.Duration
 	nodes int
 }
@@ -40,9 +40,9 @@ func (d *diagram) add(o *OperatorProfile, parent string) {
 	for i, line := range lines {
 		lines[i] = mermaidText(line)
 	}
-	fmt.Fprintf(d, "  %s[\"%s\"] -->|\"%s\"| %s\n", id, strings.Join(lines, "<br>"), counted(o.Rows, "row"), parent)
+	fmt.Fprintf(&d.text, "  %s[\"%s\"] -->|\"%s\"| %s\n", id, strings.Join(lines, "<br>"), counted(o.Rows, "row"), parent)
 	if o.Time > 0 && o.Time >= d.total/4 {
-		fmt.Fprintf(d, "  style %s stroke-width:4px\n", id)
+		fmt.Fprintf(&d.text, "  style %s stroke-width:4px\n", id)
 	}
 	for _, input := range o.Inputs {
 		d.add(input, id)

@@ -29,7 +29,7 @@ type mapping struct {
 
 // fetch fills dst with the bytes that a part of the data starts with.
 func (m *mapping) fetch(dst, part []byte) {
-	if n, err := m.file.ReadAt(dst, int64(cap(m.data)-cap(part))); n < len(dst) && err == io.EOF { //nolint:errorlint // as ReaderAt promises
+	if n, err := m.file.ReadAt(dst, int64(cap(m.data)-cap(part))); n < len(dst) && err == io.EOF {
 		refuse("cut short while it was being read")
 	} else if n < len(dst) {
 		panic(fmt.Errorf("reading the file: %w", err))

@@ -52,14 +52,15 @@ func (p *adder1[S, A]) add(state *S, from, to int) {
 
 func (p *adder1[S, A]) scatter(words []uint64, stride int, ids []int32) {
 	add, a := p.Row, p.a[:len(ids)]
-	for i, to := 0, 0; i < len(ids); i = to {
-		at := int(ids[i]) * stride
-		if words[at], to = 1, i+1; add != nil {
+	for i := 0; i < len(ids); {
+		at, to := int(ids[i])*stride, i+1
+		if words[at] = 1; add != nil {
 			add(batch.At[S](&words[at+1]), a[i])
 		} else {
 			to = RunEnd(ids, i)
 			p.Slices(batch.At[S](&words[at+1]), a[i:to:to])
 		}
+		i = to
 	}
 }
 
@@ -87,13 +88,14 @@ func (p *adder2[S, A, B]) add(state *S, from, to int) {
 
 func (p *adder2[S, A, B]) scatter(words []uint64, stride int, ids []int32) {
 	add, a, b := p.Row, p.a[:len(ids)], p.b[:len(ids)]
-	for i, to := 0, 0; i < len(ids); i = to {
-		at := int(ids[i]) * stride
-		if words[at], to = 1, i+1; add != nil {
+	for i := 0; i < len(ids); {
+		at, to := int(ids[i])*stride, i+1
+		if words[at] = 1; add != nil {
 			add(batch.At[S](&words[at+1]), a[i], b[i])
 		} else {
 			to = RunEnd(ids, i)
 			p.Slices(batch.At[S](&words[at+1]), a[i:to:to], b[i:to:to])
 		}
+		i = to
 	}
 }

@@ -19,11 +19,12 @@ const pieceRows, pieceBytes = 512, 256 << 10
 
 // inPieces visits the n rows of some flat vectors, no more than most at a time.
 func inPieces(vectors []*batch.Vector, n, most int, visit func(from, n int) error) error {
-	for from, rows := 0, 0; from < n; from += rows {
-		rows = batch.Fit(vectors, from, min(n-from, most), pieceBytes)
+	for from := 0; from < n; {
+		rows := batch.Fit(vectors, from, min(n-from, most), pieceBytes)
 		if err := visit(from, rows); err != nil {
 			return err
 		}
+		from += rows
 	}
 	return nil
 }

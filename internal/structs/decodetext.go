@@ -92,7 +92,7 @@ func storeStrings(cells batch.Cells, texts [][]byte) error {
 	return nil
 }
 
-func storeBytes(cells batch.Cells, texts [][]byte) error {
+func storeBytes(cells batch.Cells, texts [][]byte) error { //nolint:unparam // it stands beside stores that can fail
 	dst, slab := batch.ViewCells[[]byte](cells), []byte{} // not nil, which is NULL
 	for i, text := range texts {
 		if len(text) > len(slab) {

@@ -100,12 +100,12 @@ func (a *own) addPiece(w native.Worker, s Column, ids []int32) error {
 		w.Scatter(s.States, ids)
 		return nil
 	}
-	for from, to := 0, 0; from < len(ids); from = to {
-		state := s.Of(ids[from])
-		to = native.RunEnd(ids, from)
+	for from := 0; from < len(ids); {
+		state, to := s.Of(ids[from]), native.RunEnd(ids, from)
 		if err := a.put(s, state, w.Add(a.cell(s, state), from, to)); err != nil {
 			return err
 		}
+		from = to
 	}
 	return nil
 }
