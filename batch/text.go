@@ -49,14 +49,14 @@ func packText[T int32 | uint32 | int64](dst []byte, offsets []T, at int, v *Vect
 		kernels.Shift(next, v.Ends, T(at)-T(v.Starts[0]))
 		return
 	}
-	starts, ends, valid := v.Starts[:len(next)], v.Ends[:len(next)], v.Valid
-	for i := range next {
-		length := ends[i] - starts[i]
-		if valid != nil {
-			length *= uint32(valid[i>>6] >> (i & 63) & 1)
+	starts, ends := v.Starts[:len(next)], v.Ends[:len(next)]
+	if v.Valid == nil {
+		at = kernels.AddUpLengths(next, starts, ends, at)
+	} else {
+		for i := range next {
+			at += int((ends[i] - starts[i]) * uint32(v.Valid[i>>6]>>(i&63)&1))
+			next[i] = T(at)
 		}
-		at += int(length)
-		next[i] = T(at)
 	}
 	kernels.PackTexts(dst[:at], offsets, v.Data, starts)
 }

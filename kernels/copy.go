@@ -21,6 +21,16 @@ func SumLengths(starts, ends []uint32) int {
 	return int(sum)
 }
 
+// AddUpLengths sets dst[i] to total plus the lengths ends[j]-starts[j] up to and with i, and returns the last such sum.
+func AddUpLengths[T int32 | uint32 | int64](dst []T, starts, ends []uint32, total int) int {
+	dst, ends = dst[:len(starts)], ends[:len(starts)]
+	for i, start := range unrolled(starts) {
+		total += int(*at(ends, i) - start)
+		*at(dst, i) = T(total)
+	}
+	return total
+}
+
 // Shift sets dst[i] to values[i]+by, which may wrap.
 func Shift[T int32 | uint32 | int64](dst []T, values []uint32, by T) {
 	n := len(values)

@@ -38,6 +38,10 @@ func testTexts[T int32 | int64](t trial) {
 	copy(got, "kept")
 	PackTexts(got, guarded(t.T, offsets), data, starts)
 	same(t, "PackTexts", got, want)
+
+	ends, sums := column(t, func(i int) uint32 { return starts[i] + uint32(offsets[i+1]-offsets[i]) }), room[T](t)
+	same(t, "AddUpLengths", []int{AddUpLengths(sums, starts, ends, 4)}, []int{len(want)})
+	same(t, "AddUpLengths", sums, offsets[1:])
 }
 
 func TestPackTexts(t *testing.T) {

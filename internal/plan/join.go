@@ -182,6 +182,7 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline, error) {
 	build, probe := n.sides()
 	spec := n.spec
+	spec.Ordered = n.ordered()
 	if spec.Name = operator; len(n.keys[build]) > 0 {
 		spec.Name += " on " + n.keys[build][0].Name
 	}

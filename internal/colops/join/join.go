@@ -24,7 +24,7 @@ import (
 //
 // Output: no longer than a batch, whatever the fan-out. It is two lists of row numbers, and a
 // column is gathered only if it is used, for the rows that are still selected by then.
-// Order: that of the probe side, unless build rows come out by themselves, or there are conditions or no keys.
+// Order: with Ordered, that of the probe side, unless build rows come out by themselves, or there are conditions or no keys.
 // Memory: a copy of the build side's keys and output columns, the table, and a bit for each row and worker.
 // What does not fit spills, and the rows then come in no order.
 type Hash struct {
@@ -71,6 +71,7 @@ type Spec struct {
 	Build, Probe Lone
 	NullsEqual   bool
 	NullsUnknown bool // as in SQL's IN: a row is not unmatched if a NULL key might have matched it
+	Ordered      bool // unmatched probe rows keep their places among the pairs
 	Negated      bool // a mark is true for the unmatched rows
 }
 

@@ -57,7 +57,7 @@ func (s *probeStage) Push(b *batch.Batch) error {
 		return err
 	case !s.Pairs || s.sieve != nil:
 		return s.emitLone(b, matched, doubted)
-	case s.Probe == Unmatched && !s.pairsByKey && s.chunk == nil: // in the order of the probe side
+	case s.Probe == Unmatched && !s.pairsByKey && s.chunk == nil && (s.Ordered || s.table.Unique()):
 		return s.emitPairs(b, ids, true)
 	case s.Probe == Unmatched:
 		copied := batch.Scratch(s.arena, &s.doubted, len(matched))
