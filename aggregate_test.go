@@ -68,6 +68,7 @@ func TestAggregateWhere(t *testing.T) {
 	wantAggregates(t, p, "12 3 2 0 NULL 5", expr.Sum(tenth).Where(v.Ne(0)), expr.CountAll().Where(v.Ne(0)), expr.CountDistinct(v).Where(v.Ne(0)),
 		expr.CountAll().Where(v.Gt(9)), expr.Min(v).Where(expr.Lit(nil)), expr.ArgMax(tenth, tenth).Where(v.Ne(0)))
 	wantAggregates(t, p, "2", expr.CountAll().Where(v.Ne(0)).Where(tenth.Gt(2)))
+	wantAggregates(t, p, "2", expr.CountAll().Where(v.NullIf(0).Gt(0)).Where(tenth.Gt(2))) // NULL guards as false does
 	wantError(t, p.Agg(expr.Sum(tenth).Where(v.Lt(5))), volley.ErrDivideByZero)
 
 	base := expr.Count(v).Where(v.Gt(0)).Where(v.Gt(0)).Where(v.Gt(0))

@@ -165,7 +165,8 @@ func (g *generator) ofText(x term, other operands) term {
 	case 3:
 		return pick(g.Rand, binary{func(x ex, y any) ex { return x.Concat(y) }, "%s || %s"}, binary{func(x ex, y any) ex { return expr.ConcatWith("-", x, y) }, "concat_ws('-', %s, %s)"},
 			binary{func(x ex, y any) ex { return x.Replace(y, "é") }, "replace(%s, %s, 'é')"}, binary{func(x ex, y any) ex { return x.Trim(y) }, "trim(%s, %s)"}).of(x, y, aText)
-	case 4:
+	case 4: // DuckDB's ASCII and Unicode forms disagree on a start before the text
+		from = max(from, -1)
 		return unary{func(x ex) ex { return x.Substr(from, runes) }, fmt.Sprintf("substr(%%s, %d, %d)", from, runes)}.of(x, aText)
 	}
 	return pick(g.Rand, unary{ex.Upper, "upper(%s)"}, unary{ex.Lower, "lower(%s)"}, unary{func(x ex) ex { return x.TrimLeft() }, "ltrim(%s)"},

@@ -32,14 +32,6 @@ func (a Agg) Call() Call { return a.call }
 // Name returns the name that the user gave, if any.
 func (a Agg) Name() string { return a.name }
 
-// Condition returns the conditions of Where as one, or nil if there are none.
-func (c Call) Condition() *Node {
-	if len(c.Where) == 0 {
-		return nil
-	}
-	return &Node{Op: "and", Args: c.Where}
-}
-
 // String returns the call as SQL might have it.
 func (c Call) String() string {
 	var args []string
@@ -66,5 +58,5 @@ func (c Call) String() string {
 	case 1:
 		return text + " filter (where " + c.Where[0].String() + ")"
 	}
-	return text + " filter (where " + c.Condition().String() + ")"
+	return text + " filter (where " + (&Node{Op: "and", Args: c.Where}).String() + ")"
 }

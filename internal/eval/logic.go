@@ -37,6 +37,19 @@ func bindConnective(op string, args []*Expr) (e *Expr, err error) {
 	return (&Expr{Type: boolType, op: op, args: args, steer: connect}).seal(), nil
 }
 
+// InTurn returns a condition that is true where all are. Unlike And, it does not go on past one that is NULL.
+func InTurn(conditions []*Expr) *Expr {
+	for i, condition := range conditions[:len(conditions)-1] {
+		conditions[i] = (&Expr{Type: boolType, op: "is_true", args: []*Expr{condition}, seesNulls: true, kernel: func(c *call) error {
+			out, v := c.out.MakeBits(c.n), c.inputs[0].Flat()
+			copy(out, v.Bits())
+			out.And(v.Valid)
+			return nil
+		}}).seal()
+	}
+	return Connect("and", conditions)
+}
+
 // connect computes and, or or. A row is decided by the first operand that is false, or true.
 // An operand that can fail, or is costly, sees only the rows that are still open.
 func connect(n *Node, b *batch.Batch) error {

@@ -86,11 +86,13 @@ func Bind(binder *eval.Binder, written ast.Call, scope *eval.Scope) (c *Call, er
 	if c, err = resolve(written, args); err != nil || len(written.Where) == 0 {
 		return c, err
 	}
-	condition, err := binder.Condition(written.Condition(), scope)
-	if err != nil {
-		return nil, err
+	conditions := make([]*eval.Expr, len(written.Where))
+	for i, condition := range written.Where {
+		if conditions[i], err = binder.Condition(condition, scope); err != nil {
+			return nil, err
+		}
 	}
-	c.restrict(condition)
+	c.restrict(eval.InTurn(conditions))
 	return c, nil
 }
 
