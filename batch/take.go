@@ -122,6 +122,9 @@ func takeValues[T kernels.Value, B uint8 | uint32 | int32](arena *Arena, buffer 
 		return kernels.Compress(room(len(values)), values, sel.Mask, ahead)
 	}
 	dst := room(len(sel.Rows))
+	if last := len(dst) - 1; last > 0 && int(sel.Rows[0]-sel.Rows[last]) == last {
+		copy(dst, values[sel.Rows[last]:]) // only to fetch a reversed stretch, which is slow backwards
+	}
 	kernels.Gather(dst, values, sel.Rows)
 	return dst
 }
