@@ -96,9 +96,17 @@ func (s *Sort) thin() error {
 		if len(spilled) <= fanIn {
 			return nil
 		}
+		if len(kept) > 0 { // their memory is better spent on merging
+			s.runs = spilled
+			if err := s.remerge(kept); err != nil {
+				return err
+			}
+			s.held = s.query.Borrow(&s.forRuns, 0)
+			continue
+		}
 		slices.SortStableFunc(spilled, func(a, b run) int { return a.spool.Len() - b.spool.Len() })
 		// Several passes' worth are merged in one round, so that sorting the list is not quadratic.
-		s.runs = kept
+		s.runs = nil
 		for left := len(spilled); left > fanIn && len(spilled) > 1; {
 			count := min(fanIn, left-fanIn+1, len(spilled))
 			if err := s.remerge(spilled[:count]); err != nil {
