@@ -15,9 +15,10 @@ import (
 type series struct {
 	label  string
 	ratios []float64
+	mean   float64
 }
 
-var ratioCell = regexp.MustCompile(`([\d.]+)×`)
+var ratioCell, meanLine = regexp.MustCompile(`([\d.]+)×`), regexp.MustCompile(`Geometric mean: ([\d.]+)`)
 
 // seriesOf reads the labelled sections of a page.
 func seriesOf(page string) (all []series) {
@@ -28,7 +29,8 @@ func seriesOf(page string) (all []series) {
 				s.ratios = append(s.ratios, ratio)
 			}
 		}
-		if s.label != "" && len(s.ratios) > 0 {
+		if mean := meanLine.FindStringSubmatch(found[3]); s.label != "" && mean != nil {
+			s.mean, _ = strconv.ParseFloat(mean[1], 64) // it is digits
 			all = append(all, s)
 		}
 	}
@@ -67,10 +69,9 @@ func chart(all []series) []byte {
 			}
 			draw(`<circle cx="%.0f" cy="%d" r="3.5" fill="%s" opacity=".55"/>`, x(ratio), y+j*7%15-7, colour)
 		}
-		mean := geometricMean(s.ratios)
-		draw(`<path d="M%.0f %dv24" stroke="black" stroke-width="2"/>`, x(mean), y-12)
+		draw(`<path d="M%.0f %dv24" stroke="black" stroke-width="2"/>`, x(s.mean), y-12)
 		draw(`<g text-anchor="end"><text x="%d" y="%d">%s</text><text x="%.0f" y="%[2]d">%[5]s</text><text x="%.0f" y="%[2]d">%[7]d of %d</text></g>`,
-			left-12, y+4, html.EscapeString(s.label), right+55, times(mean), right+120, losses, len(s.ratios))
+			left-12, y+4, html.EscapeString(s.label), right+55, times(s.mean), right+120, losses, len(s.ratios))
 	}
 	draw(`</svg>`)
 	return svg.Bytes()
