@@ -31,6 +31,16 @@ func (s Selection) Row(i int) int {
 	return int(s.Rows[i])
 }
 
+// MaskOf returns, in the buffer, a mask of n rows that marks the listed ones.
+func MaskOf(arena *Arena, buffer *[]uint64, n int, rows []int32) kernels.Mask {
+	mask := kernels.Mask(Scratch(arena, buffer, kernels.MaskWords(n)))
+	clear(mask)
+	for _, row := range rows {
+		mask.Set(int(row))
+	}
+	return mask
+}
+
 // compresses reports whether compressing all n rows is cheaper than gathering the picked ones.
 func (s Selection) compresses(n int) bool { return s.Mask != nil && 8*len(s.Rows) >= n }
 

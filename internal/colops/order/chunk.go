@@ -217,11 +217,7 @@ func (c *chunk) inWindow(rows []int32, sel batch.Selection) batch.Selection {
 
 // markListed marks the listed rows, and numbers them among themselves.
 func (c *chunk) markListed() {
-	listed := kernels.Mask(batch.Scratch(c.arena, &c.listed, kernels.MaskWords(c.total)))
-	clear(listed)
-	for _, row := range c.list {
-		listed.Set(int(row))
-	}
+	listed := batch.MaskOf(c.arena, &c.listed, c.total, c.list)
 	numbers, count := batch.Scratch(c.arena, &c.picks, c.total), int32(0)
 	for row := range numbers {
 		numbers[row] = count

@@ -96,12 +96,7 @@ func (s *sortStage) keepBest(b *batch.Batch) error {
 	if err := s.load(b, len(s.Order)); err != nil {
 		return err
 	}
-	best := kernels.Mask(batch.Scratch(s.arena, &s.mask, kernels.MaskWords(b.Len)))
-	clear(best)
-	for _, row := range s.order(s.inputs, b.Len) {
-		best.Set(int(row))
-	}
-	b.Keep(best)
+	b.Keep(batch.MaskOf(s.arena, &s.mask, b.Len, s.order(s.inputs, b.Len)))
 	return nil
 }
 

@@ -122,11 +122,6 @@ func (h *heat) dropLosers(b *batch.Batch) error {
 		h.vectors[h.Version] = version.Flat()
 	}
 	winners := h.pick(h.vectors, batch.Selection{}, b.Len, tied)
-	kept := kernels.Mask(batch.Scratch(h.arena, &h.masks, kernels.MaskWords(b.Len)))
-	clear(kept)
-	for _, row := range winners {
-		kept.Set(int(row))
-	}
-	b.Keep(kept)
+	b.Keep(batch.MaskOf(h.arena, &h.masks, b.Len, winners))
 	return nil
 }

@@ -224,11 +224,7 @@ func ascends(rows []int32) bool {
 // loadInAnyOrder loads each of the rows once, in stored order, and then picks from those.
 func (c *cursor) loadInAnyOrder(dst *batch.Vector, col column, rows []int32) error {
 	n := int(c.window.rows())
-	marks := kernels.Mask(batch.Scratch(c.arena, &c.marks, kernels.MaskWords(n)))
-	clear(marks)
-	for _, row := range rows {
-		marks.Set(int(row))
-	}
+	marks := batch.MaskOf(c.arena, &c.marks, n, rows)
 	scratch := batch.Scratch(c.arena, &c.order, 2*n+len(rows))
 	distinct, places, picks := kernels.Select(scratch[:n], marks, n), scratch[n:2*n], scratch[2*n:]
 	sel := batch.Selection{}
