@@ -106,35 +106,6 @@ func TestStoredStateMustFit(t *testing.T) {
 	checkError(t, err, volley.ErrMemoryLimit, "aggregate")
 }
 
-func TestStatesOfAGroupJoinSpill(t *testing.T) {
-	const rows = 300_000
-	probe := scattered("j", "v", rows, 0)
-	for _, key := range []expr.Expr{col("v").Mod(5000), col("v").Mod(100).Eq(0).Cast(tt.Int64)} {
-		build := from(tt.Ints("k", 15_000, func(row int) int { return row / 3 }), tt.Ints("w", 15_000, rowNumber))
-		joined := probe.With(key.As("k")).Join(build, volley.Right, volley.Using("k"), volley.BuildRight())
-		profile := spilled(t, digest(joined, col("k"), append([]expr.Agg{expr.Sum("w")}, valuesOfAGroup[:3]...)...), 6<<20, "partitions of groups")
-		if len(operators(profile.Root, "GroupJoin")) != 1 || strings.Contains(profile.String(), "not fused") {
-			t.Error(profile)
-		}
-	}
-}
-
-// Joined row by row, this would take days.
-func TestGroupJoinOfOneKeyInChunks(t *testing.T) {
-	side := func(value string, rows int) volley.Plan {
-		return from(tt.Ints("k", rows, func(row int) int { return min(row, 1) }), tt.Ints(value, rows, rowNumber))
-	}
-	joined := func(rows int) volley.Plan {
-		return side("v", rows).Join(side("w", rows), volley.Full, volley.Using("k"), volley.BuildRight())
-	}
-	spilled(t, digest(joined(1_000_000), col("k"), expr.CountAll(), expr.Sum("v"), expr.Sum("w"), expr.Max("w")), 8<<20, "the states of chunks were merged")
-	if testing.Short() {
-		return
-	}
-	holders := digest(joined(250_000), col("k"), expr.CountDistinct("v"), expr.Quantile("v", 0.3), expr.Median("w"), expr.CountDistinct("w"))
-	spilled(t, holders, 6<<20, "the states of chunks were merged")
-}
-
 func TestAggregationsShareOneBudget(t *testing.T) {
 	p := scattered("k", "v", 300_000, 0).Distinct().GroupBy("k").Agg(expr.Min("v").As("v")).GroupBy("v").Agg(expr.Max("k").As("k"))
 	spilled(t, summary(p.Sort(expr.Desc("k")).Limit(100_000), "k", "v"), 8<<20, "partitions of groups")

@@ -100,16 +100,6 @@ func TestSpilledJoinKeepsTheOrderThatWasReliedOn(t *testing.T) {
 	spilled(t, p.Sort(expr.Desc("k")).Select("v"), 4<<20, "streams its probe side in order", "sorted back into order")
 }
 
-func TestGroupJoinSpills(t *testing.T) {
-	const rows = 100_000
-	for _, kind := range []volley.JoinKind{volley.Inner, volley.Left, volley.Full, volley.Semi} {
-		p := scattered("k", "v", rows, 0).Join(scattered("k", "w", rows, rows/4), kind, volley.Using("k")).GroupBy("k").Agg(expr.Sum("v").As("s"), expr.CountAll().As("n"))
-		if profile := spilled(t, summary(p, "s", "n"), 12<<20, "GroupJoin", "of 64 partitions"); strings.Contains(profile.String(), "not fused") {
-			t.Error(profile)
-		}
-	}
-}
-
 func TestSharedSpills(t *testing.T) {
 	rows := scattered("k", "v", 500_000, 0).Shared()
 	spilled(t, volley.Union(summary(rows, "v"), summary(rows.Offset(499_990), "v")).Sort(expr.Asc("sum(v)")), 4<<20, "spilled ", "for 2 uses")

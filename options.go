@@ -100,7 +100,7 @@ const (
 	ReadInOrder      = colops.ReadInOrder      // replace a sort by a read in order, a reversed read or a merge
 	SortLimit        = colops.SortLimit        // turn a sort under a limit into a TopN
 	LimitPushdown    = colops.LimitPushdown    // move a limit below projections and outer joins
-	CutOffs          = colops.CutOffs          // reject the rows that cannot be among a TopN's best, also in the scan
+	CutOffs          = colops.CutOffs          // reject early the rows that cannot be among a TopN's best, or win in a Latest
 	LazyInputs       = colops.LazyInputs       // open a merge's input only when its first key is reached
 	GroupJoin        = colops.GroupJoin        // aggregate by a join's keys in the join's own table
 	Pruning          = colops.Pruning          // skip the files, row groups and pages whose statistics rule out a match

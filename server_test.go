@@ -238,24 +238,45 @@ func TestASmallQueryPassesThoseThatNeverEnd(t *testing.T) {
 	group.Wait()
 }
 
+// labelledStacks returns the stacks that have just these pprof labels.
+func labelledStacks(t *testing.T, labels string) []string {
+	var text strings.Builder
+	if err := pprof.Lookup("goroutine").WriteTo(&text, 1); err != nil {
+		t.Error(err)
+	}
+	return slices.DeleteFunc(strings.Split(text.String(), "\n\n"), func(stack string) bool { return !strings.Contains(stack, labels) })
+}
+
+func hasLabels(t *testing.T, labels string) bool {
+	return slices.ContainsFunc(labelledStacks(t, labels), func(stack string) bool { return strings.Contains(stack, "pprof.writeGoroutine") })
+}
+
 func TestWorkersHaveLabels(t *testing.T) {
 	engine := newEngine(t, volley.Config{})
-	goroutines := func() string {
-		var text strings.Builder
-		if err := pprof.Lookup("goroutine").WriteTo(&text, 1); err != nil {
-			t.Fatal(err)
-		}
-		return text.String()
-	}
 	pprof.Do(t.Context(), pprof.Labels("tenant", "oak"), func(ctx context.Context) {
 		for _, err := range engine.Run(ctx, endless(new(atomic.Int64))) {
-			text := goroutines()
-			if err != nil || !strings.Contains(text, `{"tenant":"oak", "volley.operator":"output", "volley.query":"1"}`) || !slices.ContainsFunc(strings.Split(text, "\n\n"), func(stack string) bool {
-				return strings.Contains(stack, "pprof.writeGoroutine") && strings.Contains(stack, `{"tenant":"oak"}`)
-			}) {
-				t.Error(err, text)
+			if err != nil || len(labelledStacks(t, `{"tenant":"oak", "volley.operator":"output", "volley.query":"1"}`)) == 0 || !hasLabels(t, `{"tenant":"oak"}`) {
+				t.Error(err, labelledStacks(t, ""))
 			}
 			break
+		}
+	})
+}
+
+func TestTheCallerHasLabelsOnlyWhileItIsAWorker(t *testing.T) {
+	labelled := expr.Func1("labelled", func(int64) bool {
+		return hasLabels(t, `{"tenant":"oak", "volley.operator":"output", "volley.query":"1"}`)
+	})
+	pprof.Do(t.Context(), pprof.Labels("tenant", "oak"), func(ctx context.Context) {
+		rows := int64(0)
+		for record, err := range newEngine(t, volley.Config{}).Run(ctx, from(tt.Ints("k", 1, rowNumber)).Filter(labelled(col("k")))) {
+			if err != nil || !hasLabels(t, `{"tenant":"oak"}`) {
+				t.Fatal(err, labelledStacks(t, ""))
+			}
+			rows += record.NumRows()
+		}
+		if rows != 1 || !hasLabels(t, `{"tenant":"oak"}`) {
+			t.Error(rows, labelledStacks(t, ""))
 		}
 	})
 }

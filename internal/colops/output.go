@@ -64,8 +64,7 @@ func FirstColumns(n int) []int {
 
 // emitAlone makes the caller's goroutine both the worker and the consumer.
 func (p *Pipeline) emitAlone(out *Output, consume func(result) error) error {
-	w := &Worker{query: p.query}
-	p.query.run(w, func(w *Worker) error {
+	p.query.run(p.query.borrowedWorker(out.Meter), func(w *Worker) error {
 		return p.driveOutput(w, out, anyOrder{}, func(r result) error {
 			m := w.rest()
 			w.inCaller = true

@@ -29,6 +29,9 @@ func (q *Query) NewPartitions(m *Meter, bufferBytes int) *Partitions {
 // A PartitionWriter is one worker's buffers for partitions.
 type PartitionWriter struct {
 	*Partitions
+	// Shorten, if not nil, may give a block to write in place of a tape's full buffer.
+	Shorten func(tape int, rows *batch.Store) []*batch.Vector
+
 	arena   *batch.Arena
 	buffers []*batch.Store
 	vectors []*batch.Vector
@@ -49,7 +52,7 @@ func (w *PartitionWriter) Add(partition int, vectors []*batch.Vector, n int, row
 	for buffer := w.buffers[tape]; len(rows) > 0; {
 		count, bytes := batch.FitRows(vectors, rows, w.block-buffer.Bytes())
 		if count == 0 && buffer.Len() > 0 {
-			if err := w.write(tape); err != nil {
+			if err := w.writeFull(tape); err != nil {
 				return err
 			}
 			continue
@@ -66,6 +69,16 @@ func (w *PartitionWriter) Add(partition int, vectors []*batch.Vector, n int, row
 		}
 	}
 	return nil
+}
+
+func (w *PartitionWriter) writeFull(tape int) error {
+	if w.Shorten != nil {
+		if block := w.Shorten(tape, w.buffers[tape]); block != nil {
+			defer w.buffers[tape].Reset()
+			return w.Tapes[tape].Append(block, block[0].Len)
+		}
+	}
+	return w.write(tape)
 }
 
 func (w *PartitionWriter) write(tape int) error {

@@ -13,8 +13,6 @@ package colops
 import (
 	"context"
 	"errors"
-	"runtime/pprof"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -124,24 +122,15 @@ func (q *Query) Close() (err error) {
 // together has so many workers do an operator's work, and waits for all. A lone one is the caller's goroutine.
 func (q *Query) together(workers int, m *Meter, work func(w *Worker) error) error {
 	if workers <= 1 {
-		q.run(&Worker{query: q}, work)
+		q.run(q.borrowedWorker(m), work)
 		return q.Err()
 	}
 	var group sync.WaitGroup
 	for range workers {
-		group.Go(func() {
-			q.label(m)
-			q.run(&Worker{query: q}, work)
-		})
+		group.Go(func() { q.run(q.ownWorker(m), work) })
 	}
 	group.Wait()
 	return q.Err()
-}
-
-// label gives a goroutine that the query has started the pprof labels of its context, and two more.
-func (q *Query) label(m *Meter) {
-	labels := pprof.Labels("volley.query", strconv.FormatInt(q.root.number, 10), "volley.operator", m.Arena.Name())
-	pprof.SetGoroutineLabels(pprof.WithLabels(q.ctx, labels))
 }
 
 // run fails the query if work fails or panics. A panic of the caller's own code is the caller's.

@@ -71,8 +71,7 @@ func (q *queue[T]) add(query *Query, m *Meter, work func(*lane[T]) error) {
 	defer q.mu.Unlock()
 	q.workers++
 	q.group.Go(func() {
-		query.label(m)
-		l := &lane[T]{queue: q, worker: &Worker{query: query}}
+		l := &lane[T]{queue: q, worker: query.ownWorker(m)}
 		defer context.AfterFunc(query.ctx, func() { q.change(q.room.Broadcast) })()
 		defer q.change(func() { q.workers-- })
 		query.run(l.worker, func(*Worker) error { return work(l) })

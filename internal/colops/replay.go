@@ -12,6 +12,7 @@ type Replay struct {
 	Arena    *batch.Arena
 	From, To int // blocks
 	// Columns gives, for each column of a batch, its place in a block, or [RowNumber]. Others may not be loaded.
+	// A block that lacks the place has byte strings there that are NULL.
 	Columns []int
 	Keep    bool // a block stays on the tape once it is read
 }
@@ -73,7 +74,10 @@ func (r *replayReader) Run() error {
 
 func (r *replayReader) Load(dst *batch.Vector, column int, sel batch.Selection) error {
 	l := r.loader
-	if place := r.replay.Columns[column]; place != RowNumber {
+	if place := r.replay.Columns[column]; place >= l.Width() {
+		dst.MakeNulls(batch.Bytes, sel.Count(l.Len))
+		return nil
+	} else if place != RowNumber {
 		return l.Load(dst, place, sel)
 	}
 	numbers := batch.Make[int64](dst, batch.Int64, sel.Count(l.Len))

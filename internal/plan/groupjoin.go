@@ -23,11 +23,13 @@ type groupJoinNode struct {
 	keys       []*eval.Expr
 	args       [][]*eval.Expr // of each call
 
-	restByKey bool   // the build rows that come out by themselves are in the groups of their ids
-	ifUnique  string // what needs the built keys to be unique, if anything
+	restByKey  bool   // the build rows that come out by themselves are in the groups of their ids
+	ifUnique   string // what needs the built keys to be unique, if anything
+	readsPairs bool   // a condition or an aggregate needs the rows of both sides
 
 	id           eval.Column
-	counted      bool // the probe rows of each key are
+	states       [2]eval.Column // by the origins of the sides
+	counted      bool           // the probe rows of each key are
 	plain        fusedPart
 	probe, build fusedPart
 	outputs      []*eval.Expr // over the join's columns and the results of probe and build
@@ -151,7 +153,7 @@ func (g *groupJoinNode) check() error {
 	case len(j.residual) > 0 && lone[probe] == join.Unmatched:
 		return errors.New("its conditions match only some probe rows of a key")
 	case len(j.residual)+len(g.conditions) > 0:
-		g.ifUnique = "a condition on pairs of rows"
+		g.ifUnique, g.readsPairs = "a condition on pairs of rows", true
 	}
 	return nil
 }
@@ -188,7 +190,7 @@ func (g *groupJoinNode) divide(b *binder) {
 		case within(built):
 			part = &g.build
 		default:
-			g.ifUnique = call.Text + ", which reads both sides,"
+			g.ifUnique, g.readsPairs = call.Text+", which reads both sides,", true
 		}
 		g.plain.add(call.Call, g.args[i], call.result)
 		g.outputs = append(g.outputs, part.add(call.Call, g.args[i], call.result))
@@ -199,14 +201,22 @@ func (g *groupJoinNode) divide(b *binder) {
 		hidden("count")
 	}
 
+	for side, part := range [...]*fusedPart{join.Probe: &g.probe, join.Build: &g.build} {
+		g.states[side] = b.newColumn(arrow.Field{Type: arrow.BinaryTypes.Binary})
+		part.exprs = append(part.exprs, eval.Ref(g.states[side]))
+	}
+
 	// The join stores the build side's key anyway, and its other columns only if they are used.
-	j.columns = distinct(slices.Concat(j.columns, j.keys[build], []eval.Column{g.id}))
+	j.columns = distinct(slices.Concat(j.columns, j.keys[build], []eval.Column{g.id}, g.states[:]))
 	g.positions = eval.PositionsOf(slices.Concat(j.columns, g.probe.results, g.build.results))
 }
 
 func (g *groupJoinNode) compile() {
 	g.join.compile()
 	g.join.spec.Output[g.positions[g.id.ID]].From = join.KeyID
+	for side, c := range g.states {
+		g.join.spec.Output[g.positions[c.ID]] = join.Column{From: join.States, Position: side, Kind: batch.Bytes}
+	}
 	g.conditions = eval.FuseRanges(g.conditions)
 }
 

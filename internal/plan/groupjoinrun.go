@@ -12,7 +12,7 @@ import (
 // A fusedPart is one of a group-join's aggregations.
 type fusedPart struct {
 	spec    *group.Spec
-	exprs   []*eval.Expr // its keys, and then its arguments
+	exprs   []*eval.Expr // its keys, its arguments, and for a side the states that its rows carry
 	places  map[eval.Identity]int
 	results []eval.Column
 }
@@ -36,22 +36,31 @@ func (p *fusedPart) add(call *aggregate.Call, args []*eval.Expr, result eval.Col
 }
 
 func (g *groupJoinNode) open(r *Run) (*colops.Pipeline, error) {
-	s, probe, err := g.join.openInputs(r, "group-join")
-	if err != nil {
-		return nil, err
-	}
-	s.filtered = &state{tests: make([]scanner.TestStats, len(g.conditions))}
-	r.states.Store(g, s)
 	project := func(exprs []*eval.Expr) func(*colops.Meter) colops.Operator {
 		return func(m *colops.Meter) colops.Operator {
 			return &colops.Project{Exprs: exprs, Compiler: r.compiler(m, g.positions)}
 		}
 	}
-	part := func(p fusedPart) group.Part { return group.Part{Spec: p.spec, Project: project(p.exprs)} }
-	s.groupJoin = &group.Join{
+	part := func(p fusedPart) group.Part {
+		return group.Part{Spec: p.spec, Project: project(p.exprs), States: len(p.exprs) - 1}
+	}
+	fused := &group.Join{
 		ID: g.positions[g.id.ID], Probe: part(g.probe), Build: part(g.build), Plain: part(g.plain), Output: project(g.outputs),
 		Counted: g.counted, Repeats: g.join.spec.Probe != join.Matched, RestByKey: g.restByKey, IfUnique: g.ifUnique != "",
 	}
+	var folders join.Folders
+	if !g.readsPairs {
+		folders[join.Probe] = fused.Probe.NewFolder(r.Query)
+	}
+	if !fused.IfUnique {
+		folders[join.Build] = fused.Build.NewFolder(r.Query)
+	}
+	s, probe, err := g.join.openInputs(r, "group-join", folders)
+	if err != nil {
+		return nil, err
+	}
+	s.groupJoin, s.filtered = fused, &state{tests: make([]scanner.TestStats, len(g.conditions))}
+	r.states.Store(g, s)
 	if len(g.conditions) > 0 {
 		s.groupJoin.NewSieve = func(m *colops.Meter) *scanner.Sieve { return g.conditions.sieve(r, m, s.filtered.tests, g.positions) }
 	}

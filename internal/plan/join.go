@@ -161,7 +161,7 @@ func (n *joinNode) compile() {
 }
 
 func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
-	s, probe, err := n.openInputs(r, "join")
+	s, probe, err := n.openInputs(r, "join", join.Folders{})
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +179,7 @@ func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
 }
 
 // openInputs runs the build side, and opens the probe side.
-func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline, error) {
+func (n *joinNode) openInputs(r *Run, operator string, folders join.Folders) (*state, *colops.Pipeline, error) {
 	build, probe := n.sides()
 	spec := n.spec
 	spec.Ordered = n.ordered()
@@ -188,6 +188,7 @@ func (n *joinNode) openInputs(r *Run, operator string) (*state, *colops.Pipeline
 	}
 	s := r.start(n, spec.Name)
 	s.join, s.query = join.New(r.Query, s.meter, spec), r.Query
+	s.join.NewFolder = folders
 	if s.tests = make([]scanner.TestStats, len(n.residual)); len(n.residual) > 0 {
 		s.join.NewSieve = func(m *colops.Meter) *scanner.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
 	}

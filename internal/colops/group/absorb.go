@@ -4,48 +4,51 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// An absorbStage takes the place of a group-join's output while its table is a chunk, whose keys other tables
-// have too. It merges the states, once they are repeated, into the ordinary aggregation. It loads only the keys.
-type absorbStage struct{ *joinReader }
+// This file merges the states of a group-join's two sides, once they are repeated, into its ordinary aggregation.
 
-func (absorbStage) Flush() error { return nil }
+// sideGroups is some groups of one side.
+type sideGroups struct {
+	spec *Spec
+	*groups
+	listed []int32
+}
 
-func (a absorbStage) Push(b *batch.Batch) error {
-	s := a.spec.absorbers.take(a.spec.plain.newStage)
-	defer a.spec.absorbers.put(s)
-	keys := s.vectors[:s.keys]
-	if err := b.Columns(keys, colops.FirstColumns(s.keys)); err != nil {
+// absorb adds the listed groups of each side to the groups of some keys.
+func (s *stage) absorb(keys []*batch.Vector, sides ...sideGroups) error {
+	g, n := s.localGroups(), keys[0].Len
+	if err := s.find(g, keys, n); err != nil {
 		return err
-	}
-	g := s.localGroups()
-	if err := s.find(g, keys, b.Len); err != nil {
-		return err
-	}
-	probed := batch.Scratch(s.arena, &s.from, b.Len)
-	for i, group := range a.live {
-		probed[i] = int32(a.batchFrom) + group
 	}
 	for state, accumulator := range s.layout.Accumulators {
-		var err error
-		if source, ok := a.stateLike(s.Spec, state); ok {
-			err = accumulator.Merge(g.states.Column(state), s.ids, a.groups.states.Column(source), probed)
-		} else {
-			source, _ = a.built.stateLike(s.Spec, state)
-			err = accumulator.Merge(g.states.Column(state), s.ids, a.built.local.states.Column(source), a.live)
-		}
-		if err != nil {
-			return err
+		for _, side := range sides {
+			if source, ok := side.spec.stateLike(s.Spec, state); ok {
+				if err := accumulator.Merge(g.states.Column(state), s.ids, side.states.Column(source), side.listed); err != nil {
+					return err
+				}
+				break
+			}
 		}
 	}
-	if err := s.limitLocal(b.Len); err != nil || a.innermost().drained == nil {
+	return s.limitLocal(n)
+}
+
+// absorbChunk takes the place of the output while the table is a chunk, whose keys other tables have too.
+func (r *joinReader) absorbChunk(keys []*batch.Vector) error {
+	s := r.spec.absorbers.take(r.spec.plain.newStage)
+	defer r.spec.absorbers.put(s)
+	probed := batch.Scratch(r.arena, &r.probed, len(r.live))
+	for i, group := range r.live {
+		probed[i] = int32(r.batchFrom) + group
+	}
+	err := s.absorb(keys, sideGroups{r.Spec, r.groups, probed}, sideGroups{r.built.Spec, r.built.local, r.live})
+	if err != nil || r.innermost().drained == nil {
 		return err
 	}
-	return a.absorbDrained(s, batch.CloneRow(keys, 0))
+	return r.absorbDrained(s, batch.CloneRow(keys, 0))
 }
 
 // stateLike returns the state of a call that another spec has too, given the state that it has there.
@@ -59,21 +62,21 @@ func (s *Spec) stateLike(other *Spec, state int) (int, bool) {
 }
 
 // absorbDrained adds the values on disk of a lone group, which has the given key.
-func (a absorbStage) absorbDrained(s *stage, key []*batch.Vector) error {
+func (r *joinReader) absorbDrained(s *stage, key []*batch.Vector) error {
 	times := int64(1)
-	if !a.op.Table().Unique() {
-		times = a.repeats[0]
+	if r.repeats != nil {
+		times = r.repeats[0]
 	}
 	weights, factors := batch.NewVector(s.arena), batch.NewVector(s.arena)
 	defer weights.Free()
 	defer factors.Free()
 	for i, state := range s.holders {
-		source, ok := a.stateLike(s.Spec, state)
+		source, ok := r.stateLike(s.Spec, state)
 		if !ok {
 			continue
 		}
 		holder := s.holder(i)
-		err := s.play(a.innermost().drained[slices.Index(a.holders, source)], false, func(values []*batch.Vector) error {
+		err := s.play(r.innermost().drained[slices.Index(r.holders, source)], false, func(values []*batch.Vector) error {
 			g, n := s.localGroups(), values[0].Len
 			if err := s.find(g, key, 1); err != nil {
 				return err

@@ -25,8 +25,9 @@ import (
 // in the same groups as those that have, and go to an ordinary aggregation.
 //
 // Order: none.
-// Memory: the join's, and the probe side's states for each group. Both spill. A join that has
-// spilled is fused a table at a time, and the chunks of one key are merged (absorb.go).
+// Memory: the join's, and the probe side's states for each group. Both spill, and rows of either
+// side that share a key spill as their states (fold.go). A join that has spilled is fused a table at a
+// time, and the chunks of one key are merged (absorb.go).
 type Join struct {
 	// ID is the position of the join's column [join.KeyID].
 	ID int
@@ -48,7 +49,7 @@ type Join struct {
 
 	query                   *colops.Query
 	plain                   *Hash
-	adders                  pool[colops.Stage] // of rows to plain
+	plainStages             pool[colops.Stage] // of rows to plain
 	absorbers               pool[*stage]       // of a chunk's groups
 	unfused, ranges, chunks bool
 	spilled                 string
@@ -59,6 +60,14 @@ type Join struct {
 type Part struct {
 	*Spec
 	Project func(*colops.Meter) colops.Operator
+	States  int // the position among those columns of its side's [join.States]
+}
+
+func (p Part) spec(carrying bool) *Spec {
+	if carrying {
+		return p.carrying(p.States)
+	}
+	return p.Spec
 }
 
 // Run returns the pipeline of the groups, given a join that has been built and its probe side.
@@ -66,7 +75,7 @@ func (j *Join) Run(q *colops.Query, op *join.Hash, probe *colops.Pipeline) (*col
 	m, width := op.Meter(), j.Plain.keys+len(j.Plain.calls)
 	j.query, j.plain = q, newHash(q, q.NewPart(m), j.Plain.Spec)
 	fused, err := op.Join(probe, join.Use{Columns: width, Open: j.aggregate})
-	if err != nil || op.Spilled() == 0 && len(j.adders.idle) == 0 {
+	if err != nil || op.Spilled() == 0 && len(j.plainStages.idle) == 0 {
 		return fused, err
 	}
 	return q.Sequence(m, width, q.Workers, fused.Step(), j.others), nil
@@ -105,11 +114,11 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 	if j.NewSieve != nil {
 		joined.Then(colops.Filter(func() *scanner.Sieve { return j.NewSieve(m) }), m)
 	}
-	byID := newHash(q, q.NewPart(m), j.Probe.Spec)
+	byID := newHash(q, q.NewPart(m), j.Probe.spec(op.Carries(join.Probe)))
 	j.meters = append(j.meters, byID.meter)
 	byID.numbered(op.Table().Len())
 	byID.partial = fused && op.IsChunk()
-	if err := joined.Into(&joinSink{j, byID}, m); err != nil {
+	if err := joined.Into(&joinSink{j, byID, op.Carries(join.Probe) || op.Carries(join.Build)}, m); err != nil {
 		return nil, err
 	}
 	result, err := byID.result()
@@ -122,7 +131,7 @@ func (j *Join) aggregate(op *join.Hash, rows func() *colops.Pipeline) (*colops.P
 
 // others returns the groups that have no ids.
 func (j *Join) others() (*colops.Pipeline, error) {
-	stages := j.adders.idle
+	stages := j.plainStages.idle
 	for _, s := range j.absorbers.idle {
 		stages = append(stages, s)
 	}
@@ -158,16 +167,17 @@ func (p *pool[S]) put(stage S) {
 
 type joinSink struct {
 	*Join
-	byID *Hash
+	byID     *Hash
+	carrying bool // rows may carry states
 }
 
 func (s *joinSink) Start() colops.Stage {
-	return &joinStage{Join: s.Join, byID: s.Probe.Project(s.byID.meter).Start(s.byID.Start())}
+	return &joinStage{joinSink: s, withID: s.Probe.Project(s.byID.meter).Start(s.byID.Start())}
 }
 
 type joinStage struct {
-	*Join
-	byID, others colops.Stage
+	*joinSink
+	withID, others colops.Stage
 }
 
 func (s *joinStage) Push(b *batch.Batch) error {
@@ -176,16 +186,19 @@ func (s *joinStage) Push(b *batch.Batch) error {
 	case err != nil:
 		return err
 	case !ids.IsNull(0):
-		return s.byID.Push(b)
-	case s.others == nil:
-		s.others = s.adders.take(func() colops.Stage { return s.Plain.Project(s.plain.meter).Start(s.plain.Start()) })
+		return s.withID.Push(b)
+	case s.others != nil:
+	case s.carrying:
+		s.others = s.newWeigher(s.byID.meter)
+	default:
+		s.others = s.plainStages.take(func() colops.Stage { return s.Plain.Project(s.plain.meter).Start(s.plain.Start()) })
 	}
 	return s.others.Push(b)
 }
 
 func (s *joinStage) Flush() error {
-	if s.others != nil {
-		s.adders.put(s.others)
+	if s.others != nil && !s.carrying {
+		s.plainStages.put(s.others)
 	}
-	return s.byID.Flush()
+	return s.withID.Flush()
 }

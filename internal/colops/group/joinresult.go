@@ -20,13 +20,11 @@ func (j *joinResult) NewReader(_ *colops.Worker, next colops.Stage) (colops.Read
 	arena, calls := j.meter.Arena, len(j.calls)+len(j.spec.Build.calls)
 	r := &joinReader{
 		joinResult: j, reader: reader{result: j.Result, stage: next, vectors: batch.NewVectors(arena, calls), out: batch.New(arena, len(j.op.Output)+calls)},
-		arena: arena, keys: batch.NewVectors(arena, 1), built: newHash(j.query, j.meter, j.spec.Build.Spec).newStage(),
+		arena: arena, keys: batch.NewVectors(arena, 1), built: j.spec.Build.newAdder(j.query, j.meter, j.op.Carries(join.Build)),
 		rows: builtRows{op: j.op, id: j.spec.ID, arena: arena, out: batch.New(arena, len(j.op.Output))},
 	}
-	r.built.local = r.built.newRange(0, 0, false)
-	r.addBuilt = j.spec.Build.Project(j.meter).Start(addStage{r.built})
 	if j.partial {
-		r.stage = j.spec.Output(j.meter).Start(absorbStage{r})
+		r.stage = j.spec.Output(j.meter).Start(&visitStage{columns: j.spec.Plain.keys, visit: r.absorbChunk})
 	}
 	return r, nil
 }
@@ -37,14 +35,14 @@ type joinReader struct {
 	arena *batch.Arena
 	keys  []*batch.Vector
 
-	built    *stage // its groups are the build side's states of one batch of ids
-	addBuilt colops.Stage
-	rows     builtRows
+	built *adder // its groups are the build side's states of one batch of ids
+	rows  builtRows
 
 	batchFrom int // the batch's first group
 
-	live, first, composed []int32 // the batch's groups that have rows, and a build row of each
-	counts, repeats       []int64
+	live, first      []int32 // the batch's groups that have rows, and a build row of each
+	counts, repeats  []int64 // the probe rows of each group, and its build rows, or nil if each has one
+	probed, composed []int32
 }
 
 func (r *joinReader) Close() { r.reader.Close() }
@@ -65,13 +63,17 @@ func (r *joinReader) nextBatch() (*batch.Batch, error) {
 		return r.out, nil
 	}
 
-	if r.spec.Repeats && !r.op.Table().Unique() {
-		err = r.repeat(g.states, from, r.repeats)
-	}
-	if err == nil && len(r.built.calls) > 0 {
-		if err = r.aggregateBuilt(ids); err == nil {
-			err = r.built.repeat(r.built.local.states, 0, r.counts)
+	if carries := r.op.Carries(join.Build); carries || len(r.built.calls) > 0 {
+		if err := r.aggregateBuilt(ids); err != nil {
+			return nil, err
 		}
+		if carries {
+			copy(batch.Scratch(r.arena, &r.repeats, n), r.built.rowCounts())
+		}
+		err = r.built.repeat(r.built.local.states, 0, r.counts)
+	}
+	if err == nil && r.spec.Repeats && r.repeats != nil {
+		err = r.repeat(g.states, from, r.repeats)
 	}
 	if r.batchFrom = from; err != nil {
 		return nil, err
@@ -113,10 +115,9 @@ func (r *joinReader) count(states *aggregate.States, from int, ids []int32) {
 
 // aggregateBuilt adds the build rows of the live ids to fresh states.
 func (r *joinReader) aggregateBuilt(ids []int32) error {
-	g, table, limit := r.built.local, r.op.Table(), r.query.BatchRows
-	g.states.Reset()
-	if g.count = len(ids); table.Unique() {
-		return r.addBuilt.Push(r.rows.of(r.live, r.first))
+	table, limit := r.op.Table(), r.query.BatchRows
+	if r.built.Reset(); table.Unique() {
+		return r.built.Add(r.rows.of(r.live, r.first), len(ids))
 	}
 	groups, rows := batch.Scratch(r.arena, &r.rows.someGroups, limit)[:0], batch.Scratch(r.arena, &r.rows.someRows, limit)[:0]
 	for i, group := range r.live {
@@ -126,7 +127,7 @@ func (r *joinReader) aggregateBuilt(ids []int32) error {
 			if kernels.Fill(groups[len(rows)-len(some):], group); len(rows) < limit && i < len(r.live)-1 {
 				break
 			}
-			if err := r.addBuilt.Push(r.rows.of(groups, rows)); err != nil {
+			if err := r.built.Add(r.rows.of(groups, rows), len(ids)); err != nil {
 				return err
 			}
 			groups, rows = groups[:0], rows[:0]
@@ -170,17 +171,4 @@ func (b *builtRows) Load(dst *batch.Vector, column int, sel batch.Selection) err
 	groups := batch.Selection{Rows: b.groups}.Then(sel, b.arena, &b.composed).Rows
 	copy(batch.Make[int32](dst, batch.Int32, len(groups)), groups)
 	return nil
-}
-
-// An addStage adds every row to the local groups of a stage.
-type addStage struct{ *stage }
-
-func (s addStage) Push(b *batch.Batch) error {
-	if err := b.Columns(s.vectors, s.inputs); err != nil {
-		return err
-	}
-	if err := s.add(s.local, s.vectors, b.Len); err != nil {
-		return err
-	}
-	return s.query.Err()
 }

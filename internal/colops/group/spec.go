@@ -19,6 +19,10 @@ type Spec struct {
 	calls      []*aggregate.Call
 	states     []int // for each call, its state
 	holders    []int // the states that keep values
+
+	// If carried is not 0, a row that is not NULL in that input stands for the states that it has there.
+	// The state counter then counts rows.
+	carried, counter int
 }
 
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
@@ -28,6 +32,26 @@ func NewSpec(keys []int) *Spec {
 
 // Add adds an aggregate of the columns at some positions.
 func (s *Spec) Add(call *aggregate.Call, positions []int) {
+	s.calls, s.states = append(s.calls, call), append(s.states, s.stateFor(call, positions))
+}
+
+// carrying returns the spec for rows that may carry states, in the column at a position.
+func (s *Spec) carrying(position int) *Spec {
+	c := NewSpec(s.inputs[:s.keys])
+	for i, call := range s.calls {
+		var positions []int
+		for _, place := range s.args[s.states[i]] {
+			positions = append(positions, s.inputs[place])
+		}
+		c.Add(call, positions)
+	}
+	count, _ := aggregate.Of("count") // it has no argument to refuse
+	c.counter, c.carried, c.inputs = c.stateFor(count, nil), len(c.inputs), append(c.inputs, position)
+	return c
+}
+
+// stateFor returns the state that a call needs, and adds it unless another call has it too.
+func (s *Spec) stateFor(call *aggregate.Call, positions []int) int {
 	args := make([]int, len(positions))
 	for i, position := range positions {
 		if args[i] = slices.Index(s.inputs, position); args[i] < 0 {
@@ -46,7 +70,7 @@ func (s *Spec) Add(call *aggregate.Call, positions []int) {
 			s.holders = append(s.holders, state)
 		}
 	}
-	s.calls, s.states = append(s.calls, call), append(s.states, state)
+	return state
 }
 
 // repeat has every row of the group from+i count times[i] times.

@@ -1,6 +1,8 @@
 package group
 
 import (
+	"cmp"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 )
@@ -56,22 +58,23 @@ func (s *stage) play(tape *colops.Tape, keep bool, visit func(columns []*batch.V
 	})
 }
 
-// A visitStage loads all the columns of each batch.
+// A visitStage loads the first columns of each batch, or all if there is no count.
 type visitStage struct {
 	visit   func(columns []*batch.Vector) error
-	columns []*batch.Vector
+	columns int
+	vectors []*batch.Vector
 }
 
 func (v *visitStage) Push(b *batch.Batch) error {
-	v.columns = v.columns[:0]
-	for i := range b.Width() {
+	v.vectors = v.vectors[:0]
+	for i := range cmp.Or(v.columns, b.Width()) {
 		column, err := b.Column(i)
 		if err != nil {
 			return err
 		}
-		v.columns = append(v.columns, column)
+		v.vectors = append(v.vectors, column)
 	}
-	return v.visit(v.columns)
+	return v.visit(v.vectors)
 }
 
 func (*visitStage) Flush() error { return nil }

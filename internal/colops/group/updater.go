@@ -16,8 +16,8 @@ type updater struct {
 	loaded, picked []*batch.Vector
 	scratch        aggregate.Scratch
 
-	ids, skipping, from []int32
-	masks, valid        []uint64
+	ids, skipping, from, carriers []int32
+	masks, valid, uncarried       []uint64
 }
 
 // find sets u.ids to the groups of n rows, adding those that are new.
@@ -61,8 +61,14 @@ func (u *updater) add(g *groups, inputs []*batch.Vector, n int) error {
 }
 
 // update adds rows to the groups u.ids, which are all in [from, to).
-func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error {
+func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) (err error) {
 	g.states.WorkIn(&u.scratch)
+	var rows kernels.Mask
+	if u.carried > 0 {
+		if rows, err = u.addCarried(g, inputs[u.carried]); err != nil {
+			return err
+		}
+	}
 	n, count := len(u.ids), to-from
 	few := u.query.Uses(colops.MaskedGroups) && (count == 1 || count <= fewGroups() && n >= 256)
 	words := kernels.MaskWords(n)
@@ -73,7 +79,7 @@ func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error 
 		}
 	}
 	for state, accumulator := range u.layout.Accumulators {
-		args, valid := u.argsOf(state, inputs)
+		args, valid := u.argsOf(state, inputs, rows)
 		column := g.states.Column(state)
 		if few && u.fold(accumulator, column, from, count, args, valid) {
 			continue
@@ -88,8 +94,8 @@ func (u *updater) update(g *groups, inputs []*batch.Vector, from, to int) error 
 	return nil
 }
 
-// argsOf returns a state's arguments, and the rows in which none is NULL, or nil for all.
-func (u *updater) argsOf(state int, inputs []*batch.Vector) (args []*batch.Vector, valid kernels.Mask) {
+// argsOf returns a state's arguments, and those of the valid rows in which none is NULL. A nil mask is all rows.
+func (u *updater) argsOf(state int, inputs []*batch.Vector, valid kernels.Mask) ([]*batch.Vector, kernels.Mask) {
 	u.picked = u.picked[:0]
 	for _, place := range u.args[state] {
 		arg := inputs[place]

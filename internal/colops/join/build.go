@@ -119,7 +119,7 @@ func (s *buildStage) evict(kept int) error {
 	arena, old := s.meter.Arena, s.store
 	defer old.Free()
 	if s.store, s.has = batch.NewStore(arena, len(s.stored)), kept; s.diverter == nil {
-		s.diverter = s.spill.newDiverter(arena, s.spill.build, len(s.stored))
+		s.diverter = s.newDiverter(Build)
 	}
 	return eachBatch(s.query, arena, old, old.Width(), s.add)
 }

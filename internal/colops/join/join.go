@@ -30,7 +30,8 @@ import (
 type Hash struct {
 	Spec
 	// NewSieve, if not nil, gives a worker's further conditions on a pair of rows.
-	NewSieve func(*colops.Meter) *scanner.Sieve
+	NewSieve  func(*colops.Meter) *scanner.Sieve
+	NewFolder Folders
 
 	query *colops.Query
 	meter *colops.Meter
@@ -58,7 +59,9 @@ type Hash struct {
 	whole, current *Hash // the first, and in that one the last so far
 	level          int
 	chunk          *chunk
+	carries        [2]bool
 	counts         struct{ tables, levels, chunks int } // of those
+	folded         [2]atomic.Int64                      // rows of each side, by them all
 }
 
 // A Spec describes a join by the positions of columns in its inputs.
@@ -89,8 +92,9 @@ type Origin uint8
 const (
 	Probe Origin = iota
 	Build
-	Mark  // whether the row has a match
-	KeyID // see [Hash.ByKey]
+	Mark   // whether the row has a match
+	KeyID  // see [Hash.ByKey]
+	States // that a row of the side Origin(Position) carries, or NULL: see [Folder]
 )
 
 // New returns a join whose build side has yet to run.

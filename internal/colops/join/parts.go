@@ -28,9 +28,9 @@ func (h *Hash) Join(probe *colops.Pipeline, use Use) (*colops.Pipeline, error) {
 		return first()
 	}
 	steps := []colops.Step{first}
-	for i, tape := range h.spill.build.Tapes {
+	for i, tape := range h.spill.sides[Build].Tapes {
 		if blocks, _, _ := tape.Size(); blocks > 0 {
-			steps = append(steps, func() (*colops.Pipeline, error) { return h.joinTapes(tape, h.spill.probe.Tapes[i], use) })
+			steps = append(steps, func() (*colops.Pipeline, error) { return h.joinTapes(tape, h.spill.sides[Probe].Tapes[i], use) })
 		}
 	}
 	return h.query.Sequence(h.meter, use.Columns, h.query.Workers, steps...), nil
@@ -74,8 +74,10 @@ func (h *Hash) next() (*Hash, error) {
 	if whole.current != whole {
 		whole.meter.Nanos.Add(whole.current.meter.Nanos.Load())
 	}
-	part := New(h.query, h.query.NewPart(whole.meter), whole.given)
-	part.NewSieve, part.whole, part.facts, part.level = h.NewSieve, whole, h.facts, h.level+1
+	spec, carries := h.tapeSpec()
+	part := New(h.query, h.query.NewPart(whole.meter), spec)
+	part.NewSieve, part.NewFolder, part.carries = h.NewSieve, h.NewFolder, carries
+	part.whole, part.facts, part.level = whole, h.facts, h.level+1
 	whole.current = part
 	whole.counts.tables++
 	whole.counts.levels = max(whole.counts.levels, part.level)
@@ -98,12 +100,12 @@ func (h *Hash) joinTapes(build, probe *colops.Tape, use Use) (*colops.Pipeline, 
 		if err != nil {
 			return nil, err
 		}
-		columns := places(h.probed)
+		columns := h.places(Probe, part)
 		if part.chunk = c; c != nil {
 			c.numbers, columns = len(columns), append(columns, colops.RowNumber)
 			part.probed = append(part.probed, c.numbers)
 		}
-		if err := part.BuildFrom(part.replay(build, from, to, places(h.stored), false)); err != nil {
+		if err := part.BuildFrom(part.replay(build, from, to, h.places(Build, part), false)); err != nil {
 			return nil, err
 		}
 		return part.Join(part.replay(probe, 0, probeBlocks, columns, c != nil && !c.last), use)
@@ -132,8 +134,12 @@ func (h *Hash) replay(tape *colops.Tape, from, to int, columns []int, keep bool)
 	return h.query.From(&colops.Replay{Tape: tape, Arena: h.meter.Arena, From: from, To: to, Columns: columns, Keep: keep}, h.meter)
 }
 
-// places turns a list of positions inside out. The stand-in for no keys has none.
-func places(positions []int) []int {
+// places returns where the tapes of a side have each position that a part reads. The stand-in for no keys has none.
+func (h *Hash) places(side Origin, part *Hash) []int {
+	positions, _ := h.onTape(side)
+	if part.carries[side] {
+		positions, _ = h.withStates(side)
+	}
 	all := make([]int, slices.Max(append([]int{-1}, positions...))+1)
 	for place, position := range positions {
 		if position >= 0 {

@@ -29,11 +29,11 @@ const (
 )
 
 type spill struct {
-	seed         uint64
-	whole        bool // any two rows may have to meet, so all are in one partition
-	lease        int
-	build, probe *colops.Partitions
-	diverters    []*diverter // of the probe side
+	seed      uint64
+	whole     bool // any two rows may have to meet, so all are in one partition
+	lease     int
+	sides     [2]*colops.Partitions // by their origins
+	diverters []*diverter           // of the probe side
 }
 
 func (s *spill) overhead() int {
@@ -65,7 +65,7 @@ func (h *Hash) partitionsThatFit(density int) int {
 		buffer := max(lease/(2*overheadShare*h.query.Workers), 2*leastRoom)
 		h.spill = &spill{
 			seed: rand.Uint64(), whole: len(h.BuildKeys) == 0 || h.NullsUnknown && h.NewSieve != nil, lease: lease,
-			build: h.query.NewPartitions(h.meter, buffer), probe: h.query.NewPartitions(h.meter, buffer),
+			sides: [2]*colops.Partitions{h.query.NewPartitions(h.meter, buffer), h.query.NewPartitions(h.meter, buffer)},
 		}
 	}
 	room := max(lease-h.spill.overhead(), 0)
@@ -88,8 +88,14 @@ type diverter struct {
 	rows        []int32
 }
 
-func (s *spill) newDiverter(arena *batch.Arena, side *colops.Partitions, columns int) *diverter {
-	return &diverter{PartitionWriter: side.NewWriter(arena, columns), whole: s.whole, arena: arena, partitioner: hashtable.NewPartitioner(arena, s.seed)}
+func (h *Hash) newDiverter(side Origin) *diverter {
+	arena := h.meter.Arena
+	columns, _ := h.onTape(side)
+	writer := h.spill.sides[side].NewWriter(arena, len(columns))
+	if h.NewFolder[side] != nil {
+		writer.Shorten = h.newBlockFolder(side).fold
+	}
+	return &diverter{PartitionWriter: writer, whole: h.spill.whole, arena: arena, partitioner: hashtable.NewPartitioner(arena, h.spill.seed)}
 }
 
 // divert writes those of n rows whose partitions are not kept, and returns the others.
@@ -128,9 +134,9 @@ type divertStage struct {
 func (h *Hash) newDivertStage(next colops.Stage) *divertStage {
 	s := &divertStage{
 		Hash: h, Stage: next, loader: h.newKeyLoader(h.ProbeKeys), vectors: make([]*batch.Vector, len(h.probed)),
-		diverter: h.spill.newDiverter(h.meter.Arena, h.spill.probe, len(h.probed)),
+		diverter: h.newDiverter(Probe),
 	}
-	for p, tapes := 0, h.spill.build.Tapes; p < len(s.keeps); p++ {
+	for p, tapes := 0, h.spill.sides[Build].Tapes; p < len(s.keeps); p++ {
 		blocks, _, _ := tapes[p%len(tapes)].Size()
 		s.keeps[p] = p < int(h.kept.Load()) || blocks == 0
 	}
@@ -174,7 +180,7 @@ func (h *Hash) EachKey(columns []int, visit func(keys []*batch.Vector)) error {
 	err := eachBatch(h.query, arena, h.table.Keys(), h.keys(), pick)
 	keys, loader := batch.NewVectors(arena, h.keys()), colops.NewTapeLoader(arena)
 	defer loader.Close()
-	for _, tape := range h.spill.build.Tapes {
+	for _, tape := range h.spill.sides[Build].Tapes {
 		blocks, _, _ := tape.Size()
 		for block := 0; block < blocks && err == nil; block++ {
 			err = loader.Read(tape, block)
@@ -198,6 +204,11 @@ func (h *Hash) FilterBytes() int { return max(h.spill.overhead()/2, leastRoom) }
 func (h *Hash) Describe(o *colops.OperatorProfile) {
 	if c := h.counts; h.spill != nil {
 		o.Notes = append(o.Notes, fmt.Sprintf("spilled %d of %d partitions, joined in %d tables on %d levels", h.Spilled(), hashtable.Partitions, c.tables, c.levels))
+	}
+	for side, name := range [...]string{Probe: "probe", Build: "build"} {
+		if rows := h.folded[side].Load(); rows > 0 {
+			o.Notes = append(o.Notes, fmt.Sprintf("spilled states in place of %d %s rows", rows, name))
+		}
 	}
 	if h.counts.chunks > 0 {
 		o.Notes = append(o.Notes, fmt.Sprintf("%d of those tables were chunks of one key", h.counts.chunks))
