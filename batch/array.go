@@ -87,7 +87,7 @@ func ArrayBytes(data arrow.ArrayData) int64 {
 
 // MayHaveNulls reports whether a flat array has a NULL, or a dictionary or run-end array has one among its values.
 func MayHaveNulls(data arrow.ArrayData) bool {
-	switch storageOf(data.DataType()).ID() {
+	switch StorageType(data.DataType()).ID() {
 	case arrow.NULL:
 		return data.Len() > 0
 	case arrow.RUN_END_ENCODED:

@@ -54,7 +54,7 @@ func (ex *Exporter) Export(mem memory.Allocator, v *Vector) (arrow.ArrayData, er
 	}
 	add := func(size int) []byte { return addFrom(mem, size) }
 	addText := func(size int) []byte { return addFrom(forText, size) }
-	nulls, storage := 0, storageOf(ex.typ)
+	nulls, storage := 0, StorageType(ex.typ)
 	if v.Valid != nil {
 		nulls = v.Len - v.Valid.Count()
 	}

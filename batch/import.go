@@ -23,7 +23,7 @@ type Importer struct {
 
 // NewImporter returns an importer for a type. It fails for one that is nested too deeply.
 func NewImporter(arena *Arena, t arrow.DataType) (im *Importer, err error) {
-	im = &Importer{arena: arena, storage: storageOf(t), kind: KindOf(ValueType(t)), staged: Vector{arena: arena}}
+	im = &Importer{arena: arena, storage: StorageType(t), kind: KindOf(ValueType(t)), staged: Vector{arena: arena}}
 	im.id = im.storage.ID()
 	switch t := t.(type) {
 	case *arrow.DictionaryType:

@@ -54,7 +54,7 @@ var kinds = map[arrow.Type]Kind{
 // KindOf returns the kind that holds a type's values. A decimal128 vector has the kind Int64
 // instead while its values fit, and an opaque type has the kind Bytes.
 func KindOf(t arrow.DataType) Kind {
-	if kind, ok := kinds[storageOf(t).ID()]; ok {
+	if kind, ok := kinds[StorageType(t).ID()]; ok {
 		return kind
 	}
 	return Bytes
@@ -62,7 +62,7 @@ func KindOf(t arrow.DataType) Kind {
 
 // IsOpaque reports whether a type is only carried along: it cannot be a key or an operand.
 func IsOpaque(t arrow.DataType) bool {
-	_, ok := kinds[storageOf(t).ID()]
+	_, ok := kinds[StorageType(t).ID()]
 	return !ok
 }
 
@@ -77,9 +77,10 @@ func ValueType(t arrow.DataType) arrow.DataType {
 	return t
 }
 
-func storageOf(t arrow.DataType) arrow.DataType {
+// StorageType returns the type that lies behind an extension type, and any other as it is.
+func StorageType(t arrow.DataType) arrow.DataType {
 	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storageOf(extension.StorageType())
+		return StorageType(extension.StorageType())
 	}
 	return t
 }

@@ -54,7 +54,7 @@ func (s *Slots) Continue(other *Slots) bool { return s.start(other.place) }
 
 func (s *Slots) start(p place) bool {
 	s.place = p
-	return p.data != nil && p.window > 0 && ValueType(storageOf(p.data.DataType())) == storageOf(p.data.DataType())
+	return p.data != nil && p.window > 0 && ValueType(StorageType(p.data.DataType())) == StorageType(p.data.DataType())
 }
 
 // Assemble starts at a batch's column, or at a member of it, and reports whether an [Assembler] has given that.
@@ -132,7 +132,7 @@ func (s *Slots) Lists() (starts, lengths []int64) {
 	s.enter()
 	starts, lengths = Scratch(s.arena, &s.starts, s.Len()), Scratch(s.arena, &s.lengths, s.Len())
 	first := s.data.Offset() + s.from
-	switch t := storageOf(s.data.DataType()).(type) {
+	switch t := StorageType(s.data.DataType()).(type) {
 	case *arrow.FixedSizeListType:
 		for i := range starts {
 			starts[i], lengths[i] = int64(first+s.sel.Row(i))*int64(t.Len()), int64(t.Len())
@@ -158,7 +158,7 @@ func (s *Slots) readOffsets(dst []int64, buffer, first int) {
 		s.offsets = NewVector(s.arena)
 	}
 	kind := Int32
-	if id := storageOf(s.data.DataType()).ID(); id == arrow.LARGE_LIST || id == arrow.LARGE_LIST_VIEW {
+	if id := StorageType(s.data.DataType()).ID(); id == arrow.LARGE_LIST || id == arrow.LARGE_LIST_VIEW {
 		kind = Int64
 	}
 	s.offsets.take(layout{kind: kind, rows: s.window, data: s.data.Buffers()[buffer].Bytes()[first*kind.Width():]}, s.sel)

@@ -30,7 +30,7 @@ var suites = map[string]func(scale float64) suite{
 	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
 	"sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
 	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
-	"limited": limitedSuite, "spilling": spillingSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
+	"limited": limitedSuite, "spilling": spillingSuite, "over": overSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
 }
 
 // A workload is one query for both engines.
@@ -41,8 +41,9 @@ type workload struct {
 	sqlFrom string // or a query that gives the SQL
 	plan    func(*bench) volley.Plan
 	opts    []volley.Option
-	rows    int   // of its input, where the cost of each is of interest
-	limit   int64 // if not zero, the bytes of memory for Volley, and for DuckDB while it is timed
+	rows    int     // of its input, where the cost of each is of interest
+	limit   int64   // if not zero, the bytes of memory for Volley, and for DuckDB while it is timed
+	over    float64 // if not zero, the limit is what Volley needs in order not to spill, divided by this
 
 	// prepared, if not zero, is how often a statement that was prepared once runs in one timing.
 	prepared int
@@ -167,7 +168,7 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 	if err != nil {
 		return err
 	}
-	opts = append(append(opts, w.opts...), volley.MemoryLimit(w.limit))
+	opts = slices.Concat([]volley.Option{volley.MemoryLimit(w.limit)}, opts, w.opts)
 	if w.drain != nil {
 		return w.drain(ctx, stmt)
 	}
