@@ -1,54 +1,77 @@
 package parquetio_test
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/connect/parquetio"
-	"github.com/volley-arrow/volley/connect/parquetio/parquetwrite"
 	"github.com/volley-arrow/volley/expr"
-	tt "github.com/volley-arrow/volley/internal/testtable"
-	"github.com/volley-arrow/volley/scan"
 )
 
-// This writes a folder for each year, and then queries them as one table.
 func Example() {
-	ctx, engine := context.Background(), volley.New(volley.Config{})
-	defer func() { _ = engine.Close() }()
-	root := must(os.MkdirTemp("", "sales"))
-	defer func() { _ = os.RemoveAll(root) }()
+	ctx, eng := context.Background(), volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
 
-	for _, year := range []int{2023, 2024} {
-		stmt := must(engine.Prepare(volley.From(sales()).Filter(expr.Col("year").Eq(year)).Drop("year")))
-		folder := filepath.Join(root, fmt.Sprint("year=", year))
-		if err := errors.Join(os.Mkdir(folder, 0o700), parquetwrite.File(ctx, filepath.Join(folder, "part-0.parquet"), stmt.Schema(), stmt.Run(ctx))); err != nil {
-			log.Fatal(err)
-		}
-	}
-
-	source, err := parquetio.Open(ctx, root)
+	nations, err := parquetio.Open(ctx, "../../testdata/tpch/nation.parquet") // or a folder, or a glob
 	if err != nil {
 		log.Fatal(err)
 	}
-	var profile volley.Profile
-	q := volley.From(source).Filter(expr.Col("year").Eq(2024)).Agg(expr.Sum("qty").As("sold"))
-	for batch, err := range engine.Run(ctx, q, volley.ProfileTo(&profile)) {
+	q := volley.From(nations).Filter(expr.Col("n_regionkey").Eq(3)).Select("n_name")
+	fmt.Println(volley.Collect[string](eng.Run(ctx, q)))
+	// Output: [FRANCE GERMANY ROMANIA RUSSIA UNITED KINGDOM] <nil>
+}
+
+// A blob stands for an object in a store.
+type blob struct{ *bytes.Reader }
+
+func (b blob) ReadRange(_ context.Context, dst []byte, offset int64) error {
+	_, err := b.ReadAt(dst, offset)
+	return err
+}
+
+// This reads an object whose name has a partition, and of which two rows are deleted.
+func ExampleOpenFiles() {
+	ctx, eng := context.Background(), volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
+	content, err := os.ReadFile("../../testdata/tpch/region.parquet")
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	regions, err := parquetio.OpenFiles(ctx, []parquetio.File{{
+		Name:    "regions/year=2024/part-0.parquet",
+		Reader:  blob{bytes.NewReader(content)},
+		Size:    int64(len(content)),
+		Deleted: roaring64.BitmapOf(0, 4),
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	q := volley.From(regions).Filter(expr.Col("year").Eq(2024)).Select("r_name")
+	fmt.Println(volley.Collect[string](eng.Run(ctx, q)))
+	// Output: [AMERICA ASIA EUROPE] <nil>
+}
+
+func ExampleSplits() {
+	ctx, eng := context.Background(), volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
+
+	schema, splits, err := parquetio.Splits(ctx, nil, "../../testdata/tpch/nation.parquet", 64<<20)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, split := range splits { // each could be in another process
+		share, err := split.Open(ctx, nil, schema)
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Println(batch.Column(0))
+		fmt.Println(volley.Collect[int64](eng.Run(ctx, volley.From(share).Agg(expr.CountAll()))))
 	}
-	fmt.Println(profile.RowsScanned, "of", source.Info().Rows, "rows were read")
-	// Output:
-	// [12]
-	// 2 of 3 rows were read
-}
-
-func sales() scan.Source {
-	return inMemory(tt.Batch(tt.JSON("year", tt.Int64, "2023, 2024, 2024"), tt.JSON("qty", tt.Int64, "3, 5, 7")))
+	// Output: [25] <nil>
 }

@@ -37,7 +37,7 @@ import (
 // Files may have any extension. Names that start with a dot or an underscore or end in .crc are left
 // out. The others are read in natural order, part-2 before part-10, which [scan.SortedBy] refers to.
 func Open(ctx context.Context, path string, opts ...scan.Option) (scan.Source, error) {
-	return openListed(ctx, nil, path, storage.Local, opts)
+	return openListed(ctx, nil, path, opts)
 }
 
 // OpenFS is like [Open], in a file system whose files have ReadAt or Seek.
@@ -46,33 +46,21 @@ func OpenFS(ctx context.Context, fsys fs.FS, path string, opts ...scan.Option) (
 	if fsys == nil {
 		return nil, errors.New("the file system is nil")
 	}
-	return openListed(ctx, fsys, path, func(name string) (*storage.File, error) { return storage.In(fsys, name) }, opts)
+	return openListed(ctx, fsys, path, opts)
 }
 
-func openListed(ctx context.Context, fsys fs.FS, path string, find func(string) (*storage.File, error), opts []scan.Option) (scan.Source, error) {
+func openListed(ctx context.Context, fsys fs.FS, path string, opts []scan.Option) (scan.Source, error) {
 	entries, err := storage.List(ctx, fsys, path)
 	if err != nil {
 		return nil, err
 	}
 	files := make([]scan.File, len(entries))
 	for i, entry := range entries {
-		files[i] = scan.File{Name: entry.Path, Folders: entry.Folders, Open: opener(entry.Path, find, nil)}
+		files[i] = scan.File{Name: entry.Path, Folders: entry.Folders, Open: func(ctx context.Context) (scan.Source, error) {
+			return File{Name: entry.Path}.open(ctx, fsys)
+		}}
 	}
 	return scan.Dataset(ctx, path, files, opts...)
-}
-
-func opener(name string, find func(string) (*storage.File, error), deleted *roaring64.Bitmap) func(context.Context) (scan.Source, error) {
-	return func(ctx context.Context) (scan.Source, error) {
-		bytes, err := find(name)
-		if err != nil {
-			return nil, err
-		}
-		file, err := parquetfile.Open(ctx, bytes)
-		if err != nil {
-			return nil, err
-		}
-		return file.Source(deleted), nil
-	}
 }
 
 // A File is one of a list of Parquet files.
@@ -101,11 +89,9 @@ type RangeReader interface {
 func OpenFiles(ctx context.Context, files []File, opts ...scan.Option) (scan.Source, error) {
 	name, listed := "parquet", make([]scan.File, len(files))
 	for i, f := range files {
-		find := storage.Local
-		if f.Reader != nil {
-			find = f.object
-		}
-		listed[i] = scan.File{Name: f.Name, Folders: path.Dir(filepath.ToSlash(f.Name)), Remote: f.Reader != nil, Open: opener(f.Name, find, f.Deleted)}
+		listed[i] = scan.File{Name: f.Name, Folders: path.Dir(filepath.ToSlash(f.Name)), Remote: f.Reader != nil, Open: func(ctx context.Context) (scan.Source, error) {
+			return f.open(ctx, nil)
+		}}
 	}
 	if len(files) == 1 {
 		name = files[0].Name
@@ -115,9 +101,25 @@ func OpenFiles(ctx context.Context, files []File, opts ...scan.Option) (scan.Sou
 	return scan.Dataset(ctx, name, listed, opts...)
 }
 
-func (f File) object(name string) (*storage.File, error) {
-	if f.Size <= 0 {
-		return nil, fmt.Errorf("its Size is %d, and must be the object's length", f.Size)
+func (f File) open(ctx context.Context, fsys fs.FS) (scan.Source, error) {
+	file, err := f.readFooter(ctx, fsys)
+	if err != nil {
+		return nil, err
 	}
-	return storage.Object(name, f.Size, f.Reader.ReadRange), nil
+	return file.Source(f.Deleted), nil
+}
+
+// readFooter looks for a file that has no Reader in fsys or, if that is nil, on this machine.
+func (f File) readFooter(ctx context.Context, fsys fs.FS) (*parquetfile.File, error) {
+	if f.Reader != nil {
+		if f.Size <= 0 {
+			return nil, fmt.Errorf("its Size is %d, and must be the object's length", f.Size)
+		}
+		return parquetfile.Open(ctx, storage.Object(f.Name, f.Size, f.Reader.ReadRange))
+	}
+	stored, err := storage.Stat(fsys, f.Name)
+	if err != nil {
+		return nil, err
+	}
+	return parquetfile.Open(ctx, stored)
 }

@@ -7,12 +7,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/connect/parquetio/internal/parquetfile"
 	"github.com/volley-arrow/volley/internal/storage"
 	"github.com/volley-arrow/volley/scan"
 )
 
-// A Split is a share of a table, which can be sent to another process and opened there.
+// A Split is a share of a table. It is plain data, to be sent to another process, as with gob or JSON, and opened there.
 type Split []Part
 
 // A Part is some row groups of one file.
@@ -23,9 +22,9 @@ type Part struct {
 	Digest     uint64 // of the footer
 }
 
-// Splits cuts the table that [Open] would read, or [OpenFS] if there is a file system, into splits of up
-// to so many stored bytes, unless one row group has more. Each row is in one of them.
-// It returns the table's schema too, which is all that the options bear on.
+// Splits cuts the table that [OpenFS] would read, or [Open] if fsys is nil, into splits of up to so
+// many stored bytes, unless one row group has more. Each row is in one of them.
+// It returns the table's schema too. Of the options, only [scan.PartitionType] has an effect.
 func Splits(ctx context.Context, fsys fs.FS, path string, bytes int64, opts ...scan.Option) (*arrow.Schema, []Split, error) {
 	entries, err := storage.List(ctx, fsys, path)
 	if err != nil {
@@ -34,11 +33,11 @@ func Splits(ctx context.Context, fsys fs.FS, path string, bytes int64, opts ...s
 	files, digests, sizes := make([]scan.File, len(entries)), make([]uint64, len(entries)), make([][]int64, len(entries))
 	for i, entry := range entries {
 		files[i] = scan.File{Name: entry.Path, Folders: entry.Folders, Open: func(ctx context.Context) (scan.Source, error) {
-			file, digest, err := openDigested(ctx, fsys, entry.Path)
+			file, err := File{Name: entry.Path}.readFooter(ctx, fsys)
 			if err != nil {
 				return nil, err
 			}
-			digests[i], sizes[i] = digest, file.GroupSizes()
+			digests[i], sizes[i] = file.Digest, file.GroupSizes()
 			return scan.Batches(file.Source(nil).Info().Schema, nil), nil // so that the footer is not kept
 		}}
 	}
@@ -71,11 +70,11 @@ func (s Split) Open(ctx context.Context, fsys fs.FS, schema *arrow.Schema) (scan
 	files := []scan.File{{Name: "the table", Open: func(context.Context) (scan.Source, error) { return scan.Batches(schema, nil), nil }}}
 	for _, part := range s {
 		files = append(files, scan.File{Name: part.Path, Folders: part.Folders, Open: func(ctx context.Context) (scan.Source, error) {
-			file, digest, err := openDigested(ctx, fsys, part.Path)
+			file, err := File{Name: part.Path}.readFooter(ctx, fsys)
 			if err != nil {
 				return nil, err
 			}
-			if digest != part.Digest {
+			if file.Digest != part.Digest {
 				return nil, storage.ErrChanged
 			}
 			if groups := len(file.GroupSizes()); part.First < 0 || part.First > part.End || part.End > groups {
@@ -85,21 +84,4 @@ func (s Split) Open(ctx context.Context, fsys fs.FS, schema *arrow.Schema) (scan
 		}})
 	}
 	return scan.Dataset(ctx, "split", files)
-}
-
-func openDigested(ctx context.Context, fsys fs.FS, path string) (*parquetfile.File, uint64, error) {
-	find := storage.Local
-	if fsys != nil {
-		find = func(name string) (*storage.File, error) { return storage.In(fsys, name) }
-	}
-	bytes, err := find(path)
-	if err != nil {
-		return nil, 0, err
-	}
-	file, err := parquetfile.Open(ctx, bytes)
-	if err != nil {
-		return nil, 0, err
-	}
-	digest, err := file.Digest(ctx)
-	return file, digest, err
 }

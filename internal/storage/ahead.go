@@ -119,6 +119,7 @@ func (c *cache) find(offset int64) (int, bool) {
 	return i, i < len(c.blocks) && c.blocks[i].Offset <= offset
 }
 
+// allowance returns the bytes that may be fetched ahead.
 func (r *Reader) allowance() int64 {
 	if r.arena == nil || r.arena.Budget() == nil {
 		return unbudgetedAhead
@@ -157,7 +158,8 @@ func (r *Reader) fetch(b *block) bool {
 	if err != nil {
 		return false
 	}
-	b.data, b.done, b.err, b.passed = data, make(chan struct{}), nil, false // one that is fetched again is not given up again
+	b.data, b.done, b.err = data, make(chan struct{}), nil
+	b.passed = false // one that is fetched again is not given up again
 	b.pins++
 	r.loaded, r.held, r.fetching = append(r.loaded, b), r.held+b.Length, r.fetching+1
 	r.fetches.Go(func() {

@@ -43,30 +43,18 @@ func Object(name string, size int64, read ReadFunc) *File {
 	}}
 }
 
-// Local returns the present version of a file on this machine.
-func Local(path string) (*File, error) {
-	info, err := os.Stat(path)
+// Stat returns the present version of a file. A nil file system is this machine's.
+func Stat(fsys fs.FS, name string) (*File, error) {
+	files := systemOf(fsys)
+	info, err := files.stat(name)
 	if err != nil {
 		return nil, err
 	}
-	return listed(path, info, func() (fs.File, error) { return os.Open(path) })
-}
-
-// In returns the present version of a file in a file system.
-func In(fsys fs.FS, name string) (*File, error) {
-	info, err := fs.Stat(fsys, name)
-	if err != nil {
-		return nil, err
-	}
-	return listed(name, info, func() (fs.File, error) { return fsys.Open(name) })
-}
-
-func listed(name string, info fs.FileInfo, open func() (fs.File, error)) (*File, error) {
 	if !info.Mode().IsRegular() { // opening a pipe would wait
 		return nil, fmt.Errorf("%s: not a regular file", name)
 	}
 	return &File{Name: name, Size: info.Size(), open: func() (handle, error) {
-		file, err := open()
+		file, err := files.open(name)
 		if err != nil {
 			return handle{}, err
 		}
@@ -78,11 +66,12 @@ func listed(name string, info fs.FileInfo, open func() (fs.File, error)) (*File,
 	}}, nil
 }
 
+// readerOf returns the way to read an open file, which must still be the version that was listed.
 func readerOf(file fs.File, listed fs.FileInfo) (ReadFunc, error) {
 	switch now, err := file.Stat(); {
 	case err != nil:
 		return nil, err
-	case now.Size() != listed.Size() || !now.ModTime().Equal(listed.ModTime()), os.SameFile(listed, listed) && !os.SameFile(listed, now):
+	case !sameVersion(listed, now):
 		return nil, ErrChanged
 	}
 	cutShort := func(err error) error {
@@ -112,4 +101,9 @@ func readerOf(file fs.File, listed fs.FileInfo) (ReadFunc, error) {
 		}, nil
 	}
 	return nil, errors.New("the file system's files have neither ReadAt nor Seek")
+}
+
+func sameVersion(a, b fs.FileInfo) bool {
+	identified := os.SameFile(a, a) // only the files of package os are
+	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && (!identified || os.SameFile(a, b))
 }

@@ -34,17 +34,12 @@ const (
 //
 // A nil file system is this machine's.
 func List(ctx context.Context, fsys fs.FS, name string) ([]Entry, error) {
-	l := &lister{ctx: ctx, stat: os.Stat, readDir: os.ReadDir, join: filepath.Join, found: map[string]string{}, seen: map[visit]bool{}}
-	split := filepath.Split
-	if fsys != nil {
-		l.stat = func(name string) (fs.FileInfo, error) { return fs.Stat(fsys, name) }
-		l.readDir = func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(fsys, name) }
-		l.join, split = path.Join, path.Split
-	}
+	l := &lister{system: systemOf(fsys), ctx: ctx, found: map[string]string{}, seen: map[visit]bool{}}
 	root, pattern := name, []string(nil)
 	info, err := l.stat(root)
+	// The pattern is the parts at the end of the name, as few as leave a root that exists.
 	for err != nil && strings.ContainsAny(name, "*?[") && len(pattern) < maxDepth && (absent(err) || strings.ContainsAny(root, "*?[")) {
-		parent, last := split(strings.TrimRight(root, "/"))
+		parent, last := l.split(strings.TrimRight(root, "/"))
 		if _, err := path.Match(last, ""); err != nil {
 			return nil, fmt.Errorf("%s: %w, and as a pattern: %w", name, fs.ErrNotExist, err)
 		}
@@ -70,10 +65,8 @@ func List(ctx context.Context, fsys fs.FS, name string) ([]Entry, error) {
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 type lister struct {
-	ctx     context.Context
-	stat    func(string) (fs.FileInfo, error)
-	readDir func(string) ([]fs.DirEntry, error)
-	join    func(...string) string
+	system
+	ctx context.Context
 
 	found   map[string]string // the folders of each path
 	seen    map[visit]bool

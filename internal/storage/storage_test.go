@@ -152,7 +152,7 @@ func TestAChangedFile(t *testing.T) {
 		if err := os.WriteFile(path, noise(10), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		file, err := storage.Local(path)
+		file, err := storage.Stat(nil, path)
 		if err = errors.Join(err, change()); err != nil {
 			t.Fatal(err)
 		}
@@ -182,7 +182,7 @@ func TestFileSystems(t *testing.T) {
 	data := noise(1000)
 	memory := fstest.MapFS{"a/b": {Data: data}}
 	for _, fsys := range []fs.FS{memory, seekOnly{memory}} {
-		file, err := storage.In(fsys, "a/b")
+		file, err := storage.Stat(fsys, "a/b")
 		if err != nil {
 			t.Fatal(err)
 		}

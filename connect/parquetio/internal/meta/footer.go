@@ -31,6 +31,7 @@ const (
 
 // A Group is a row group.
 type Group struct {
+	Number int // in the file, from 0
 	Rows   int64
 	Chunks []Chunk // for each leaf
 }
@@ -71,7 +72,7 @@ func (d *Decoder) Footer(data []byte) (*Footer, error) {
 			}
 		case 4:
 			for range d.elements {
-				f.Groups = append(f.Groups, d.group())
+				f.Groups = append(f.Groups, d.group(len(f.Groups)))
 			}
 		case 5:
 			for range d.elements {
@@ -104,7 +105,8 @@ func (d *Decoder) keyValue() (key, value []byte) {
 	return key, value
 }
 
-func (d *Decoder) group() (g Group) {
+func (d *Decoder) group(number int) Group {
+	g := Group{Number: number}
 	for id := range d.fields(1, 3) {
 		switch id {
 		case 1:

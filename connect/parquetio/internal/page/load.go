@@ -107,6 +107,3 @@ func (l *Loader) loadCodes(dst *batch.Vector, codes *runs, from, n int, sel batc
 		dst.Take(l.window, sel)
 	}
 }
-
-// OnlyNulls reports whether none of the page's entries is a value.
-func (p *Page) OnlyNulls() bool { return p.count == 0 }

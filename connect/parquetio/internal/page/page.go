@@ -99,6 +99,9 @@ func (p *Page) decode(compression format.CompressionCodec, h *meta.PageHeader, n
 	return p.decodeValues(encoding, body)
 }
 
+// OnlyNulls reports whether none of the page's entries is a value.
+func (p *Page) OnlyNulls() bool { return p.count == 0 }
+
 // Free gives the page's memory back. Vectors that were loaded from it are no longer valid.
 func (p *Page) Free() {
 	for _, buffer := range []*[]byte{&p.stored, &p.plain, &p.derived, &p.Repetition, &p.Definition} {

@@ -1,7 +1,6 @@
 package parquetfile
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 
@@ -11,17 +10,7 @@ import (
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
-	"github.com/volley-arrow/volley/scan"
 )
-
-// A worker is what one cursor lends to the shared state, for the work that it does there.
-type worker struct {
-	wait    scan.Wait
-	arena   *batch.Arena // for scratch, which is freed with the cursor
-	decoder meta.Decoder
-	loader  *page.Loader
-	buffer  []byte
-}
 
 // A chunk is what the workers share of one leaf in a row group.
 type chunk struct {
@@ -30,12 +19,12 @@ type chunk struct {
 	node   *schema.Node
 	nested bool
 
-	gate // guards what follows, but for pages
+	gate // guards what follows, but for pages, which the group's mu does
 	directory
 	statistics []meta.PageStatistics
 
-	dictionary *page.Page
-	entries    *batch.Vector
+	dictionaryPage *page.Page
+	dictionary     *batch.Vector // its values, which may point into it
 
 	pages map[int64]*sharedPage // by offset
 }
@@ -46,6 +35,9 @@ type sharedPage struct {
 	gate
 	*page.Page
 }
+
+// anyPage is an offset that every page starts after.
+const anyPage = -1
 
 // page returns the first page that has a part of a row, among those that start after an offset.
 func (c *chunk) page(w *worker, row, after int64) (*sharedPage, error) {
@@ -89,6 +81,7 @@ func (c *chunk) readRows(w *worker, l location) (*page.Page, error) {
 	return p, nil
 }
 
+// read reads and decodes a page, which must be of the expected type.
 func (c *chunk) read(w *worker, at meta.Range, expected func(*meta.PageHeader) bool) (p *page.Page, err error) {
 	arena := c.group.Arena
 	var stored []byte
@@ -107,36 +100,6 @@ func (c *chunk) read(w *worker, at meta.Range, expected func(*meta.PageHeader) b
 	return nil, fmt.Errorf("the page at byte %d: %w", at.Offset, err)
 }
 
-// fetch sets a buffer of an arena to a range of the file.
-func (r *reading) fetch(w *worker, arena *batch.Arena, buffer *[]byte, at meta.Range) error {
-	if at.Offset < 0 || at.Size <= 0 || at.Size > r.bytes.Size-at.Offset || at.Size != int64(int32(at.Size)) {
-		return meta.Corrupt("%d bytes at offset %d are not in the file, which has %d", at.Size, at.Offset, r.bytes.Size)
-	}
-	*buffer = (*buffer)[:0]
-	if err := batch.Resize(arena, buffer, int(at.Size)); err != nil {
-		return err
-	}
-	return r.reader.ReadAt(*buffer, at.Offset, w.wait)
-}
-
-// fetchHeader decodes a header of unknown size, for which it reads more until that is enough.
-// It must lie between two offsets.
-func (r *reading) fetchHeader(w *worker, offset, end int64, decode func([]byte) error) error {
-	left := min(end, r.bytes.Size) - offset
-	if left <= 0 {
-		return meta.Corrupt("it would lie past the end of its column chunk")
-	}
-	for size := int64(128); ; size *= 8 {
-		err := r.fetch(w, w.arena, &w.buffer, meta.Range{Offset: offset, Size: min(size, left)})
-		if err == nil {
-			err = decode(w.buffer)
-		}
-		if !errors.Is(err, meta.ErrCut) || size >= min(left, maxMetadata) {
-			return err
-		}
-	}
-}
-
 // header returns the header of the page at an offset, and the range of both.
 func (c *chunk) header(w *worker, offset int64) (h meta.PageHeader, at meta.Range, err error) {
 	err = c.group.fetchHeader(w, offset, c.Pages.Offset+c.Pages.Size+c.group.faults.overrun, func(data []byte) (err error) {
@@ -151,39 +114,39 @@ func (c *chunk) header(w *worker, offset int64) (h meta.PageHeader, at meta.Rang
 
 func isDictionary(h *meta.PageHeader) bool { return h.Type == format.DictionaryPage }
 
-// loadEntries returns the dictionary, as values of the column's type. Workers must not use it
+// loadDictionary returns the dictionary, as values of the column's type. Workers must not use it
 // but through an alias.
-func (c *chunk) loadEntries(w *worker) (*batch.Vector, error) {
+func (c *chunk) loadDictionary(w *worker) (*batch.Vector, error) {
 	err := c.pass(w.wait, func() error {
-		if c.entries != nil {
+		if c.dictionary != nil {
 			return nil
 		}
 		h, at, err := c.header(w, c.Pages.Offset)
 		if err == nil && (!isDictionary(&h) || h.Entries == 0) {
 			err = meta.Corrupt("a page has codes, and its column chunk has no dictionary")
 		}
-		if err == nil && c.dictionary == nil {
-			c.dictionary, err = c.read(w, at, isDictionary)
+		if err == nil && c.dictionaryPage == nil {
+			c.dictionaryPage, err = c.read(w, at, isDictionary)
 		}
 		if err != nil {
 			return err
 		}
-		entries, stored := batch.NewVector(c.group.Arena), batch.NewVector(w.arena)
+		dictionary, stored := batch.NewVector(c.group.Arena), batch.NewVector(w.arena)
 		defer stored.Free()
-		err = converterOf(c.node).load(entries, stored, func(dst *batch.Vector) {
-			w.loader.Load(dst, c.dictionary, 0, c.dictionary.Entries, batch.Selection{})
+		err = converterOf(c.node).load(dictionary, stored, func(dst *batch.Vector) {
+			w.loader.Load(dst, c.dictionaryPage, 0, c.dictionaryPage.Entries, batch.Selection{})
 		})
 		if err != nil {
-			entries.Free()
+			dictionary.Free()
 			return err
 		}
-		c.entries = entries
+		c.dictionary = dictionary
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c.entries, nil
+	return c.dictionary, nil
 }
 
 func (c *chunk) freePages(keep func(span) bool) {
@@ -198,11 +161,11 @@ func (c *chunk) freePages(keep func(span) bool) {
 
 func (c *chunk) free() {
 	c.freePages(func(span) bool { return false })
+	if c.dictionaryPage != nil {
+		c.dictionaryPage.Free()
+	}
 	if c.dictionary != nil {
 		c.dictionary.Free()
-	}
-	if c.entries != nil {
-		c.entries.Free()
 	}
 	batch.Free(c.group.Arena, &c.locations)
 	c.group.Arena.Release(c.reserved)

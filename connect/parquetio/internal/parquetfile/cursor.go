@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
@@ -23,16 +20,17 @@ type cursor struct {
 
 	split   *split
 	begun   bool
-	alive   kernels.Mask // the split's live rows, unless all are
-	pruned  bool
-	release func() // ends the reading ahead for the split
+	masked  bool         // some of its rows may not be live
+	alive   kernels.Mask // the live ones, if so
+	release func()       // ends the reading ahead for the split
 
-	rest, window span
+	rest, window span            // the rows after the last Next, and those that it gave
 	selected     batch.Selection // the window's live rows
 
 	mask, marks           []uint64
 	rows, composed, order []int32
 	sorted, reordered     *batch.Vector
+	tested                *batch.Vector // an alias of the dictionary that the pruner is shown
 }
 
 // A column loads a field.
@@ -49,7 +47,8 @@ func (r *reading) NewCursor(wait scan.Wait) (scan.Cursor, error) {
 	if wait == nil {
 		c.wait = func(done <-chan struct{}) error { <-done; return nil }
 	}
-	c.loader, c.sorted, c.reordered = page.NewLoader(c.arena), batch.NewVector(c.arena), batch.NewVector(c.arena)
+	c.loader = page.NewLoader(c.arena)
+	c.sorted, c.reordered, c.tested = batch.NewVector(c.arena), batch.NewVector(c.arena), batch.NewVector(c.arena)
 	for _, field := range r.fields {
 		var leaves []*leaf
 		for node := range field.Leaves() {
@@ -76,6 +75,7 @@ func (c *cursor) Claim(ctx context.Context) (bool, error) {
 	return c.split != nil, nil
 }
 
+// leave is done with the split, if there is one.
 func (c *cursor) leave() {
 	if c.release != nil {
 		c.release()
@@ -118,7 +118,7 @@ func (c *cursor) Next(rows int) (int, error) {
 	if passed {
 		c.split.shrink(pending)
 	}
-	if c.selected = (batch.Selection{}); c.pruned {
+	if c.selected = (batch.Selection{}); c.masked {
 		live := kernels.Mask(batch.Scratch(c.arena, &c.mask, kernels.MaskWords(int(n))))
 		if live.Load(batch.View[byte](c.alive), int(c.window.first-c.split.first), int(n)); live.Count() < int(n) {
 			c.selected = batch.Selection{Rows: kernels.Select(batch.Scratch(c.arena, &c.rows, int(n)), live, int(n)), Mask: live}
@@ -128,13 +128,13 @@ func (c *cursor) Next(rows int) (int, error) {
 }
 
 func (c *cursor) inGroup(err error) error {
-	return fmt.Errorf("row group %d: %w", c.split.group.number, err)
+	return fmt.Errorf("row group %d: %w", c.split.group.Number, err)
 }
 
 // begin finds the live rows of the split.
 func (c *cursor) begin() error {
 	s := c.split
-	c.begun, c.pruned, c.rest = true, false, s.span
+	c.begun, c.masked, c.rest = true, false, s.span
 	for _, l := range c.leaves {
 		l.enter(s.group.chunkOf(l.node))
 	}
@@ -157,15 +157,15 @@ func (c *cursor) begin() error {
 
 // markAll gives the split a mask of live rows, if it has none yet.
 func (c *cursor) markAll() {
-	if n := int(c.split.rows()); !c.pruned {
-		c.alive, c.pruned = batch.Scratch(c.arena, (*[]uint64)(&c.alive), kernels.MaskWords(n)), true
+	if n := int(c.split.rows()); !c.masked {
+		c.alive, c.masked = batch.Scratch(c.arena, (*[]uint64)(&c.alive), kernels.MaskWords(n)), true
 		c.alive.Fill(n)
 	}
 }
 
 // trimRest moves both ends of the rows that are left to live ones.
 func (c *cursor) trimRest() {
-	if !c.pruned {
+	if !c.masked {
 		return
 	}
 	r := c.rest.plus(-c.split.first)
@@ -177,67 +177,4 @@ func (c *cursor) trimRest() {
 		r.end -= min(int64(bits.LeadingZeros64(c.alive[last>>6]<<(63-last&63))), last&63+1)
 	}
 	c.rest = r.plus(c.split.first)
-}
-
-func (c *cursor) Load(dst *batch.Vector, column int, sel batch.Selection) (err error) {
-	col := c.columns[column]
-	sel = c.selected.Then(sel, c.arena, &c.composed)
-	if _, flat := col.(*leaf); sel.All() || sel.Mask != nil || flat && slices.IsSorted(sel.Rows) {
-		err = col.load(dst, c.window, sel)
-	} else {
-		err = c.loadInAnyOrder(dst, col, sel.Rows)
-	}
-	if err != nil {
-		return c.inGroup(err)
-	}
-	return nil
-}
-
-// Assemble implements [batch.Assembler]. It decodes only the leaves below the member.
-func (c *cursor) Assemble(column int, path []int, sel batch.Selection) (arrow.ArrayData, error) {
-	n, ok := c.columns[column].(*nested)
-	if sel = c.selected.Then(sel, c.arena, &c.composed); !ok || !sel.All() && sel.Mask == nil && !ascends(sel.Rows) {
-		return nil, nil
-	}
-	member := n.field
-	for _, field := range path {
-		member = member.Children[field]
-	}
-	defer n.release()
-	data, err := n.array(member, c.window, sel, nil)
-	if err != nil {
-		return nil, c.inGroup(err)
-	}
-	data.Retain()
-	return data, nil
-}
-
-func ascends(rows []int32) bool {
-	for i := 1; i < len(rows); i++ {
-		if rows[i] <= rows[i-1] {
-			return false
-		}
-	}
-	return true
-}
-
-// loadInAnyOrder loads each of the rows once, in stored order, and then picks from those.
-func (c *cursor) loadInAnyOrder(dst *batch.Vector, col column, rows []int32) error {
-	n := int(c.window.rows())
-	marks := batch.MaskOf(c.arena, &c.marks, n, rows)
-	scratch := batch.Scratch(c.arena, &c.order, 2*n+len(rows))
-	distinct, places, picks := kernels.Select(scratch[:n], marks, n), scratch[n:2*n], scratch[2*n:]
-	sel := batch.Selection{}
-	if len(distinct) < n {
-		sel = batch.Selection{Rows: distinct, Mask: marks}
-	}
-	if err := col.load(c.sorted, c.window, sel); err != nil {
-		return err
-	}
-	for place, row := range distinct {
-		places[row] = int32(place)
-	}
-	kernels.Gather(picks, places, rows)
-	c.reordered.Take(c.sorted, batch.Selection{Rows: picks})
-	return dst.Concat([]*batch.Vector{c.reordered}) // the next load will overwrite sorted
 }

@@ -20,13 +20,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/zeebo/xxh3"
 
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/page"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
 	"github.com/volley-arrow/volley/internal/storage"
-	"github.com/volley-arrow/volley/scan"
 )
 
 const (
@@ -45,6 +44,8 @@ var errEncrypted = fmt.Errorf("%w: the file is encrypted", errors.ErrUnsupported
 
 // A File is the footer of a file. It holds nothing open, and is safe for concurrent use.
 type File struct {
+	Digest uint64 // of the footer and the size; it is the same on every machine
+
 	bytes  *storage.File
 	footer *meta.Footer // without the row groups that have no rows
 	schema *schema.Schema
@@ -60,7 +61,7 @@ func Open(ctx context.Context, file *storage.File) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{bytes: file, starts: []int64{0}}
+	f := &File{Digest: xxh3.HashSeed(data, uint64(file.Size)), bytes: file, starts: []int64{0}}
 	switch f.footer, err = new(meta.Decoder).Footer(data); {
 	case f.footer.Encrypted:
 		return nil, errEncrypted
@@ -72,9 +73,9 @@ func Open(ctx context.Context, file *storage.File) (*File, error) {
 	}
 	f.faults = faultsOf(f.footer.CreatedBy)
 	f.footer.Groups = slices.DeleteFunc(f.footer.Groups, func(g meta.Group) bool { return g.Rows == 0 })
-	for i, g := range f.footer.Groups {
+	for _, g := range f.footer.Groups {
 		if err := f.check(g, file.Size-trailerSize-int64(len(data))); err != nil {
-			return nil, fmt.Errorf("row group %d: %w", i, err)
+			return nil, fmt.Errorf("row group %d: %w", g.Number, err)
 		}
 		f.starts = append(f.starts, f.rows()+g.Rows)
 	}
@@ -149,43 +150,3 @@ func (f *File) check(g meta.Group, end int64) error {
 }
 
 func (f *File) rows() int64 { return f.starts[len(f.starts)-1] }
-
-// Source returns the file's rows, without those at the deleted positions, which count from 0.
-// deleted may be nil, and must not change afterwards.
-func (f *File) Source(deleted *roaring64.Bitmap) scan.Source { return &source{f, deleted} }
-
-type source struct {
-	*File
-	deleted *roaring64.Bitmap
-}
-
-func (s *source) Info() scan.Info {
-	return scan.Info{Name: s.bytes.Name, Schema: s.schema.Arrow, Rows: s.live(span{0, s.rows()}), Reversible: true, NoNulls: s.noNulls, PageBytes: s.pageBytes}
-}
-
-// live returns how many of some rows of the file are not deleted.
-func (s *source) live(rows span) int64 {
-	before := func(row int64) int64 {
-		if row == 0 || s.deleted == nil {
-			return row
-		}
-		return row - int64(s.deleted.Rank(uint64(row-1)))
-	}
-	return before(rows.end) - before(rows.first)
-}
-
-func (f *File) noNulls(field int, _ bool) bool {
-	node := f.schema.Fields[field]
-	if !node.Field.Nullable || len(node.Children) > 0 || node.Leaf.Logical.Kind == meta.Null {
-		return !node.Field.Nullable
-	}
-	return !slices.ContainsFunc(f.footer.Groups, func(g meta.Group) bool { return g.Chunks[node.Leaf.Index].Statistics.Nulls != 0 })
-}
-
-// A span is the rows from first up to, but not with, end.
-type span struct{ first, end int64 }
-
-func (s span) rows() int64              { return s.end - s.first }
-func (s span) overlaps(other span) bool { return s.within(other).rows() > 0 }
-func (s span) within(other span) span   { return span{max(s.first, other.first), min(s.end, other.end)} }
-func (s span) plus(rows int64) span     { return span{s.first + rows, s.end + rows} }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/parquetio/internal/parquetfile"
 	"github.com/volley-arrow/volley/expr"
 	tt "github.com/volley-arrow/volley/internal/testtable"
 	"github.com/volley-arrow/volley/scan"
@@ -108,5 +110,17 @@ func TestNoNulls(t *testing.T) {
 	delete(file.footer.statistics(1, 2), 3)
 	if noNulls := open(t, file.bytes()).Info().NoNulls; !noNulls(0, false) || noNulls(1, false) || noNulls(2, false) {
 		t.Error("only a is known to have no NULL")
+	}
+}
+
+func TestErrorsGiveARowGroupItsOwnNumber(t *testing.T) {
+	file := takeApart(write(t, tt.Batch(tt.JSON("a", tt.Int64, "1, 2, 3")), plain, parquet.WithMaxRowGroupLength(1)))
+	file.footer.at(4, 0)[3] = int64(0) // which leaves the first one out
+	file.body[file.footer.chunk(2, 0).at(3)[9].(int64)] = 0
+	whole := must(tryOpen(t.Context(), file.bytes()))
+	for _, f := range []*parquetfile.File{whole, whole.Part(1, 2)} {
+		if _, _, err := tryRun(t, volley.From(f.Source(nil))); !errors.Is(err, batch.ErrCorrupt) || !strings.Contains(err.Error(), "row group 2") {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
-	"github.com/volley-arrow/volley/internal/storage"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -17,16 +16,17 @@ const windowBytes = 4 << 20
 type group struct {
 	*reading
 	*meta.Group
-	number     int
+	index      int            // among the file's groups that are read
 	start      int64          // the rows of the file before it
 	chunks     map[int]*chunk // of the requested columns, by leaf
 	windowRows int
 	piecemeal  bool // its pages are read ahead only once they are known to be wanted
 
+	// verdict is whether the filters have ruled out the rows that no split has begun.
 	verdict struct {
 		gate
 		asked, rejected bool
-		begun           int64 // rows
+		begun           int64 // live rows
 	}
 
 	mu        sync.Mutex // also guards the chunks' pages
@@ -42,14 +42,15 @@ type split struct {
 	pending span // those that it has not left behind
 }
 
-func (r *reading) newGroup(number int) *group {
-	g := &group{reading: r, Group: &r.footer.Groups[number], number: number, start: r.starts[number], chunks: map[int]*chunk{}}
+func (r *reading) newGroup(index int) *group {
+	g := &group{reading: r, Group: &r.footer.Groups[index], index: index, start: r.starts[index], chunks: map[int]*chunk{}}
 	g.unclaimed = span{0, g.Rows}
 	var bytes float64
 	for _, field := range r.fields {
 		for node := range field.Leaves() {
 			c := &chunk{group: g, Chunk: &g.Chunks[node.Leaf.Index], node: node, nested: isNested(field), pages: map[int64]*sharedPage{}}
-			g.chunks[node.Leaf.Index], bytes = c, bytes+float64(max(c.PlainSize, 0))+float64(c.Entries)*float64(1+node.Leaf.Width)
+			g.chunks[node.Leaf.Index] = c
+			bytes += float64(max(c.PlainSize, 0)) + float64(c.Entries)*float64(1+node.Leaf.Width)
 		}
 	}
 	g.windowRows = int(min(max(windowBytes*float64(g.Rows)/(bytes+1), 1), windowBytes))
@@ -58,30 +59,6 @@ func (r *reading) newGroup(number int) *group {
 	}
 	return g
 }
-
-// readAhead announces ranges that any of the group's splits may need.
-func (g *group) readAhead(ranges []storage.Range) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.releases = append(g.releases, g.reader.ReadAhead(ranges))
-}
-
-// firstNeeds returns the ranges that decide which pages are wanted or, if there are none, all the pages.
-func (g *group) firstNeeds() (ranges []storage.Range) {
-	for c := range g.prunable {
-		if c.Bloom.Offset > 0 || c.hasPageIndex() {
-			g.piecemeal, ranges = true, append(ranges, rangeOf(c.Bloom), rangeOf(c.ColumnIndex))
-		}
-	}
-	for _, c := range g.chunks {
-		if ranges = append(ranges, rangeOf(c.OffsetIndex)); !g.piecemeal {
-			ranges = append(ranges, rangeOf(c.Pages))
-		}
-	}
-	return ranges
-}
-
-func rangeOf(r meta.Range) storage.Range { return storage.Range{Offset: r.Offset, Length: r.Size} }
 
 // chunkOf returns the chunk of a leaf, or of the first one below a node.
 func (g *group) chunkOf(field *schema.Node) *chunk { return g.chunks[field.Leaf.Index] }
@@ -130,30 +107,4 @@ func (g *group) free() {
 	for _, release := range g.releases {
 		release()
 	}
-}
-
-// A gate lets one worker at a time through. Unlike with a mutex, the others give up the CPU
-// meanwhile, which the one inside may need to get back after it has waited for a read.
-type gate struct {
-	mu   sync.Mutex
-	busy chan struct{}
-}
-
-func (g *gate) pass(wait scan.Wait, f func() error) error {
-	for g.mu.Lock(); g.busy != nil; g.mu.Lock() {
-		busy := g.busy
-		g.mu.Unlock()
-		if err := wait(busy); err != nil {
-			return err
-		}
-	}
-	g.busy = make(chan struct{})
-	g.mu.Unlock()
-	defer func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		close(g.busy)
-		g.busy = nil
-	}()
-	return f()
 }

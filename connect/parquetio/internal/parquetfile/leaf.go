@@ -10,8 +10,8 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// maxEntries is the largest dictionary whose codes are handed on, as in [batch.Importer].
-const maxEntries = 1 << 16
+// maxDictionary is the largest dictionary whose codes are handed on, as in [batch.Importer].
+const maxDictionary = 1 << 16
 
 // A leaf is one worker's reader of a stored column. It is the [column] of a flat field.
 type leaf struct {
@@ -22,9 +22,9 @@ type leaf struct {
 	chunk *chunk
 	held  []*sharedPage // that have been used, and have rows that are still to be read
 
-	entries *batch.Vector // an alias of the chunk's dictionary, once it is needed
-	aliased bool
-	served  int // rows that have referred to it
+	dictionary *batch.Vector // an alias of the chunk's, once it is needed
+	aliased    bool
+	served     int // rows that have referred to it
 
 	stored *batch.Vector
 	parts  []*batch.Vector
@@ -32,7 +32,7 @@ type leaf struct {
 }
 
 func newLeaf(w *worker, node *schema.Node) *leaf {
-	return &leaf{worker: w, node: node, converter: converterOf(node), entries: batch.NewVector(w.arena), stored: batch.NewVector(w.arena)}
+	return &leaf{worker: w, node: node, converter: converterOf(node), dictionary: batch.NewVector(w.arena), stored: batch.NewVector(w.arena)}
 }
 
 // enter starts on a split of a chunk.
@@ -49,9 +49,9 @@ func (l *leaf) keepOnly(rows span) bool {
 	return len(l.held) < before
 }
 
-// page is like [chunk.page].
+// page is like [chunk.page], and looks among the held pages first.
 func (l *leaf) page(row, after int64) (*sharedPage, error) {
-	for i := len(l.held) - 1; i >= 0 && after < 0; i-- {
+	for i := len(l.held) - 1; i >= 0 && after == anyPage; i-- {
 		if p := l.held[i]; row < p.end && (row > p.first || row == p.first && !p.continues) {
 			return p, nil
 		}
@@ -70,7 +70,8 @@ type piece struct {
 	sel     batch.Selection
 }
 
-// nextPiece returns the piece with the first of the selected rows of a window, and the rows after that piece.
+// nextPiece returns the piece with the first of the selected rows of a window, and then the window and
+// the selection that are left. after is as for [chunk.page].
 func (l *leaf) nextPiece(window span, sel batch.Selection, after int64) (piece, span, batch.Selection, error) {
 	p, err := l.page(window.first+int64(sel.Row(0)), after)
 	if err != nil {
@@ -100,7 +101,7 @@ func (l *leaf) load(dst *batch.Vector, window span, sel batch.Selection) (err er
 	parts := 0
 	for ; window.rows() > 0; parts++ {
 		var p piece
-		if p, window, sel, err = l.nextPiece(window, sel, -1); err != nil {
+		if p, window, sel, err = l.nextPiece(window, sel, anyPage); err != nil {
 			return err
 		}
 		if parts == 0 && window.rows() == 0 {
@@ -113,6 +114,7 @@ func (l *leaf) load(dst *batch.Vector, window span, sel batch.Selection) (err er
 	return l.join(dst, parts)
 }
 
+// part returns the vector for one of the pieces of a load.
 func (l *leaf) part(i int) *batch.Vector {
 	if i == len(l.parts) {
 		l.parts = append(l.parts, batch.NewVector(l.arena))
@@ -143,19 +145,19 @@ func (l *leaf) loadPiece(dst *batch.Vector, p piece) error {
 // loadCoded keeps the codes once the dictionary has served enough rows to repay work on every entry.
 func (l *leaf) loadCoded(dst *batch.Vector, p *page.Page, from, n int, sel batch.Selection) error {
 	if !l.aliased {
-		entries, err := l.chunk.loadEntries(l.worker)
+		shared, err := l.chunk.loadDictionary(l.worker)
 		if err != nil {
 			return err
 		}
-		l.entries.Alias(entries)
+		l.dictionary.Alias(shared)
 		l.aliased = true
 	}
 	l.loader.Load(dst, p, from, n, sel)
-	if least, greatest := kernels.MinMax(dst.Codes(), nil); least < 0 || int(greatest) >= l.entries.Len {
-		return meta.Corrupt("a code is outside its dictionary of %d entries", l.entries.Len)
+	if least, greatest := kernels.MinMax(dst.Codes(), nil); least < 0 || int(greatest) >= l.dictionary.Len {
+		return meta.Corrupt("a code is outside its dictionary of %d entries", l.dictionary.Len)
 	}
-	dst.Encode(dst, l.entries)
-	if l.served += dst.Len; l.entries.Len > min(l.served, maxEntries) {
+	dst.Encode(dst, l.dictionary)
+	if l.served += dst.Len; l.dictionary.Len > min(l.served, maxDictionary) {
 		dst.Alias(dst.Flat())
 	}
 	return nil

@@ -58,7 +58,7 @@ var (
 )
 
 func tryOpen(ctx context.Context, data []byte) (*parquetfile.File, error) {
-	return parquetfile.Open(ctx, must(storage.In(fstest.MapFS{"file": {Data: data}}, "file")))
+	return parquetfile.Open(ctx, must(storage.Stat(fstest.MapFS{"file": {Data: data}}, "file")))
 }
 
 func open(t testing.TB, data []byte) scan.Source {

@@ -120,7 +120,7 @@ func (n *nested) gather(e *entries, window span, sel batch.Selection) error {
 		return n.addPiece(e, e.part(parts-1), p)
 	}
 	for window.rows() > 0 {
-		p, rest, restSel, err := e.nextPiece(window, sel, -1)
+		p, rest, restSel, err := e.nextPiece(window, sel, anyPage)
 		if err != nil {
 			return err
 		}

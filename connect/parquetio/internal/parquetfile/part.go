@@ -1,11 +1,5 @@
 package parquetfile
 
-import (
-	"context"
-
-	"github.com/zeebo/xxh3"
-)
-
 // GroupSizes returns the stored bytes of each row group that has rows.
 func (f *File) GroupSizes() []int64 {
 	sizes := make([]int64, len(f.footer.Groups))
@@ -25,12 +19,4 @@ func (f *File) Part(first, end int) *File {
 		part.starts = append(part.starts, start-f.starts[first])
 	}
 	return &part
-}
-
-// Digest reads the footer again, and returns a hash of it that is the same on every machine.
-func (f *File) Digest(ctx context.Context) (uint64, error) {
-	r := f.bytes.NewReader(ctx, nil, nil)
-	defer r.Close()
-	footer, err := readFooter(r, f.bytes)
-	return xxh3.HashSeed(footer, uint64(f.bytes.Size)), err
 }

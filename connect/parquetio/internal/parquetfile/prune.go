@@ -5,7 +5,6 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
-	"github.com/volley-arrow/volley/internal/storage"
 	"github.com/volley-arrow/volley/kernels"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -65,7 +64,7 @@ func (c *cursor) rejectsGroup() (rejected bool, err error) {
 	err = v.pass(c.wait, func() error {
 		if !v.rejected && (!v.asked || c.Pruner.Tightens()) {
 			keep, rows := allOf(1), c.live(span{0, g.Rows}.plus(g.start))-v.begun
-			c.Pruner.Prune(scan.Zones{Level: scan.RowGroups, Rows: []int64{rows}, Stats: c.memberStats}, keep)
+			c.Pruner.Prune(scan.Zones{Level: scan.RowGroups, Rows: []int64{rows}, Stats: c.membershipStats}, keep)
 			v.asked, v.rejected = true, !keep.Has(0)
 		}
 		rejected, v.begun = v.rejected, v.begun+c.live(c.split.plus(g.start))
@@ -74,9 +73,10 @@ func (c *cursor) rejectsGroup() (rejected bool, err error) {
 	return rejected, err
 }
 
-func (c *cursor) memberStats(column int) scan.Stats {
+// membershipStats adds to the row group's statistics its Bloom filter and dictionary, the first time that it is asked about.
+func (c *cursor) membershipStats(column int) scan.Stats {
 	g, field := c.split.group, c.fields[column]
-	stats := c.groupStats(column, c.footer.Groups[g.number:][:1])
+	stats := c.groupStats(column, c.footer.Groups[g.index:][:1])
 	if isNested(field) || g.verdict.asked {
 		return stats
 	}
@@ -87,12 +87,12 @@ func (c *cursor) memberStats(column int) scan.Stats {
 	if chunk.OnlyDictionary {
 		stats.Entries = func(int) *batch.Vector {
 			// A test of nearly as many entries as there are rows could save little.
-			entries, err := chunk.loadEntries(&c.worker)
-			if err != nil || int64(entries.Len) > max(g.Rows/16, batch.DefaultRows) {
+			dictionary, err := chunk.loadDictionary(&c.worker)
+			if err != nil || int64(dictionary.Len) > max(g.Rows/16, batch.DefaultRows) {
 				return nil
 			}
-			c.sorted.Alias(entries)
-			return c.sorted
+			c.tested.Alias(dictionary)
+			return c.tested
 		}
 	}
 	return stats
@@ -146,35 +146,8 @@ func (c *cursor) repeatedGroupStats(column, pages int) scan.Stats {
 
 // liveIn returns how many of some rows are live ones of the split.
 func (c *cursor) liveIn(rows span) int64 {
-	if rows = rows.within(c.split.span).plus(-c.split.first); !c.pruned {
+	if rows = rows.within(c.split.span).plus(-c.split.first); !c.masked {
 		return rows.rows()
 	}
 	return int64(bitutil.CountSetBits(batch.View[byte](c.alive), int(rows.first), int(rows.rows())))
-}
-
-// readLiveAhead announces the pages that have live rows, and their dictionaries.
-func (c *cursor) readLiveAhead() error {
-	if c.liveIn(c.split.span) == 0 {
-		return nil
-	}
-	var ranges, whole []storage.Range
-	for _, chunk := range c.split.group.chunks {
-		if chunk.OffsetIndex.Size <= 0 {
-			whole = append(whole, rangeOf(chunk.Pages))
-			continue
-		}
-		pages, _, err := chunk.indexed(&c.worker, c.split.span)
-		if err != nil {
-			return err
-		}
-		whole = append(whole, storage.Range{Offset: chunk.Pages.Offset, Length: chunk.locations[0].Offset - chunk.Pages.Offset})
-		for _, p := range pages {
-			if c.liveIn(p.span) > 0 {
-				ranges = append(ranges, rangeOf(p.Range))
-			}
-		}
-	}
-	c.split.group.readAhead(whole)
-	c.release = c.reader.ReadAhead(ranges)
-	return nil
 }

@@ -15,16 +15,11 @@ import (
 // the file's own, so one that cannot be read, as from a later version of Arrow, is left aside.
 func writtenSchema(encoded []byte) *arrow.Schema {
 	message, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(encoded, "="))
-	if err != nil || len(message) == 0 {
-		return nil
-	}
-	const endOfStream = "\xff\xff\xff\xff\x00\x00\x00\x00"
-	stream, err := ipcfile.Open(append(bytes.TrimSuffix(message, []byte(endOfStream)), endOfStream...))
 	if err != nil {
 		return nil
 	}
-	defer stream.Close()
-	return stream.Schema()
+	written, _ := ipcfile.ReadSchema(message)
+	return written
 }
 
 func restoreAll(nodes []*Node, written []arrow.Field) {

@@ -15,8 +15,8 @@ import (
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 )
 
-// MaxDepth limits how deeply a schema's groups nest.
-const MaxDepth = 60
+// maxDepth limits how deeply a schema's groups nest.
+const maxDepth = 60
 
 // A Node is an Arrow field: a leaf, a struct, or a list or map of its one child.
 //
@@ -90,8 +90,8 @@ func parse(rest *[]meta.Element, depth int) (*element, error) {
 	switch {
 	case len(*rest) == 0:
 		return nil, meta.Corrupt("the schema ends inside a group")
-	case depth > MaxDepth:
-		return nil, fmt.Errorf("%w: the schema nests more than %d levels deep", errors.ErrUnsupported, MaxDepth)
+	case depth > maxDepth:
+		return nil, fmt.Errorf("%w: the schema nests more than %d levels deep", errors.ErrUnsupported, maxDepth)
 	}
 	e := &element{Element: &(*rest)[0]}
 	*rest = (*rest)[1:]
