@@ -205,3 +205,10 @@ func TestManyFilesNeedLittleAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
+	_, err := scan.Dataset(t.Context(), "all", []scan.File{{Name: "bad", Open: func(context.Context) (scan.Source, error) {
+		return scan.Structs([]struct{ C chan int }{}), nil
+	}}})
+	checkError(t, err, nil, "bad", "field C")
+}

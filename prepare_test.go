@@ -155,3 +155,10 @@ func TestExplain(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestZeroOptionsChangeNothing(t *testing.T) {
+	p := volley.From(scan.Batches(thousand.Schema(), []arrow.RecordBatch{thousand}, nil))
+	if lines, _ := profiled(t, p.Join(p, volley.Semi, volley.Using("v"), volley.JoinOption{}), nil); len(lines) != 1000 {
+		t.Errorf("got %d rows", len(lines))
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -25,7 +26,7 @@ const (
 	maxPadding = 80
 )
 
-// Print writes a result as an aligned table, with control characters escaped.
+// Print writes a result as an aligned table, with control characters escaped. Times in a zone that this machine does not know are in UTC.
 // If the result ends in an error, it returns that, and has written at most the rows before it.
 func Print(w io.Writer, result iter.Seq2[arrow.RecordBatch, error]) error {
 	t := table{out: bufio.NewWriter(w)}
@@ -120,6 +121,11 @@ func cellText(column arrow.Array, row int) string {
 		return floatText(float64(c.Value(row)), 32)
 	case *array.Float64:
 		return floatText(c.Value(row), 64)
+	case *array.Timestamp:
+		t := c.DataType().(*arrow.TimestampType)
+		if _, err := t.GetZone(); err != nil { // Arrow would write only dots
+			return c.Value(row).ToTime(t.Unit).Format(time.RFC3339Nano)
+		}
 	case interface{ Value(int) []byte }:
 		return "0x" + hex.EncodeToString(c.Value(row))
 	}

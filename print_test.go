@@ -8,6 +8,7 @@ import (
 
 	"github.com/volley-arrow/volley"
 	tt "github.com/volley-arrow/volley/internal/testtable"
+	"github.com/volley-arrow/volley/scan"
 )
 
 func TestPrint(t *testing.T) {
@@ -34,4 +35,16 @@ NULL             NULL           0  NULL
 		t.Errorf("got\n%s", text.String())
 	}
 	checkError(t, volley.Print(&text, engine.Run(t.Context(), p.Select("nope"))), volley.ErrInvalidPlan)
+}
+
+func TestPrintGivesAnUnknownZoneInUTC(t *testing.T) {
+	at, err := scan.Numbers(&arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: "Mars/Olympus"}, []int64{1500})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	err = volley.Print(&text, resultOf(tt.Batch(tt.Column{Name: "at", Array: at})))
+	if err != nil || !strings.HasSuffix(text.String(), "\n1970-01-01T00:00:01.5Z\n") {
+		t.Errorf("got %q and the error %v", text.String(), err)
+	}
 }

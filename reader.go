@@ -1,6 +1,7 @@
 package volley
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -41,15 +42,18 @@ const readAhead = 4
 func (r *reader) produce() {
 	defer close(r.records)
 	batch.Guard(&r.result, nil, func() error {
-		return r.stmt.run(r.ctx, r.opts, func(record arrow.RecordBatch) bool {
+		var cut error // the query may not have seen yet that the context has ended
+		err := r.stmt.run(r.ctx, r.opts, func(record arrow.RecordBatch) bool {
 			record.Retain()
 			select {
 			case r.records <- record:
-			case <-r.ctx.Done(): // the query sees that too, and reports it
+			case <-r.ctx.Done():
 				record.Release()
+				cut = r.ctx.Err()
 			}
-			return true
+			return cut == nil
 		})
+		return cmp.Or(err, cut)
 	})
 }
 

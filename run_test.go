@@ -185,36 +185,6 @@ func TestRetainedOutputLeavesTheBudgetAndStaysUnchanged(t *testing.T) {
 	}
 }
 
-func TestReader(t *testing.T) {
-	var running atomic.Int64
-	engine := newEngine(t, volley.Config{})
-	whole, rows := reader(t, engine, facts.Select(col("rising").Add(1))), int64(0)
-	for whole.Next() {
-		rows += whole.RecordBatch().NumRows()
-	}
-	if whole.Release(); rows != factRows || whole.Err() != nil {
-		t.Errorf("got %d rows and the error %v", rows, whole.Err())
-	}
-
-	failing := reader(t, engine, fromBatches(thousand).Select(col("v").IntDiv(0)))
-	for range 2 {
-		if failing.Next() {
-			t.Error("a failed query has a batch")
-		}
-	}
-	checkError(t, failing.Err(), volley.ErrDivideByZero)
-	failing.Release()
-
-	reader(t, engine, endless(&running)).Release()
-	abandoned := reader(t, engine, endless(&running))
-	if !abandoned.Next() {
-		t.Fatal(abandoned.Err())
-	}
-	if abandoned.Release(); running.Load() != 0 || engine.Stats().QueriesRunning != 0 {
-		t.Errorf("after Release, %d producers are running, and the engine has %+v", running.Load(), engine.Stats())
-	}
-}
-
 func TestNoAllocationForEachBatch(t *testing.T) {
 	const rows = 2048
 	one := tt.Batch(

@@ -80,7 +80,9 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 		memoryLimit: e.config.MemoryLimit,
 	}
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	var start time.Time
 	if o.Profiled = o.profile != nil || o.report != nil; o.profile != nil {

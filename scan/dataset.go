@@ -50,7 +50,9 @@ func Dataset(ctx context.Context, name string, files []File, opts ...Option) (So
 	s.parts = slices.DeleteFunc(parts, func(p *part) bool { return p.info.Rows == 0 })
 	s.info.Reversible, s.info.NoNulls, s.info.PageBytes = true, s.noNulls, s.pageBytes
 	for _, p := range s.parts {
-		if s.info.Reversible = s.info.Reversible && p.info.Reversible; p.info.Rows < 0 || s.info.Rows < 0 {
+		s.info.Reversible = s.info.Reversible && p.info.Reversible
+		s.info.rowsGuessed = s.info.rowsGuessed || p.info.rowsGuessed
+		if p.info.Rows < 0 || s.info.Rows < 0 {
 			s.info.Rows = UnknownRows
 		} else if s.info.Rows += p.info.Rows; s.info.Rows < 0 {
 			return nil, p.named(fmt.Errorf("%w: it claims %d rows", batch.ErrCorrupt, p.info.Rows))
@@ -116,10 +118,10 @@ func describe(ctx context.Context, files []File) ([]*part, error) {
 				if p.source, err = p.Open(ctx); err != nil {
 					return err
 				}
-				if p.info = p.source.Info(); p.info.Schema == nil {
+				if p.info = p.source.Info(); p.info.Err == nil && p.info.Schema == nil {
 					return errors.New("it has no schema")
 				}
-				return nil
+				return p.info.Err
 			})
 			return nil
 		})
@@ -141,8 +143,8 @@ func (s *fileSource) pageBytes(field int) (most int64) {
 
 func (s *fileSource) noNulls(field int, atEnds bool) bool {
 	parts := s.parts
-	if atEnds && len(parts) > 2 {
-		parts = []*part{parts[0], parts[len(parts)-1]}
+	if atEnds {
+		parts = ends(parts)
 	}
 	return !slices.ContainsFunc(parts, func(p *part) bool {
 		if own := p.field(field); own != absent {
@@ -150,4 +152,16 @@ func (s *fileSource) noNulls(field int, atEnds bool) bool {
 		}
 		return s.folders[field] == nil || s.folders[field].IsNull(p.number)
 	})
+}
+
+// ends returns the parts in which the first or the last row may be. One whose length is not known may have none.
+func ends(parts []*part) []*part {
+	hasRows := func(p *part) bool { return p.info.Rows > 0 && !p.info.rowsGuessed }
+	first := slices.IndexFunc(parts, hasRows)
+	for last := len(parts) - 1; first >= 0 && last > first; last-- {
+		if hasRows(parts[last]) {
+			return slices.Concat(parts[:first+1], parts[last:])
+		}
+	}
+	return parts
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"github.com/edsrzf/mmap-go"
@@ -40,15 +41,32 @@ func describeIPC(path string) (Source, error) {
 	}
 	defer f.Close()
 	noNulls := f.file.NoNulls()
-	return &ipcSource{Info{
-		Schema: f.file.Schema(), Rows: f.start(len(f.ends)),
-		Reversible: true, NoNulls: func(field int, _ bool) bool { return noNulls[field] },
-	}, path}, nil
+	s := &ipcSource{path: path, promised: make([]atomic.Bool, len(noNulls))}
+	s.info = Info{Schema: f.file.Schema(), Rows: f.start(len(f.ends)), Reversible: true, NoNulls: func(field int, _ bool) bool {
+		s.promised[field].Store(noNulls[field])
+		return noNulls[field]
+	}}
+	return s, nil
 }
 
 type ipcSource struct {
-	info Info
-	path string
+	info     Info
+	path     string
+	promised []atomic.Bool // a plan has been told that the field has no NULL
+}
+
+// stillSuits says how a file, which may have been replaced, differs from what plans were made for.
+func (s *ipcSource) stillSuits(file *ipcfile.File) error {
+	if err := MatchSchema(file.Schema(), s.info.Schema); err != nil {
+		return err
+	}
+	noNulls := sync.OnceValue(file.NoNulls)
+	for field := range s.promised {
+		if s.promised[field].Load() && !noNulls()[field] {
+			return fmt.Errorf("column %q had no NULL, which a plan relies on", s.info.Schema.Field(field).Name)
+		}
+	}
+	return nil
 }
 
 func (s *ipcSource) Info() Info { return s.info }
@@ -58,7 +76,7 @@ func (s *ipcSource) Open(_ context.Context, r Request) (Splits, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := MatchSchema(f.file.Schema(), s.info.Schema); err != nil {
+	if err := s.stillSuits(f.file); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%w: the file has changed since it was opened: %w", batch.ErrCorrupt, err)
 	}

@@ -33,7 +33,7 @@ type Source interface {
 type Info struct {
 	Name   string // for plans and errors
 	Schema *arrow.Schema
-	Rows   int64 // about how many, or [UnknownRows]
+	Rows   int64 // how many, or [UnknownRows]; give a guess with [AboutRows]
 	Err    error // why it cannot be read, for preparing a plan to report
 
 	SortedBy   []expr.SortKey
@@ -48,6 +48,7 @@ type Info struct {
 	// A query waits to be admitted until it can have that.
 	PageBytes func(field int) int64
 
+	rowsGuessed    bool
 	partitionTypes map[string]arrow.DataType
 }
 
@@ -120,7 +121,9 @@ func SortedBy(keys ...expr.SortKey) Option {
 // With returns the description with options applied.
 func (info Info) With(opts ...Option) Info {
 	for _, opt := range opts {
-		opt(&info)
+		if opt != nil {
+			opt(&info)
+		}
 	}
 	return info
 }

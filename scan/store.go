@@ -20,9 +20,12 @@ import (
 // a wrong type or length, or a NULL in a field that is not nullable, is [batch.ErrCorrupt].
 func Store(schema *arrow.Schema, open func(context.Context) (Snapshot, error), opts ...Option) Source {
 	info := Info{Name: "store", Schema: schema, Rows: UnknownRows, Reversible: true}
-	info.NoNulls = func(field int, _ bool) bool { return !schema.Field(field).Nullable }
+	info.NoNulls = func(field int, _ bool) bool { return forbidsNulls(schema.Field(field)) }
 	return &storeSource{info.With(opts...), open}
 }
+
+// forbidsNulls reports whether a field can have no NULL. Nullable says nothing of a dictionary's entries, or of the values of runs.
+func forbidsNulls(f arrow.Field) bool { return !f.Nullable && batch.ValueType(f.Type) == f.Type }
 
 // A Snapshot is a store's rows as one run sees them. Only Segments and Read are needed.
 //
@@ -81,7 +84,7 @@ type Summary struct {
 func AboutRows(rows int64) Option {
 	return func(info *Info) {
 		if info.Rows == UnknownRows && rows >= 0 {
-			info.Rows = max(rows, 1) // a dataset skips a file of none
+			info.Rows, info.rowsGuessed = max(rows, 1), true // a dataset skips a file of none
 		}
 	}
 }

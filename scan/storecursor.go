@@ -141,7 +141,7 @@ func (c *storeCursor) fetch(into *taken, column int, name string, rows int, get 
 		got = a
 		return checkArray(a, field.Type, rows)
 	})
-	if err == nil && !field.Nullable && batch.MayHaveNulls(got.Data()) && batch.ValueType(field.Type) == field.Type {
+	if err == nil && forbidsNulls(field) && batch.MayHaveNulls(got.Data()) {
 		err = fmt.Errorf("%w: it gave a NULL, and the field is not Nullable", batch.ErrCorrupt)
 	}
 	if err != nil {
