@@ -103,6 +103,9 @@ func runSuite(ctx context.Context, name string, s suite) (err error) {
 	}
 	var results []result
 	for i, w := range s.workloads {
+		if err := b.squeeze(ctx, &w); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
 		r := result{workload: w}
 		if r.peer, r.ours, err = b.measure(ctx, w, *rounds); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)

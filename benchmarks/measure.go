@@ -12,11 +12,6 @@ import (
 
 // measure compares the answers, and then returns each engine's median time in milliseconds.
 func (b *bench) measure(ctx context.Context, w workload, rounds int) (duck, ours float64, err error) {
-	if w.over > 0 {
-		if err := b.squeeze(ctx, &w); err != nil {
-			return 0, 0, err
-		}
-	}
 	if err := b.check(ctx, &w); err != nil {
 		return 0, 0, err
 	}

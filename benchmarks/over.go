@@ -22,8 +22,11 @@ func overSuite(scale float64) suite {
 	return s
 }
 
-// squeeze gives a workload too little memory by its factor, and sets it against itself with just enough.
+// squeeze gives a workload too little memory by its factor, if it has one, and sets it against itself with just enough.
 func (b *bench) squeeze(ctx context.Context, w *workload) error {
+	if w.over == 0 {
+		return nil
+	}
 	tooLittle, enough := int64(0), b.engine.Stats().MemoryLimit
 	for enough-tooLittle > enough/50 {
 		var profile volley.Profile
