@@ -68,5 +68,6 @@ func TestAReplacedFileMayBringNulls(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantInOrder(t, volley.From(source).Sort(expr.Asc("v")), "1; 2; NULL")
-	wantError(t, volley.From(source).Sort(expr.Desc("v")), volley.ErrCorrupt, "has changed", `"v"`)
+	_, err = tt.Read(t, newEngine(t, volley.Config{}).Run(t.Context(), volley.From(source).Sort(expr.Desc("v"))))
+	checkError(t, err, volley.ErrCorrupt, "has changed", `"v"`)
 }
