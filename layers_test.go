@@ -13,7 +13,7 @@ const module = "github.com/volley-arrow/volley"
 var layers = []string{
 	"/examples", "/volleytest", "/internal/teststore", "/internal/tpch", "/internal/oracle", "/connect", "", "/internal/plan", "/internal/colops", "/internal/prune", "/internal/scanner", "/scan", "/internal/storage", "/internal/structs",
 	"/internal/eval", "/expr", "/internal/ast", "/internal/native",
-	"/hashtable", "/bloom", "/spillfile", "/batch", "/kernels", "/internal/ipcfile", "/internal/opaque", "/internal/fault", "/internal/testtable",
+	"/hashtable", "/bloom", "/spillfile", "/internal/ipcbatch", "/internal/ipcfile", "/internal/decompress", "/batch", "/kernels", "/internal/opaque", "/internal/fault", "/internal/testtable",
 }
 
 func TestImportsPointDown(t *testing.T) {
