@@ -9,11 +9,6 @@
 package expr
 
 import (
-	"bytes"
-	"time"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
@@ -42,37 +37,6 @@ func column(v any) Expr {
 
 // Col is the column of that name.
 func Col(name string) Expr { return newExpr(&ast.Node{Op: ast.Column, Text: name}) }
-
-// Lit is a constant: nil, a bool, an integer, a float, a string, a []byte, a time.Time,
-// a time.Duration, an arrow.Date32 or Date64, or a pointer to one of these; or any of Arrow's intervals.
-// An Expr stays as it is.
-//
-// Beside another operand, it takes that one's type if it fits without loss. A float beside a
-// decimal is read by its shortest digits, and a string beside a date or a time is parsed.
-func Lit(v any) Expr {
-	switch value := v.(type) {
-	case Expr:
-		return value
-	case []byte:
-		v = bytes.Clone(value)
-	case arrow.MonthInterval:
-		return Interval(int32(value), 0, 0)
-	case arrow.DayTimeInterval:
-		return Interval(0, value.Days, time.Duration(value.Milliseconds)*time.Millisecond)
-	}
-	return newExpr(&ast.Node{Op: ast.Literal, Value: v})
-}
-
-// Param is a constant whose value each run supplies, with volley.Bind.
-func Param(name string, t arrow.DataType) Expr {
-	return newExpr(&ast.Node{Op: ast.Param, Text: name, Type: t})
-}
-
-// Date is a date32 constant, written as 2006-01-02.
-func Date(iso string) Expr { return newExpr(&ast.Node{Op: ast.Date, Text: iso}) }
-
-// Decimal is an exact constant of up to 38 digits, such as -12.50. Its scale is as written.
-func Decimal(digits string) Expr { return newExpr(&ast.Node{Op: ast.Decimal, Text: digits}) }
 
 // As names the result, which is otherwise named by its text.
 func (e Expr) As(name string) Expr { return Expr(ast.NewExpr(e.node(), name)) }

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"bytes"
-
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/bits-and-blooms/bloom/v3"
 
@@ -15,16 +13,14 @@ func (e Expr) In(members ...any) Expr {
 	node, members := call("in", e).node(), ast.Spread(members)
 	constants := ast.List(members[:0])
 	for _, member := range members {
-		switch m := member.(type) {
-		case []byte:
-			member = bytes.Clone(m)
-		case Expr:
-			if member = m.node(); !m.node().IsLiteral() {
-				node.Args = append(node.Args, m.node())
-				continue
-			}
+		switch m, isExpr := member.(Expr); {
+		case !isExpr:
+			constants = append(constants, constant(member))
+		case m.node().IsLiteral():
+			constants = append(constants, m.node())
+		default:
+			node.Args = append(node.Args, m.node())
 		}
-		constants = append(constants, member)
 	}
 	node.Value = constants
 	return newExpr(node)

@@ -7,7 +7,7 @@ import "github.com/apache/arrow-go/v18/arrow"
 // The operations that are not calls of a built-in function.
 const (
 	Column  = "column"
-	Literal = "literal" // a Go value
+	Literal = "literal" // a Go value, which nothing else refers to
 	Date    = "date"    // a literal in text
 	Decimal = "decimal" // likewise
 	Param   = "param"

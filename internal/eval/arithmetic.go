@@ -199,6 +199,9 @@ func integerKernel(k operator, t arrow.DataType, policy excess) kernel {
 		lo, hi = Limits(DecimalType(MaxDigits, 0))
 	case policy == checked:
 		lo, hi = Limits(t)
+	case policy == unbounded: // the greatest value stands for a factor that is greater still; see [ratio]
+		hi, _ = hi.Sub(one)
+		lo = hi.Neg()
 	}
 	anyInt64 := within(kernels.Wide(int64(math.MinInt64)), lo, hi)
 	return func(c *call) error {

@@ -126,6 +126,9 @@ func (b *Binder) param(n *ast.Node) (*Expr, error) {
 	if n.Type == nil || batch.IsOpaque(n.Type) {
 		return nil, fmt.Errorf("parameter %q cannot have the type %v", n.Text, n.Type)
 	}
+	if err := checkType(n.Type); err != nil {
+		return nil, fmt.Errorf("parameter %q: %w", n.Text, err)
+	}
 	if earlier, ok := b.Params[n.Text]; ok && !batch.SameType(earlier, n.Type) {
 		return nil, fmt.Errorf("parameter %q has two types, %s and %s", n.Text, earlier, n.Type)
 	}

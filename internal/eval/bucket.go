@@ -51,7 +51,7 @@ func bucketed(op string, args []*Expr, widthOf func(*batch.Vector) interval) (*E
 	}
 	k, err := newClock(args[0].Type)
 	if width := args[1]; err == nil && width.op == ast.Literal && !width.value.null {
-		_, err = k.buckets(widthOf(width.vector()))
+		_, err = k.buckets(widthOf(width.value.vector()))
 	}
 	kind := batch.KindOf(args[0].Type)
 	// It fails for a bucket that starts before the type's first value.

@@ -14,7 +14,7 @@ func bindCast(n *ast.Node, args []*Expr) (*Expr, error) {
 	if n.Type == nil {
 		return nil, errors.New("the type is nil")
 	}
-	e, err := conversion(storage(args[0].Type), batch.ValueType(n.Type), args[0].Type)
+	e, err := conversion(Storage(args[0].Type), batch.ValueType(n.Type), args[0].Type)
 	if err != nil {
 		return nil, err
 	}
@@ -49,40 +49,12 @@ func convertTo(op string, e *Expr, t arrow.DataType) (*Expr, error) {
 	return fold(converted.seal()), nil
 }
 
-// storage returns the type that an extension holds its values in, and any other type as it is.
-func storage(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storage(extension.StorageType())
-	}
-	return t
-}
-
-// checkTarget refuses a type that Arrow does not allow.
-func checkTarget(t arrow.DataType) error {
-	bad := false
-	switch t := t.(type) {
-	case arrow.DecimalType:
-		digits := map[arrow.Type]int32{arrow.DECIMAL32: 9, arrow.DECIMAL64: 18, arrow.DECIMAL128: MaxDigits}[t.ID()]
-		bad = t.GetPrecision() < 1 || t.GetPrecision() > digits || t.GetScale() > MaxDigits || t.GetScale() < -MaxDigits
-	case *arrow.FixedSizeBinaryType:
-		bad = t.ByteWidth < 0
-	case *arrow.Time32Type:
-		bad = t.Unit != arrow.Second && t.Unit != arrow.Millisecond
-	case *arrow.Time64Type:
-		bad = t.Unit != arrow.Microsecond && t.Unit != arrow.Nanosecond
-	}
-	if bad {
-		return fmt.Errorf("nothing can be cast to %s", t)
-	}
-	return nil
-}
-
 // conversion returns the unsealed cast from a type, which is stored as from.
 func conversion(from, to, declared arrow.DataType) (*Expr, error) {
-	if batch.SameType(declared, to) || batch.SameType(from, storage(to)) {
+	if batch.SameType(declared, to) || batch.SameType(from, Storage(to)) {
 		return &Expr{kernel: passOn}, nil
 	}
-	if err := checkTarget(to); err != nil {
+	if err := checkType(to); err != nil {
 		return nil, err
 	}
 	counted := func(t arrow.DataType) bool { // its values are numbers of some step

@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/native"
 )
@@ -45,7 +44,7 @@ func Conform(s *native.Signature, args []*Expr) (types []arrow.DataType, err err
 
 func conform(arg *Expr, p native.Type) (*Expr, error) {
 	arg = adapt(arg, p.Arrow)
-	from, to := storage(arg.Type), p.Arrow
+	from, to := Storage(arg.Type), p.Arrow
 	if p.Adopts && from.ID() == arrow.TIMESTAMP || familyOf(from) == text && familyOf(to) == text {
 		to = from
 	}
@@ -73,8 +72,5 @@ func checkNative(t arrow.DataType) error {
 		_, err := newClock(t)
 		return err
 	}
-	if batch.KindOf(t) == batch.Int128 && checkTarget(t) != nil {
-		return fmt.Errorf("%s is not a valid type", t)
-	}
-	return nil
+	return checkType(t)
 }

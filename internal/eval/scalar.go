@@ -78,10 +78,6 @@ func goScalar(value any) (scalar, error) {
 		return scalar{typ: arrow.FixedWidthTypes.Date64, integer: kernels.Wide(v)}, nil
 	}
 	switch v := reflect.ValueOf(value); {
-	case v.Kind() == reflect.Pointer && v.IsNil():
-		return goScalar(nil)
-	case v.Kind() == reflect.Pointer && v.Elem().Kind() != reflect.Pointer && v.Elem().Kind() != reflect.Interface:
-		return goScalar(v.Elem().Interface())
 	case v.Kind() == reflect.Bool && v.Bool():
 		return scalar{typ: boolType, integer: powersOfTen[0]}, nil
 	case v.Kind() == reflect.Bool:
@@ -180,6 +176,9 @@ func (s scalar) as(t arrow.DataType) (scalar, bool) {
 			return s, false
 		}
 		return digits.as(t)
+	case s.typ.ID() == arrow.INTERVAL_MONTH_DAY_NANO && t.ID() == arrow.INTERVAL_MONTHS:
+		by := intervalAt(s.vector(), 0)
+		return scalar{typ: t, integer: kernels.Wide(by.months)}, by == interval{months: by.months}
 	case from != to || from == other:
 		return s, false
 	}

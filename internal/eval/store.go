@@ -33,6 +33,13 @@ func (s scalar) store(v *batch.Vector) {
 	}
 }
 
+// vector returns the value in a new vector, outside the budget.
+func (s scalar) vector() *batch.Vector {
+	v := batch.NewVector(nil)
+	s.store(v)
+	return v
+}
+
 // storeAll sets v to values of one type, none of them NULL.
 func storeAll(v *batch.Vector, kind batch.Kind, values []scalar) {
 	switch n := len(values); kind {

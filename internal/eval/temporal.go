@@ -144,18 +144,11 @@ func intervalAt(v *batch.Vector, row int) interval {
 	return interval{first, second, int64(binary.NativeEndian.Uint64(value[8:]))}
 }
 
-// vector returns the value of a literal.
-func (e *Expr) vector() *batch.Vector {
-	v := batch.NewVector(nil)
-	e.value.store(v)
-	return v
-}
-
 // addInterval gives a's type, or a timestamp or a finer one if b may need that.
 func addInterval(op string, a, b *Expr) (*Expr, error) {
 	needed, wholeDays := arrow.Second, b.Type.ID() == arrow.INTERVAL_MONTHS
 	if b.op == ast.Literal && !b.value.null {
-		nanos := intervalAt(b.vector(), 0).nanos
+		nanos := intervalAt(b.value.vector(), 0).nanos
 		for wholeDays = nanos == 0; nanos%int64(needed.Multiplier()) != 0; {
 			needed++
 		}

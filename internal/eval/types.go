@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -136,4 +137,33 @@ func Limits(t arrow.DataType) (lo, hi kernels.Int128) {
 
 func within(v, lo, hi kernels.Int128) bool {
 	return (v.Hi > lo.Hi || v.Hi == lo.Hi && v.Lo >= lo.Lo) && (v.Hi < hi.Hi || v.Hi == hi.Hi && v.Lo <= hi.Lo)
+}
+
+// checkType refuses a type that Arrow does not allow.
+func checkType(t arrow.DataType) error {
+	valid := true
+	switch t := Storage(t).(type) {
+	case arrow.DecimalType:
+		digits := map[arrow.Type]int32{arrow.DECIMAL32: 9, arrow.DECIMAL64: 18, arrow.DECIMAL128: MaxDigits, arrow.DECIMAL256: 2 * MaxDigits}[t.ID()]
+		places := max(digits, MaxDigits)
+		valid = 1 <= t.GetPrecision() && t.GetPrecision() <= digits && -places <= t.GetScale() && t.GetScale() <= places
+	case *arrow.FixedSizeBinaryType:
+		valid = t.ByteWidth >= 0
+	case *arrow.Time32Type:
+		valid = t.Unit == arrow.Second || t.Unit == arrow.Millisecond
+	case *arrow.Time64Type:
+		valid = t.Unit == arrow.Microsecond || t.Unit == arrow.Nanosecond
+	}
+	if !valid {
+		return fmt.Errorf("%s is not a valid type", t)
+	}
+	return nil
+}
+
+// Storage returns the type that an extension holds its values in, and any other type as it is.
+func Storage(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return Storage(extension.StorageType())
+	}
+	return t
 }

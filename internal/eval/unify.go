@@ -36,11 +36,7 @@ func unify(args []*Expr) ([]*Expr, error) {
 			if own.ID() != arrow.NULL && t.ID() != arrow.NULL && !batch.SameType(own, t) && !related(own, t) {
 				return nil, fmt.Errorf("%s and %s have no common type", t, own)
 			}
-			if common := Common(t, own); common.ID() != arrow.DATE64 || t.ID() != arrow.TIMESTAMP && own.ID() != arrow.TIMESTAMP {
-				t = common
-			} else if own.ID() == arrow.TIMESTAMP { // a date64 has finer steps than seconds, but only days for values
-				t = own
-			}
+			t = Common(t, own)
 		}
 	}
 	for i, e := range unified {
@@ -68,8 +64,12 @@ func Common(a, b arrow.DataType) arrow.DataType {
 			return arrow.BinaryTypes.String
 		}
 		return arrow.BinaryTypes.Binary
+	case isDate(a) && !isDate(b): // a date64 has finer steps than seconds, but only days for values
+		return b
+	case isDate(b) && !isDate(a):
+		return a
 	case !IsExact(a):
-		if tick(b) < tick(a) || tick(b) == tick(a) && a.ID() == arrow.DATE64 {
+		if tick(b) < tick(a) {
 			return b
 		}
 		return a

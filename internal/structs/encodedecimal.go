@@ -49,6 +49,8 @@ func encodeDecimals(from target) (arrow.DataType, encode, error) {
 
 func fillUnscaled[T interface {
 	decimal.DecimalTypes
+	Abs() T
+	Sign() int
 	FitsInPrecision(int32) bool
 	ToString(int32) string
 }](typ arrow.DecimalType) func(*building, batch.Cells) error {
@@ -57,7 +59,8 @@ func fillUnscaled[T interface {
 		dst, values := addValues[T](b, b.rows), batch.ViewCells[T](cells)
 		for i := range dst {
 			if p := values.At(i); p != nil {
-				if dst[i] = *p; !dst[i].FitsInPrecision(precision) {
+				// FitsInPrecision passes the least value, which has no opposite.
+				if dst[i] = *p; !dst[i].FitsInPrecision(precision) || dst[i].Abs().Sign() < 0 {
 					return fmt.Errorf("%w: %s does not fit %s", batch.ErrOverflow, dst[i].ToString(typ.GetScale()), typ)
 				}
 			}

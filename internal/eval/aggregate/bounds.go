@@ -20,7 +20,7 @@ type bounds struct {
 
 func boundsOf(t arrow.DataType) bounds {
 	b := bounds{domain: domainOf(t), width: -1}
-	switch t := storageOf(t).(type) {
+	switch t := eval.Storage(t).(type) {
 	case *arrow.FixedSizeBinaryType:
 		b.width = t.ByteWidth
 	case arrow.BinaryDataType:
@@ -31,13 +31,6 @@ func boundsOf(t arrow.DataType) bounds {
 		}
 	}
 	return b
-}
-
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storageOf(extension.StorageType())
-	}
-	return t
 }
 
 // holds reports whether the type has a value.
