@@ -77,7 +77,7 @@ func BoolAnd(v any) Agg { return aggregate("bool_and", v) }
 func BoolOr(v any) Agg { return aggregate("bool_or", v) }
 
 // Variance is the sample variance of numbers, which is NULL for fewer than two.
-// Like the other moments it is computed in float64, and is NaN if a value is not finite.
+// Like StdDev, Covariance and Corr it is computed in float64, and is NaN if a value is not finite.
 func Variance(v any) Agg { return aggregate("var_samp", v) }
 
 // VariancePop is the population variance.
@@ -103,11 +103,11 @@ func Median(v any) Agg { return aggregate("median", v) }
 
 // Quantile is the value at the position fraction*(n-1) among n sorted values, interpolated linearly
 // between its neighbours. Numbers give float64. Timestamps, times and durations keep their type.
-// Other types have nothing in between, and give [QuantileDisc]. It holds every value in memory.
+// Other types have nothing in between, and give [QuantileDisc]. It keeps every value, and spills if need be.
 func Quantile(v any, fraction float64) Agg { return quantile("quantile", v, fraction) }
 
 // QuantileDisc is the least value that has at least the fraction of all values at or below it.
-// It holds every value in memory.
+// It keeps every value, and spills if need be.
 func QuantileDisc(v any, fraction float64) Agg { return quantile("quantile_disc", v, fraction) }
 
 // ApproxQuantile is the [QuantileDisc] of numbers, as a float64 that is rounded to 7 significant bits,

@@ -50,5 +50,5 @@ func (e Expr) IsDistinctFrom(v any) Expr { return call("is distinct from", e, v)
 // Least is the least of the values that are not NULL, in their common type.
 func Least(values ...any) Expr { return call("least", ast.Spread(values)...) }
 
-// Greatest is like Least.
+// Greatest is the greatest of the values that are not NULL, in their common type.
 func Greatest(values ...any) Expr { return call("greatest", ast.Spread(values)...) }

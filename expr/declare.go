@@ -20,6 +20,7 @@ func NotNull[T any](value T) Null[T] { return Null[T]{value, true} }
 
 func (Null[T]) codec() native.Codec[Null[T]] { return native.NullOf[Null[T], T]() }
 
+// codecOf asks a Null for its codec, since only its methods know the type inside it.
 func codecOf[T any]() native.Codec[T] {
 	if null, ok := any(*new(T)).(interface{ codec() native.Codec[T] }); ok {
 		return null.codec()
@@ -31,7 +32,8 @@ func codecOf[T any]() native.Codec[T] {
 type FuncOption struct{ apply func(*native.Declaration) }
 
 // Takes gives the Arrow type that each argument is converted to, or nil for the usual one. A decimal128.Num needs
-// that, since it is only digits. A time.Time may be given a timestamp type, and so may an int64, or a duration type, to get its ticks.
+// that, since it is only digits. A time.Time may be given a timestamp type. An int64 that is given a timestamp
+// or a duration type holds its ticks.
 func Takes(types ...arrow.DataType) FuncOption {
 	types = slices.Clone(types)
 	return FuncOption{func(d *native.Declaration) { d.Takes = types }}

@@ -1,11 +1,3 @@
-// Package expr builds the expressions, aggregates and sort keys of a plan.
-//
-// Building one cannot fail: names and types are checked when the plan is prepared. Where an
-// operand has the type any, it is an [Expr] or a Go value as for [Lit], and a string is a literal.
-// In the argument of an aggregate or a sort key, a string names a column.
-//
-// NULL follows SQL's three-valued logic. -0.0 equals 0.0, and NaN equals NaN and is above every
-// number. Integers, decimals and times of different widths, scales and units compare exactly.
 package expr
 
 import (

@@ -22,8 +22,7 @@ func (e Expr) Ceil() Expr { return call("ceil", e) }
 // Trunc rounds toward zero to a whole number, with the types of Round.
 func (e Expr) Trunc() Expr { return call("trunc", e) }
 
-// Sqrt is the square root. Like the functions after it, it computes in float64 and follows IEEE 754,
-// so that it gives NaN or an infinity rather than an error.
+// Sqrt is the square root. That of a negative number is NaN.
 func (e Expr) Sqrt() Expr { return call("sqrt", e) }
 
 // Cbrt is the cube root.

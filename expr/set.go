@@ -11,7 +11,7 @@ import (
 // A slice is spread, except a []byte. Any number of constants cost one lookup for a row.
 func (e Expr) In(members ...any) Expr {
 	node, members := call("in", e).node(), ast.Spread(members)
-	constants := ast.List(members[:0])
+	constants := ast.List(members[:0]) // Spread has made a copy
 	for _, member := range members {
 		switch m, isExpr := member.(Expr); {
 		case !isExpr:

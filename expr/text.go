@@ -2,12 +2,10 @@ package expr
 
 import "github.com/volley-arrow/volley/internal/ast"
 
-// The functions of text take strings, in which positions count code points, and binary values, in which they count bytes.
-
 // Like matches all of e with a pattern in which % is any text, _ is one code point, and \ escapes what follows it.
 func (e Expr) Like(pattern string) Expr { return e.LikeExpr(Lit(pattern)) }
 
-// ILike is like Like, and ignores case.
+// ILike is [Expr.Like], ignoring case.
 func (e Expr) ILike(pattern string) Expr { return e.ILikeExpr(Lit(pattern)) }
 
 // LikeExpr is Like with a pattern that reads no column, such as a [Param].

@@ -12,7 +12,7 @@ func Interval(months, days int32, d time.Duration) Expr {
 	return Lit(arrow.MonthDayNanoInterval{Months: months, Days: days, Nanoseconds: int64(d)})
 }
 
-// Year is the year of a date, or of a timestamp in its zone. Like the parts after it, it is an int64.
+// Year is the year of a date, or of a timestamp in its zone.
 func (e Expr) Year() Expr { return call("year", e) }
 
 // Quarter is from 1 to 4.

@@ -8,8 +8,8 @@ import (
 	"github.com/volley-arrow/volley/batch"
 )
 
-// An automaton tells whether a regular expression matches with one lookup for each byte, which package regexp
-// takes many times as long for. Its states are sets of places in the expression's program, made as text reaches them.
+// An automaton tells whether a regular expression matches, with one lookup for each byte. Package regexp
+// takes many times as long. Its states are sets of places in the expression's program, made as text reaches them.
 type automaton struct {
 	program *syntax.Prog
 	states  []state

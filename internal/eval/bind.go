@@ -4,19 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
 // The limits on expressions. A chain of and, or of or, counts as one level.
 const (
 	MaxDepth = 2000
-	MaxNodes = 1 << 20 // in one plan
+	maxNodes = 1 << 20 // in one plan
 )
 
 // A Binder resolves the expressions of one plan.
@@ -44,8 +41,8 @@ func (b *Binder) Condition(n *ast.Node, scope *Scope) (*Expr, error) {
 }
 
 func (b *Binder) count() error {
-	if b.nodes++; b.nodes > MaxNodes {
-		return fmt.Errorf("the expressions have more than %d nodes", MaxNodes)
+	if b.nodes++; b.nodes > maxNodes {
+		return fmt.Errorf("the expressions have more than %d nodes", maxNodes)
 	}
 	return nil
 }
@@ -91,8 +88,8 @@ func (b *Binder) bind(n *ast.Node, scope *Scope, depth int) (*Expr, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ast.Printable(n.String()), err)
 	}
-	if e.Size > MaxNodes {
-		return nil, fmt.Errorf("an expression has more than %d nodes", MaxNodes)
+	if e.Size > maxNodes {
+		return nil, fmt.Errorf("an expression has more than %d nodes", maxNodes)
 	}
 	if b.bound == nil {
 		b.bound = map[use]*Expr{}
@@ -120,62 +117,4 @@ func (b *Binder) operands(n *ast.Node) ([]*ast.Node, error) {
 	}
 	slices.Reverse(flat)
 	return flat, nil
-}
-
-func (b *Binder) param(n *ast.Node) (*Expr, error) {
-	if n.Type == nil || batch.IsOpaque(n.Type) {
-		return nil, fmt.Errorf("parameter %q cannot have the type %v", n.Text, n.Type)
-	}
-	if err := checkType(n.Type); err != nil {
-		return nil, fmt.Errorf("parameter %q: %w", n.Text, err)
-	}
-	if earlier, ok := b.Params[n.Text]; ok && !batch.SameType(earlier, n.Type) {
-		return nil, fmt.Errorf("parameter %q has two types, %s and %s", n.Text, earlier, n.Type)
-	}
-	if b.Params == nil {
-		b.Params = map[string]arrow.DataType{}
-	}
-	b.Params[n.Text] = n.Type
-	return (&Expr{Type: n.Type, op: ast.Param, detail: n.Text, leaf: n, deferred: true}).seal(), nil
-}
-
-// A Scope is the columns that an expression can name.
-type Scope struct {
-	columns []Column
-	byName  map[string]int
-}
-
-// NewScope returns a scope, or an error if two columns have one name.
-func NewScope(columns []Column) (*Scope, error) {
-	s := &Scope{columns, make(map[string]int, len(columns))}
-	for i, c := range columns {
-		if _, taken := s.byName[c.Name]; taken {
-			return nil, fmt.Errorf("two columns are named %q; rename one, with Rename or As", c.Name)
-		}
-		s.byName[c.Name] = i
-	}
-	return s, nil
-}
-
-// Columns returns the columns, in order.
-func (s *Scope) Columns() []Column { return s.columns }
-
-// Has reports whether a column has that name.
-func (s *Scope) Has(name string) bool {
-	_, ok := s.byName[name]
-	return ok
-}
-
-// Find returns the column of that name, or an error that suggests the nearest one.
-func (s *Scope) Find(name string) (Column, error) {
-	if i, ok := s.byName[name]; ok {
-		return s.columns[i], nil
-	}
-	if len(s.columns) == 0 {
-		return Column{}, fmt.Errorf("no column %q: the input has none", name)
-	}
-	fold := func(name string) string { return strings.ToLower(name[:min(len(name), 100)]) }
-	distance := func(c Column) int { return levenshtein.ComputeDistance(fold(name), fold(c.Name)) }
-	nearest := slices.MinFunc(s.columns, func(a, b Column) int { return distance(a) - distance(b) })
-	return Column{}, fmt.Errorf("no column %q; did you mean %q?", name, nearest.Name)
 }

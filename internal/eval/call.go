@@ -16,15 +16,18 @@ type call struct {
 
 	fault    error // of the first row that was rejected
 	faultRow int
-	anyNull  bool
-	lenient  bool // a row that is rejected becomes NULL
+	lenient  bool     // a row that is rejected becomes NULL instead
+	anyNull  bool     // one has
+	accepted []uint64 // the other rows, if so
 
-	arena               *batch.Arena
-	masks, joint, given []uint64
-	integers, more      []int64
-	strings             *kernels.Texts
-	vector              *batch.Vector
-	comparer            batch.Comparer
+	// Scratch, which is kept between batches.
+	arena          *batch.Arena
+	joint          []uint64 // holds valid, if several arguments have NULLs
+	masks          []uint64
+	integers, more []int64
+	strings        *kernels.Texts
+	vector         *batch.Vector
+	comparer       batch.Comparer
 }
 
 // counts reports whether no argument is NULL in a row.
@@ -33,10 +36,10 @@ func (c *call) counts(row int) bool { return c.valid == nil || c.valid.Has(row) 
 // null makes a row's result NULL.
 func (c *call) null(row int) {
 	if !c.anyNull {
-		kernels.Mask(batch.Scratch(c.arena, &c.given, kernels.MaskWords(c.n))).Fill(c.n)
+		kernels.Mask(batch.Scratch(c.arena, &c.accepted, kernels.MaskWords(c.n))).Fill(c.n)
 		c.anyNull = true
 	}
-	kernels.Mask(c.given).Unset(row)
+	kernels.Mask(c.accepted).Unset(row)
 }
 
 // reject fails the call if the row counts. The error will show the row's first argument.
@@ -71,9 +74,26 @@ func (c *call) spare() *batch.Vector {
 // mask returns a dirty mask for the kernel's own use.
 func (c *call) mask() kernels.Mask { return batch.Scratch(c.arena, &c.masks, kernels.MaskWords(c.n)) }
 
+// countingRows returns the rows that count, in a mask that leaves the one of [call.mask] free. It uses c.integers.
+func (c *call) countingRows() kernels.Mask {
+	return c.counting(batch.View[uint64](batch.Scratch(c.arena, &c.integers, kernels.MaskWords(c.n))))
+}
+
 // counting marks the rows that count in a mask, and returns it.
 func (c *call) counting(mask kernels.Mask) kernels.Mask {
 	mask.Fill(c.n)
 	mask.And(c.valid)
 	return mask
+}
+
+// wide returns room for results in 128 bits, which settleWide then gives their kind.
+func (c *call) wide() []kernels.Int128 { return batch.Make[kernels.Int128](c.out, batch.Int128, c.n) }
+
+func (c *call) settleWide(kind batch.Kind) {
+	if kind == batch.Int128 {
+		c.out.Narrow()
+		return
+	}
+	kernels.Narrow(batch.Scratch(c.arena, &c.integers, c.n), c.out.Int128s(), nil)
+	c.out.SetIntegers(kind, c.integers)
 }

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"errors"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -17,9 +15,6 @@ func bindCase(op string, args []*Expr) (e *Expr, err error) {
 		} else if args[i], err = asBool(arg); err != nil {
 			return nil, err
 		}
-	}
-	if len(args) < 2 {
-		return nil, errors.New("a Case must start with When")
 	}
 	if values, err = unify(values); err != nil {
 		return nil, err
@@ -77,6 +72,7 @@ func OnlyIf(condition, e *Expr) *Expr {
 	return (&Expr{Type: e.Type, op: "case", args: []*Expr{condition, e}, steer: restrict}).seal()
 }
 
+// restrict is the steer of [OnlyIf].
 func restrict(n *Node, b *batch.Batch) error {
 	chosen, err := n.args[0].Mark(b)
 	if err != nil {
@@ -107,9 +103,6 @@ func restrict(n *Node, b *batch.Batch) error {
 func Coalesce(args ...*Expr) (*Expr, error) { return bindCoalesce("coalesce", args) }
 
 func bindCoalesce(op string, args []*Expr) (*Expr, error) {
-	if len(args) == 0 {
-		return nil, errNoArgument
-	}
 	args, err := unify(args)
 	if err != nil {
 		return nil, err
@@ -117,8 +110,6 @@ func bindCoalesce(op string, args []*Expr) (*Expr, error) {
 	t := args[0].Type
 	return (&Expr{Type: t, op: op, args: args, steer: coalesce, slow: batch.KindOf(t) == batch.Bytes}).seal(), nil
 }
-
-var errNoArgument = errors.New("it needs at least one argument")
 
 func coalesce(n *Node, b *batch.Batch) error {
 	v, err := n.args[0].Eval(b)

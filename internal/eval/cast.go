@@ -14,7 +14,7 @@ func bindCast(n *ast.Node, args []*Expr) (*Expr, error) {
 	if n.Type == nil {
 		return nil, errors.New("the type is nil")
 	}
-	e, err := conversion(Storage(args[0].Type), batch.ValueType(n.Type), args[0].Type)
+	e, err := castBetween(args[0].Type, batch.ValueType(n.Type))
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,9 @@ func convertTo(op string, e *Expr, t arrow.DataType) (*Expr, error) {
 	return fold(converted.seal()), nil
 }
 
-// conversion returns the unsealed cast from a type, which is stored as from.
-func conversion(from, to, declared arrow.DataType) (*Expr, error) {
+// castBetween returns the unsealed cast from one type to another.
+func castBetween(declared, to arrow.DataType) (*Expr, error) {
+	from := Storage(declared)
 	if batch.SameType(declared, to) || batch.SameType(from, Storage(to)) {
 		return &Expr{kernel: passOn}, nil
 	}

@@ -40,14 +40,22 @@ func (c *call) settleFloats(bits int) {
 	}
 	out := batch.Make[float32](c.out, batch.Float32, c.n)
 	for i, f := range batch.View[float64](c.more) {
-		if out[i] = float32(f); bits == 16 {
-			out[i] = float16.Fromfloat32(out[i]).Float32()
-		}
-		if math.Abs(float64(out[i])) > math.MaxFloat32 && !math.IsInf(f, 0) {
+		if out[i] = shorten(f, bits); math.Abs(float64(out[i])) > math.MaxFloat32 && !math.IsInf(f, 0) {
 			c.reject(i, errCastRange)
 		}
 	}
 }
+
+// shorten rounds a float to 32 bits, or to 16.
+func shorten(f float64, bits int) float32 {
+	if bits == 16 {
+		return roundToHalf(float32(f))
+	}
+	return float32(f)
+}
+
+// roundToHalf is a function of its own so that shorten is inlined.
+func roundToHalf(f float32) float32 { return float16.Fromfloat32(f).Float32() }
 
 // fromFloats rounds floats to an exact type: to a decimal by their shortest digits, as a literal is read.
 func fromFloats(to arrow.DataType) *Expr {

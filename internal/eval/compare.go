@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -89,44 +88,6 @@ func (k comparison) bounds(word int64) (lo, hi int64) {
 		return math.MinInt64, word - 1
 	}
 	return 1, 0
-}
-
-// FuseRanges joins into one test each pair of a filter's conditions that bound one value with
-// constants. Such a test may be NULL where the pair is false, which a filter does not tell apart.
-func FuseRanges(conditions []*Expr) []*Expr {
-	var fused []*Expr
-	open := map[Identity]int{}
-	for _, e := range conditions {
-		if k, ok := comparisons[e.op]; !ok || k.equal || e.CanFail || !e.args[1].constant {
-			fused = append(fused, e)
-		} else if i, ok := open[e.args[0].id]; ok {
-			fused[i] = bothBounds(fused[i], e)
-			delete(open, e.args[0].id)
-		} else {
-			open[e.args[0].id], fused = len(fused), append(fused, e)
-		}
-	}
-	return fused
-}
-
-func bothBounds(a, b *Expr) *Expr {
-	first, second := comparisons[a.op], comparisons[b.op]
-	text := &ast.Node{Op: "and", Args: []*ast.Node{a.syntax(), b.syntax()}}
-	e := &Expr{Type: boolType, op: "range", detail: a.op + " " + b.op, leaf: text, slow: a.slow, scalars: true, args: []*Expr{a.args[0], a.args[1], b.args[1]}}
-	e.kernel = func(c *call) error {
-		v, x, y, out := c.inputs[0], c.inputs[1], c.inputs[2], c.out.MakeBits(c.n)
-		if oneWord(v, x) && oneWord(v, y) {
-			loX, hiX := first.bounds(x.WordAt(0))
-			loY, hiY := second.bounds(y.WordAt(0))
-			batch.InRange(out, v, max(loX, loY), min(hiX, hiY))
-			return nil
-		}
-		first.mark(c, out, v, x)
-		second.mark(c, batch.Scratch(c.arena, &c.masks, len(out)), v, y)
-		out.And(c.masks)
-		return nil
-	}
-	return e.seal()
 }
 
 func oneWord(a, b *batch.Vector) bool { return a.Kind.OneWord() && b.Kind.OneWord() }

@@ -1,12 +1,3 @@
-// Package eval gives expressions their types and evaluates them over batches.
-//
-// A [Binder] turns an [ast.Node] into an immutable [Expr], which all runs and workers share.
-// A [Compiler] turns that into a [Node], which holds one worker's vectors.
-//
-// A function is a name in the table of functions and a binding, which checks the arguments' types and
-// picks a kernel. Most bindings are made from a plain Go function, as by [onFloat] and [slicing].
-// The evaluator does the rest for it: NULLs in, NULL out;
-// constants computed once; equal subexpressions once a batch; a dictionary once for each entry.
 package eval
 
 import (
@@ -19,12 +10,6 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 )
-
-// A Column is a column somewhere in a plan. Its ID is unique in the plan.
-type Column struct {
-	ID int
-	arrow.Field
-}
 
 // An Expr is an expression with its types resolved.
 type Expr struct {
@@ -57,6 +42,7 @@ type Expr struct {
 	slow      bool // this operation costs more than a few instructions for a row
 	costly    bool // it, or one below it, does
 	guarded   bool // see [Expr.Guarded]
+	ordered   bool // a conversion that the text does not show, and that keeps the order of values
 	constant  bool
 	id        Identity
 }
@@ -67,7 +53,7 @@ type kernel func(c *call) error
 // A steer computes n.out by evaluating n.args itself, so that a later one may see only some rows.
 type steer func(n *Node, b *batch.Batch) error
 
-// seal derives what follows from the arguments, and returns e.
+// seal derives what follows from the arguments, and returns e. A binding ends with it; until then e is unsealed.
 func (e *Expr) seal() *Expr {
 	e.Size, e.costly, e.constant = 1, e.slow || e.op == ast.Native, e.op != ast.Column
 	identity := append(make([]byte, 0, 128), e.op...)
@@ -115,35 +101,6 @@ func (e *Expr) Cheap() bool { return !e.costly }
 // Constant reports whether e reads no column.
 func (e *Expr) Constant() bool { return e.constant }
 
-// Selectivity guesses the share of rows for which a condition is true.
-func (e *Expr) Selectivity() float64 {
-	switch e.op {
-	case "=", "is null", "is not distinct from", "is_nan":
-		return 0.05
-	case "<>", "is not null", "is distinct from", "is_finite":
-		return 0.9
-	case "like", "ilike", "starts_with", "ends_with", "contains", "regexp_matches", "in_bitmap", "maybe_in":
-		return 0.1
-	case "in":
-		return min(0.05*float64(e.members.Len), 0.4)
-	case "not":
-		return 1 - e.args[0].Selectivity()
-	case "or":
-		rejected := 1.0
-		for _, arg := range e.args {
-			rejected *= 1 - arg.Selectivity()
-		}
-		return 1 - rejected
-	case "and":
-		least := 0.4 // its operands are seldom independent
-		for _, arg := range e.args {
-			least = min(least, arg.Selectivity())
-		}
-		return least
-	}
-	return 0.4
-}
-
 // Substitute replaces each column by an expression of its type. It returns nil if replace does.
 func (e *Expr) Substitute(replace func(id int) *Expr) *Expr {
 	if e.op == ast.Column {
@@ -160,18 +117,6 @@ func (e *Expr) Substitute(replace func(id int) *Expr) *Expr {
 		}
 	}
 	return copied.seal()
-}
-
-// Conjuncts returns the conditions that e joins with and, in their order.
-func (e *Expr) Conjuncts() []*Expr {
-	if e.op != "and" {
-		return []*Expr{e}
-	}
-	var all []*Expr
-	for _, arg := range e.args {
-		all = append(all, arg.Conjuncts()...)
-	}
-	return all
 }
 
 // String returns the expression's text, with columns under the names of its input.

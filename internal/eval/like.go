@@ -3,51 +3,12 @@ package eval
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
 )
-
-// maxPattern limits the bytes of a pattern, and so the work for each byte of text.
-const maxPattern = 1 << 16
-
-// withPattern completes a function whose second argument is a constant that compile turns into a kernel.
-// A literal is checked at once, and a parameter when a row first needs it.
-func withPattern(e *Expr, compile func(pattern []byte) (kernel, error)) (*Expr, error) {
-	checked := func(pattern []byte) (kernel, error) {
-		if len(pattern) > maxPattern {
-			return nil, fmt.Errorf("the pattern has more than %d bytes", maxPattern)
-		}
-		return compile(pattern)
-	}
-	switch pattern := e.args[1]; {
-	case !pattern.constant:
-		return nil, fmt.Errorf("%s is no constant, which a pattern must be", pattern)
-	case pattern.op != ast.Literal:
-		e.CanFail = true
-	case !pattern.value.null:
-		if _, err := checked([]byte(pattern.value.text)); err != nil {
-			return nil, err
-		}
-	}
-	e.slow, e.scalars = true, true
-	e.newKernel = func() kernel {
-		var compiled kernel
-		return func(c *call) (err error) {
-			if compiled == nil {
-				if compiled, err = checked(bytes.Clone(c.inputs[1].At(0))); err != nil {
-					return fmt.Errorf("%w: %w", batch.ErrInvalidPlan, err)
-				}
-			}
-			return compiled(c)
-		}
-	}
-	return e.seal(), nil
-}
 
 func bindLike(op string, args []*Expr) (*Expr, error) {
 	if err := accept(args, aText); err != nil {
@@ -224,4 +185,13 @@ func (m *matcher) cutThrough(s []byte, p part) (rest []byte, ok bool) {
 		s = s[at+1:] // a part that goes on starts with text
 	}
 	return nil, false
+}
+
+// LikePrefix returns what all text that is like a pattern starts with, and whether all text that does is like it.
+func LikePrefix(pattern []byte) (prefix []byte, suffices bool) {
+	m, err := parseLike(pattern, false)
+	if err != nil || m.parts[0][0].blanks > 0 {
+		return nil, false
+	}
+	return m.parts[0][0].text, !m.blank && len(m.parts) == 2 && m.parts[1][0].text == nil
 }

@@ -37,7 +37,7 @@ func bindConnective(op string, args []*Expr) (e *Expr, err error) {
 	return (&Expr{Type: boolType, op: op, args: args, steer: connect}).seal(), nil
 }
 
-// InTurn returns a condition that is true where all are. Unlike And, it does not go on past one that is NULL.
+// InTurn returns a condition that is true where all are. Unlike and, it does not go on past one that is NULL.
 func InTurn(conditions []*Expr) *Expr {
 	for i, condition := range conditions[:len(conditions)-1] {
 		conditions[i] = (&Expr{Type: boolType, op: "is_true", args: []*Expr{condition}, seesNulls: true, kernel: func(c *call) error {

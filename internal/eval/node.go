@@ -28,7 +28,7 @@ type Node struct {
 	behind   *guard // the nearest one above the node
 	twin     *Node  // the same expression outside that
 	picker   *picker
-	passed   []uint64
+	passed   []uint64 // the result of Mark
 }
 
 // A constant is computed for one row, when a row first needs it, and then repeated.
@@ -191,7 +191,7 @@ func (n *Node) run(rows int) error {
 		return fmt.Errorf("%w for the value %s", n.fault, show(n.inputs[0], n.faultRow, n.args[0].expr.Type))
 	}
 	if n.out.Restrict(n.valid); n.anyNull {
-		n.out.Restrict(n.given)
+		n.out.Restrict(n.accepted)
 	}
 	n.out.Const = false
 	return nil

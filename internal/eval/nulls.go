@@ -45,9 +45,6 @@ func bindNullIf(op string, args []*Expr) (*Expr, error) {
 
 // bindExtreme binds least and greatest, which pass over NULLs.
 func bindExtreme(op string, args []*Expr) (*Expr, error) {
-	if len(args) == 0 {
-		return nil, errNoArgument
-	}
 	args, err := unify(args)
 	if err != nil {
 		return nil, err

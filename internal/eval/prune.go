@@ -25,12 +25,6 @@ func (e *Expr) Parts() (op string, args []*Expr) {
 	return "and", args
 }
 
-// Negated returns the opposite of a condition.
-func (e *Expr) Negated() *Expr {
-	negated, _ := bindNot("not", []*Expr{e}) // it is boolean already
-	return negated
-}
-
 // Monotone returns the one column that e reads, if e never falls as that rises, or never rises.
 // Then e is NaN only where the column is, and NULL where the column is or else everywhere.
 func (e *Expr) Monotone() (column *Expr, falls, ok bool) {
@@ -53,14 +47,15 @@ func (e *Expr) Monotone() (column *Expr, falls, ok bool) {
 
 // keepsOrder reports whether an operation is monotone in one argument, while the others are constant.
 func (e *Expr) keepsOrder(varying int) bool {
+	if e.op == "" {
+		return e.ordered
+	}
 	if zoned(e.Type) || zoned(e.args[varying].Type) { // local time runs backwards now and then
-		return e.op == "" && strings.HasPrefix(e.detail, "rescale")
+		return false
 	}
 	from, to := familyOf(e.args[varying].Type), familyOf(e.Type)
 	counts := func(f family) bool { return f == exact || f == instant || f == duration }
 	switch e.op {
-	case "":
-		return e.detail == "float" || strings.HasPrefix(e.detail, "rescale") || from == text && to == text
 	case "cast":
 		return counts(from) && counts(to) || to == float && (from == exact || from == float)
 	case "+", "-":
@@ -84,12 +79,3 @@ func (e *Expr) Members() *batch.Vector { return e.members }
 
 // Bitmap returns the values that the operation "in_bitmap" looks for.
 func (e *Expr) Bitmap() *roaring64.Bitmap { return e.form.Value.(ast.Bitmap).Bitmap }
-
-// LikePrefix returns what all text that is like a pattern starts with, and whether all text that does is like it.
-func LikePrefix(pattern []byte) (prefix []byte, suffices bool) {
-	m, err := parseLike(pattern, false)
-	if err != nil || m.parts[0][0].blanks > 0 {
-		return nil, false
-	}
-	return m.parts[0][0].text, !m.blank && len(m.parts) == 2 && m.parts[1][0].text == nil
-}

@@ -73,7 +73,7 @@ func (r *regex) matching(c *call) kernels.Mask {
 	if r.short == nil {
 		r.short = newBacktracker(r.automaton.program, r.NumSubexp())
 	}
-	return r.keep(c, c.counting(batch.View[uint64](batch.Scratch(c.arena, &c.integers, kernels.MaskWords(c.n)))))
+	return r.keep(c, c.countingRows())
 }
 
 // first returns the groups of the first match.

@@ -28,8 +28,6 @@ type scaling struct {
 	cause    error
 }
 
-var one = kernels.Wide(int8(1))
-
 // scaled returns the unsealed conversion between two types of a family that is held in integers.
 func scaled(from, to arrow.DataType, mode rounding, cause error) *Expr {
 	up, down := ratio(from, to)
@@ -86,18 +84,6 @@ func (s scaling) run(c *call) error {
 	}
 	c.settleWide(s.kind)
 	return nil
-}
-
-// wide returns room for results in 128 bits, which settleWide then gives their kind.
-func (c *call) wide() []kernels.Int128 { return batch.Make[kernels.Int128](c.out, batch.Int128, c.n) }
-
-func (c *call) settleWide(kind batch.Kind) {
-	if kind == batch.Int128 {
-		c.out.Narrow()
-		return
-	}
-	kernels.Narrow(batch.Scratch(c.arena, &c.integers, c.n), c.out.Int128s(), nil)
-	c.out.SetIntegers(kind, c.integers)
 }
 
 // narrow computes in 64 bits, if the least and the greatest value show that no row fails.

@@ -82,7 +82,7 @@ func bindPosition(op string, args []*Expr) (*Expr, error) {
 	runes := isString(args[0].Type)
 	return (&Expr{Type: int64Type, op: op, args: args, scalars: true, slow: true, kernel: func(c *call) error {
 		v, part, out := c.inputs[0], c.inputs[1], batch.Make[int64](c.out, batch.Int64, c.n)
-		rows := c.counting(batch.View[uint64](batch.Scratch(c.arena, &c.integers, kernels.MaskWords(c.n))))
+		rows := c.countingRows()
 		if clear(out); part.Const {
 			after, size := c.find(rows, part.At(0)), uint32(len(part.At(0)))
 			for row := range rows.Marked() {

@@ -111,7 +111,7 @@ func tick(t arrow.DataType) time.Duration {
 
 // powersOfTen holds 10^0 to 10^38.
 var powersOfTen = func() (powers [MaxDigits + 1]kernels.Int128) {
-	powers[0] = kernels.Wide(int8(1))
+	powers[0] = one
 	for i := 1; i < len(powers); i++ {
 		powers[i], _ = powers[i-1].Mul(kernels.Wide(int8(10)))
 	}
@@ -120,15 +120,13 @@ var powersOfTen = func() (powers [MaxDigits + 1]kernels.Int128) {
 
 // Limits returns the least and the greatest value of a type that is held in integers.
 func Limits(t arrow.DataType) (lo, hi kernels.Int128) {
-	one := kernels.Wide(int8(1))
 	switch {
 	case isDecimal(t):
 		hi, _ = powersOfTen[min(max(precision(t), 0), MaxDigits)].Sub(one)
 		return hi.Neg(), hi
 	case isUnsigned(t):
 		return lo, kernels.Wide(^uint64(0) >> (64 - bitWidth(t)))
-	}
-	if familyOf(t) == timeOfDay {
+	case familyOf(t) == timeOfDay:
 		return lo, kernels.Wide(day/int64(tick(t)) - 1)
 	}
 	least := int64(-1) << (bitWidth(t) - 1)
@@ -166,4 +164,21 @@ func Storage(t arrow.DataType) arrow.DataType {
 		return Storage(extension.StorageType())
 	}
 	return t
+}
+
+var one = kernels.Wide(int8(1))
+
+func isString(t arrow.DataType) bool {
+	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
+}
+
+func isInterval(t arrow.DataType) bool {
+	return t.ID() == arrow.INTERVAL_MONTHS || t.ID() == arrow.INTERVAL_DAY_TIME || t.ID() == arrow.INTERVAL_MONTH_DAY_NANO
+}
+
+func isDate(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 }
+
+func isTemporal(t arrow.DataType) bool {
+	f := familyOf(t)
+	return f == instant || f == timeOfDay || f == duration || isInterval(t)
 }

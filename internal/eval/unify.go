@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 
 // unify converts expressions to one type. Literals take that of the others, where that loses nothing.
 func unify(args []*Expr) ([]*Expr, error) {
+	if len(args) == 0 {
+		return nil, errors.New("it needs at least one argument")
+	}
 	// The firmest types lead: of what is no literal, else of decimals and times.
 	firmness := func(e *Expr) int {
 		switch f := familyOf(e.Type); {
@@ -61,9 +65,9 @@ func Common(a, b arrow.DataType) arrow.DataType {
 		return float64Type
 	case familyOf(a) == text:
 		if isString(a) && isString(b) {
-			return arrow.BinaryTypes.String
+			return stringType
 		}
-		return arrow.BinaryTypes.Binary
+		return binaryType
 	case isDate(a) && !isDate(b): // a date64 has finer steps than seconds, but only days for values
 		return b
 	case isDate(b) && !isDate(a):

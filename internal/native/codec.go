@@ -1,11 +1,3 @@
-// Package native runs users' Go functions on vectors.
-//
-// Package expr knows their Go types, as type parameters, and the evaluator knows the Arrow types of their
-// arguments. So expr has this package wrap them, in a [Function] or an [Aggregate], which are not generic.
-//
-//	vectors ─▶ a port for each argument ─▶ []A, []B ─▶ the user's loop ─▶ []R ─▶ a port ─▶ vector
-//
-// Numbers are not copied on the way. Other values go a piece of a batch at a time.
 package native
 
 import (
@@ -47,10 +39,7 @@ type port[T any] interface {
 }
 
 var (
-	signed   = map[uintptr]arrow.DataType{1: arrow.PrimitiveTypes.Int8, 2: arrow.PrimitiveTypes.Int16, 4: arrow.PrimitiveTypes.Int32, 8: arrow.PrimitiveTypes.Int64}
-	unsigned = map[uintptr]arrow.DataType{1: arrow.PrimitiveTypes.Uint8, 2: arrow.PrimitiveTypes.Uint16, 4: arrow.PrimitiveTypes.Uint32, 8: arrow.PrimitiveTypes.Uint64}
-	floats   = map[uintptr]arrow.DataType{4: arrow.PrimitiveTypes.Float32, 8: arrow.PrimitiveTypes.Float64}
-	counted  = map[reflect.Type]arrow.DataType{
+	counted = map[reflect.Type]arrow.DataType{
 		reflect.TypeFor[time.Duration](): arrow.FixedWidthTypes.Duration_ns,
 		reflect.TypeFor[arrow.Date32]():  arrow.FixedWidthTypes.Date32,
 	}
@@ -69,12 +58,8 @@ func CodecOf[T any]() Codec[T] {
 		c.Arrow, c.Adopts, c.open = arrow.FixedWidthTypes.Timestamp_us, true, retyping[T](newTimes)
 	case t == decimalType:
 		c.open = retyping[T](newDecimals)
-	case reflect.Int <= kind && kind <= reflect.Int64:
-		c.Arrow = signed[t.Size()]
-	case reflect.Uint <= kind && kind <= reflect.Uint64:
-		c.Arrow = unsigned[t.Size()]
-	case kind == reflect.Float32 || kind == reflect.Float64:
-		c.Arrow = floats[t.Size()]
+	case NumberType(t) != nil:
+		c.Arrow = NumberType(t)
 	case kind == reflect.Bool:
 		c.Arrow, c.open = arrow.FixedWidthTypes.Boolean, retyping[T](newBools)
 	case kind == reflect.String:

@@ -59,10 +59,10 @@ func newFunction[R any](s Signature, r Codec[R], newFiller func([]arrow.DataType
 	}}
 }
 
-// write sets out to n results, a piece at a time.
-func write[R any](results port[R], out *batch.Vector, args []*batch.Vector, n, most int, fill filler[R]) error {
+// write sets out to n results, a piece at a time. A panic becomes its error.
+func write[R any](results port[R], out *batch.Vector, args []*batch.Vector, n, most int, fill filler[R]) (err error) {
 	results.start(out, n)
-	return guarded(func() error {
+	batch.Guard(&err, nil, func() error {
 		return inPieces(args, n, most, func(from, n int) error {
 			room := results.room(out, from, n)
 			if err := fill(room, args, from); err != nil {
@@ -71,9 +71,5 @@ func write[R any](results port[R], out *batch.Vector, args []*batch.Vector, n, m
 			return results.commit(out, from, room)
 		})
 	})
-}
-
-func guarded(f func() error) (err error) {
-	batch.Guard(&err, nil, f)
 	return err
 }

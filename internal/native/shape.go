@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// MaxStateBytes limits a state of fixed size, or one element of a state that is a slice.
-const MaxStateBytes = 4 << 10
+// maxStateBytes limits a state of fixed size, or one element of a state that is a slice.
+const maxStateBytes = 4 << 10
 
 // A Shape is the layout of an aggregate's state: one element, or a slice of any number.
 // An element holds no pointers, so that it can lie in the budget's memory and be written to disk.
@@ -27,8 +27,8 @@ func shapeOf(state reflect.Type) (s Shape, err error) {
 	if s.Slice = state.Kind() == reflect.Slice; s.Slice {
 		element, s.Text = state.Elem(), "[]"
 	}
-	if s.Size = int(element.Size()); s.Size == 0 || s.Size > MaxStateBytes {
-		return s, fmt.Errorf("%s in its state has %d bytes, and must have from 1 to %d", element, s.Size, MaxStateBytes)
+	if s.Size = int(element.Size()); s.Size == 0 || s.Size > maxStateBytes {
+		return s, fmt.Errorf("%s in its state has %d bytes, and must have from 1 to %d", element, s.Size, maxStateBytes)
 	}
 	text, refused := s.add(element, 0)
 	if s.Text += text; refused != nil {

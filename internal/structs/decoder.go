@@ -3,6 +3,7 @@ package structs
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -53,12 +54,8 @@ func (d *Decoder[T]) Decode(dst []T, record arrow.RecordBatch, from int) (int, e
 }
 
 func (d *Decoder[T]) fill(dst []T, column arrow.Array, from int) error {
-	rows := sized(&d.rows, len(dst))
-	for i := range rows {
-		rows[i] = from + i
-	}
 	d.cells.SetSlice(reflect.ValueOf(dst), batch.Selection{})
-	return d.decode(column, rows, d.cells)
+	return d.decode(column, countFrom(from, &d.rows, len(dst)), d.cells)
 }
 
 func (d *Decoder[T]) bind(schema *arrow.Schema) (err error) {
@@ -82,15 +79,6 @@ func (d *Decoder[T]) bind(schema *arrow.Schema) (err error) {
 	}
 	return err
 }
-
-// A target is a Go type, with the tag of the field that it is in.
-type target struct {
-	reflect.Type
-	tag   tag
-	depth int
-}
-
-func (t target) inner(inner reflect.Type) target { return target{inner, t.tag, t.depth + 1} }
 
 // newColumnDecode is newDecode, with errors that name a column, and the field if there is one.
 func newColumnDecode(column arrow.Field, to target, field string) (decode, error) {
@@ -124,59 +112,13 @@ func newDecode(from arrow.DataType, to target) (decode, error) {
 	case arrow.UnionType:
 		return decodeUnion(from, to)
 	case *arrow.NullType:
+		var kept []int
 		return func(_ arrow.Array, rows []int, cells batch.Cells) error {
-			return setNulls(upTo(new([]int), len(rows)), cells, to)
+			return setNulls(countFrom(0, &kept, len(rows)), cells, to)
 		}, nil
 	}
 	values, err := decodeValues(from, to)
 	return withoutNulls(values, to), err
-}
-
-// withoutNulls hands on the rows that are not NULL, so that what lies under a NULL is never looked at.
-func withoutNulls(values decode, to target) decode {
-	var keptRows, keptPlaces, keptNulls []int
-	var some batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
-		if len(rows) == 0 {
-			return nil
-		}
-		if a.NullN() == 0 {
-			return values(a, rows, cells)
-		}
-		valid, places, nulls := sized(&keptRows, len(rows)), sized(&keptPlaces, len(rows)), sized(&keptNulls, len(rows))
-		n := partition(a.NullBitmapBytes(), a.Data().Offset(), rows, valid, places, nulls)
-		if err := setNulls(nulls[:len(rows)-n], cells, to); err != nil || n == 0 {
-			return err
-		}
-		some.SetSome(cells, places[:n])
-		return values(a, valid[:n], some)
-	}
-}
-
-// partition lists the rows whose bits are set, their places, and the places of the others. It returns the first count.
-func partition(bits []byte, offset int, rows, valid, places, nulls []int) (n int) {
-	for i, row := range rows {
-		valid[n], places[n], nulls[i-n] = row, i, i
-		bit := uint(offset + row)
-		n += int(bits[bit/8] >> (bit % 8) & 1)
-	}
-	return n
-}
-
-// setNulls has nothing to write, since a NULL is the zero of each type that can hold one. A scanner is told.
-func setNulls(places []int, cells batch.Cells, to target) error {
-	switch kind := to.Kind(); {
-	case len(places) == 0 || isSQLNull(to.Type):
-	case isScanner(to.Type):
-		for _, place := range places {
-			if err := scan(cells, place, nil); err != nil {
-				return err
-			}
-		}
-	case kind != reflect.Pointer && kind != reflect.Slice && kind != reflect.Map && kind != reflect.Interface:
-		return fmt.Errorf("%w: %v cannot hold NULL; use *%[2]v or sql.Null[%[2]v]", batch.ErrInvalidCast, to.Type)
-	}
-	return nil
 }
 
 // decodeValues returns a decode for rows that are not NULL, of which there is at least one.
@@ -215,4 +157,19 @@ func decodeValues(from arrow.DataType, to target) (values decode, err error) {
 
 func misfit(value any, to reflect.Type) error {
 	return fmt.Errorf("%w: %v does not fit %v", batch.ErrOverflow, value, to)
+}
+
+// sized returns a slice of n elements, in the memory of one that is kept for that.
+func sized[T any](kept *[]T, n int) []T {
+	*kept = slices.Grow((*kept)[:0], n)[:n]
+	return *kept
+}
+
+// countFrom is like sized, for consecutive numbers.
+func countFrom(first int, kept *[]int, n int) []int {
+	numbers := sized(kept, n)
+	for i := range numbers {
+		numbers[i] = first + i
+	}
+	return numbers
 }

@@ -3,21 +3,15 @@ package structs
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"reflect"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/native"
 )
-
-var integerTypes = [2][9]arrow.DataType{
-	{1: arrow.PrimitiveTypes.Int8, 2: arrow.PrimitiveTypes.Int16, 4: arrow.PrimitiveTypes.Int32, 8: arrow.PrimitiveTypes.Int64},
-	{1: arrow.PrimitiveTypes.Uint8, 2: arrow.PrimitiveTypes.Uint16, 4: arrow.PrimitiveTypes.Uint32, 8: arrow.PrimitiveTypes.Uint64},
-}
 
 // encodeValues is newEncode for a type that is not nested.
 func encodeValues(from target) (arrow.DataType, encode, error) {
@@ -47,10 +41,8 @@ func encodeValues(from target) (arrow.DataType, encode, error) {
 		return nil, nil, fmt.Errorf("%v has no unit; use time.Time or time.Duration", from.Type)
 	case from.Type == durationType:
 		return encodeIntegers(types.Duration_ns, from)
-	case isInteger(from.Type) && from.Kind() < reflect.Uint:
-		return encodeIntegers(integerTypes[0][from.Size()], from)
 	case isInteger(from.Type):
-		return encodeIntegers(integerTypes[1][from.Size()], from)
+		return encodeIntegers(native.NumberType(from.Type), from)
 	case from.Kind() == reflect.Float32:
 		return build(arrow.PrimitiveTypes.Float32, fillValues[float32])
 	case from.Kind() == reflect.Float64:
@@ -127,53 +119,4 @@ func fillByteArrays(b *building, cells batch.Cells, width int) error {
 		}
 	}
 	return nil
-}
-
-// encodeTimes takes a date or a time of day from the time's own zone, and drops what is finer than the type.
-func encodeTimes(typ arrow.DataType) (arrow.DataType, encode, error) {
-	if typ == nil {
-		typ = arrow.FixedWidthTypes.Timestamp_ns
-	}
-	if batch.KindOf(typ) == batch.Int32 {
-		return build(typ, func(b *building, cells batch.Cells) error { return fillTimes[int32](b, cells, typ) })
-	}
-	return build(typ, func(b *building, cells batch.Cells) error { return fillTimes[int64](b, cells, typ) })
-}
-
-func fillTimes[T int32 | int64](b *building, cells batch.Cells, typ arrow.DataType) error {
-	const daySeconds = int64(day / time.Second)
-	dst, values, id, tick := addValues[T](b, b.rows), batch.ViewCells[time.Time](cells), typ.ID(), tickOf(typ)
-	perSecond := int64(time.Second / tick)
-	for i := range dst {
-		t := values.At(i)
-		if t == nil {
-			continue
-		}
-		seconds, nanos := t.Unix(), int64(t.Nanosecond())
-		if id != arrow.TIMESTAMP {
-			_, offset := t.Zone()
-			seconds += int64(offset)
-			ofDay := (seconds%daySeconds + daySeconds) % daySeconds
-			if id == arrow.TIME32 || id == arrow.TIME64 {
-				seconds = ofDay
-			} else {
-				seconds, nanos = seconds-ofDay, 0
-			}
-		}
-		ticks, fits := seconds/daySeconds, true
-		if id != arrow.DATE32 {
-			ticks, fits = multiplyAdd(seconds, perSecond, nanos*perSecond/int64(time.Second))
-		}
-		if dst[i] = T(ticks); !fits || int64(dst[i]) != ticks {
-			return fmt.Errorf(`%w: %v does not fit %s; use a nil *time.Time for none, or a tag such as arrow:",timestamp(us)"`, batch.ErrOverflow, *t, typ)
-		}
-	}
-	return nil
-}
-
-// multiplyAdd returns a*b + c, for b and c that are not negative, and whether that fits.
-func multiplyAdd(a, b, c int64) (int64, bool) {
-	high, low := bits.Mul64(uint64(a), uint64(b))
-	low, carry := bits.Add64(low, uint64(c), 0)
-	return int64(low), int64(high+carry)-a>>63&b == int64(low)>>63
 }

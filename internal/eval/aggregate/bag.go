@@ -18,8 +18,8 @@ type bag struct {
 }
 
 const (
-	lastChunk, nextWord, endOfChunk = 0, 1, 2 // the state
-	before, weightOf, lengthOf      = 0, 1, 2 // a chunk
+	lastChunk, nextWord, endOfChunk = 0, 1, 2 // the words of the state
+	before, weightOf, lengthOf      = 0, 1, 2 // the words that a chunk starts with
 	chunkHeader                     = 3
 
 	smallestChunk, largestChunk = 8, 1024 // values
@@ -27,6 +27,7 @@ const (
 
 func (bag) Empty() []uint64 { return make([]uint64, 3) }
 
+// stride returns the words of one value.
 func (a bag) stride() int { return 1 + a.wholes() }
 
 // chunks yields the words of each chunk, and their weight.

@@ -38,6 +38,7 @@ func (count) Fold(state []uint64, _ []*batch.Vector, rows kernels.Mask, n int) b
 	return true
 }
 
+// marked returns how many of n rows a mask marks, which is all if it is nil.
 func marked(rows kernels.Mask, n int) uint64 {
 	if rows == nil {
 		return uint64(n)

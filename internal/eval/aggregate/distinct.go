@@ -50,8 +50,8 @@ func (c *Call) OfDistinctRows() *Call {
 // distinct is another state, which is given each value once, and then the group's last entry in a set.
 type distinct struct {
 	inner   Accumulator
-	last    int // the word
-	args    int
+	last    int // which word of the state has that entry
+	args    int // how many
 	domains [mostArgs]domain
 	scattered
 	idempotent
@@ -63,9 +63,7 @@ func (a distinct) Add(s Column, ids []int32, args []*batch.Vector) error {
 	arena, work := s.all.arena, s.all.work
 	keys, counted := vectors(arena, &work.keys, 1+len(args)), batch.Selection{}
 	if least, _ := kernels.MinMax(ids, nil); least == Skip {
-		counted.Mask = batch.Scratch(arena, &work.mask, kernels.MaskWords(len(ids)))
-		kernels.InRange(counted.Mask, ids, 0, math.MaxInt32, nil)
-		if counted.Rows = kernels.Select(batch.Scratch(arena, &work.rows, len(ids)), counted.Mask, len(ids)); len(counted.Rows) == 0 {
+		if counted = s.all.selectGroups(ids, 0, math.MaxInt32); len(counted.Rows) == 0 {
 			return nil
 		}
 	}

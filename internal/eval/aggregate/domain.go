@@ -94,7 +94,7 @@ func (v value) decimal() kernels.Int128 {
 	return kernels.Int128{Lo: binary.LittleEndian.Uint64(v.whole), Hi: int64(binary.LittleEndian.Uint64(v.whole[8:]))}
 }
 
-// text may use the buffer.
+// text returns the bytes of a string or binary value. It may use the buffer.
 func (v value) text(buffer *[8]byte) []byte {
 	if v.whole != nil {
 		return v.whole

@@ -114,9 +114,7 @@ func (a *own) addPiece(w native.Worker, s Column, ids []int32) error {
 func pick(s *States, ids []int32, args []*batch.Vector, lo, hi int32, all bool) ([]int32, []*batch.Vector) {
 	arena, work, sel := s.arena, s.work, batch.Selection{}
 	if !all {
-		sel.Mask = batch.Scratch(arena, &work.mask, kernels.MaskWords(len(ids)))
-		kernels.InRange(sel.Mask, ids, lo, hi, nil)
-		if sel.Rows = kernels.Select(batch.Scratch(arena, &work.rows, len(ids)), sel.Mask, len(ids)); len(sel.Rows) == 0 {
+		if sel = s.selectGroups(ids, lo, hi); len(sel.Rows) == 0 {
 			return nil, nil
 		}
 		ids = kernels.Compress(batch.Scratch(arena, &work.targets, len(ids)), ids, sel.Mask, nil)
@@ -173,64 +171,4 @@ func (a *own) finish(out *batch.Vector, s Column, from, n int) error {
 		}
 		return c, err == nil, err
 	})
-}
-
-// write writes 0 for no rows, or else 1 more than the number of elements, and those without their padding.
-func (a *own) write(w *writer, s Column, state []uint64) {
-	c := a.cell(s, state)
-	if state[0] == 0 {
-		w.number(0)
-		return
-	}
-	if state[0] > 1 && w.err == nil {
-		copies := a.copier(nil, w.arena)
-		defer copies.free()
-		w.err = a.with(func(worker native.Worker) (err error) {
-			copies.worker = worker
-			c, err = copies.repeated(c, state[0])
-			return err
-		})
-	}
-	w.number(uint64(1 + c.Len))
-	for data := a.bytesOf(c); len(data) > 0; data = data[a.Size:] {
-		for _, span := range a.Spans {
-			w.bytes(data[span.From:span.To])
-		}
-	}
-}
-
-func (a *own) read(s Column, r *reader) error {
-	var words []uint64
-	defer batch.Free(s.all.arena, &words)
-	stored := 0
-	for _, span := range a.Spans {
-		stored += span.To - span.From
-	}
-	return a.with(func(w native.Worker) error {
-		return r.each(func(id int32) error {
-			n := int(r.number(0, uint64(1+len(r.payload)/stored))) - 1
-			if n < 0 || !r.require(a.Slice || n == 1) {
-				return nil
-			}
-			if err := batch.Resize(s.all.arena, &words, a.Words(n)); err != nil {
-				return err
-			}
-			c := native.Cell{Words: words, Len: n, Cap: n}
-			if a.decode(a.bytesOf(c), r); r.malformed {
-				return nil
-			}
-			return a.absorb(w, s, s.Of(id), c)
-		})
-	})
-}
-
-func (a *own) decode(elements []byte, r *reader) {
-	for clear(elements); len(elements) > 0; elements = elements[a.Size:] {
-		for _, span := range a.Spans {
-			copy(elements[span.From:], r.bytes(uint64(span.To-span.From)))
-		}
-		for _, at := range a.Bools {
-			r.require(elements[at] <= 1)
-		}
-	}
 }

@@ -106,6 +106,7 @@ func (r *ranker) eachChunk(yield func([]uint64, *uint64) bool) {
 	}
 }
 
+// open turns to a group, and counts its values.
 func (r *ranker) open(id int32) error {
 	r.state, r.values, r.weight = r.s.Of(id), 0, 0
 	for words, weight := range r.eachChunk {

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 // Scratch is one worker's buffers, for whichever states it is working on. They come from those states' arena.
@@ -21,6 +22,13 @@ func vectors(arena *batch.Arena, all *[]*batch.Vector, n int) []*batch.Vector {
 		*all = append(*all, batch.NewVectors(arena, n-len(*all))...)
 	}
 	return (*all)[:n]
+}
+
+// selectGroups selects the rows whose ids are from lo to hi, in the scratch.
+func (s *States) selectGroups(ids []int32, lo, hi int32) batch.Selection {
+	mask := batch.Scratch(s.arena, &s.work.mask, kernels.MaskWords(len(ids)))
+	kernels.InRange(mask, ids, lo, hi, nil)
+	return batch.Selection{Mask: mask, Rows: kernels.Select(batch.Scratch(s.arena, &s.work.rows, len(ids)), mask, len(ids))}
 }
 
 func (w *Scratch) free(arena *batch.Arena) {

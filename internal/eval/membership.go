@@ -13,6 +13,8 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
+// This file tests membership in the sets that users bring: bitmaps and Bloom filters.
+
 // A bitmap is spelled out as plain bits if they are at most so many in all, and for each member.
 const maxPlainBits, plainBitsEach = 1 << 26, 1 << 10
 

@@ -27,22 +27,6 @@ func adapt(e *Expr, t arrow.DataType) *Expr {
 // adapts reports whether e is a literal as the user wrote it.
 func (e *Expr) adapts() bool { return e.op == ast.Literal && !e.typed }
 
-// beside returns s in the type t, or else in one that compares with it exactly, or else as it is.
-func (s scalar) beside(t arrow.DataType) scalar {
-	value, ok := s.as(t)
-	switch {
-	case ok:
-	case isDecimal(t):
-		value, ok = s.asDecimal()
-	case familyOf(s.typ) == text && (familyOf(t) == instant || familyOf(t) == timeOfDay):
-		value, ok = parseTime(s.text, t)
-	}
-	if !ok {
-		return s
-	}
-	return value
-}
-
 // nullOf gives a type to e, which has the type null.
 func nullOf(t arrow.DataType, e *Expr) *Expr { return literal(scalar{typ: t, null: true}, e.syntax()) }
 
@@ -70,7 +54,7 @@ func Comparable(a, b *Expr) (*Expr, *Expr, error) {
 		up, down := ratio(a.Type, b.Type)
 		mixed := (a.Type.ID() == arrow.UINT64) != (b.Type.ID() == arrow.UINT64)
 		widen := func(e *Expr, factor kernels.Int128) *Expr {
-			if factor == powersOfTen[0] && (!mixed || e.Type.ID() != arrow.UINT64) {
+			if factor == one && (!mixed || e.Type.ID() != arrow.UINT64) {
 				return e
 			}
 			return rescale(e, DecimalType(MaxDigits, max(Scale(a.Type), Scale(b.Type))), factor, saturating)
@@ -104,7 +88,7 @@ func rescale(e *Expr, t arrow.DataType, factor kernels.Int128, policy excess) *E
 	multiply := integerKernel(operators["*"], t, policy)
 	by := literal(scalar{typ: DecimalType(MaxDigits, 0), integer: factor}, nil)
 	safe := policy == saturating || IsExact(t) && precision(e.Type)-Scale(e.Type) <= precision(t)-Scale(t)
-	return (&Expr{Type: t, detail: fmt.Sprint("rescale", t, policy), args: []*Expr{e, by}, kernel: multiply, CanFail: !safe}).seal()
+	return (&Expr{Type: t, detail: fmt.Sprint("rescale", t, policy), args: []*Expr{e, by}, kernel: multiply, CanFail: !safe, ordered: true}).seal()
 }
 
 // Widen converts e to a type that [Common] gave for it.
@@ -117,10 +101,10 @@ func Widen(e *Expr, t arrow.DataType) *Expr {
 	case f == float:
 		return toFloat64(e)
 	case f == text:
-		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: passOn}).seal()
+		return (&Expr{Type: t, detail: t.String(), args: []*Expr{e}, kernel: passOn, ordered: true}).seal()
 	}
 	widened := scaled(e.Type, t, halfAway, errRange)
-	widened.Type, widened.detail, widened.args = t, fmt.Sprint("rescale", t), []*Expr{e}
+	widened.Type, widened.detail, widened.args, widened.ordered = t, fmt.Sprint("rescale", t), []*Expr{e}, true
 	return fold(widened.seal())
 }
 
@@ -128,10 +112,6 @@ func Widen(e *Expr, t arrow.DataType) *Expr {
 func passOn(c *call) error {
 	c.out.Alias(c.inputs[0])
 	return nil
-}
-
-func isString(t arrow.DataType) bool {
-	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
 }
 
 // toFloat converts an integer or a decimal to float64, and leaves a float as it is.
@@ -147,7 +127,7 @@ func toFloat64(e *Expr) *Expr {
 		return e
 	}
 	scale := Scale(e.Type)
-	return (&Expr{Type: float64Type, detail: "float", args: []*Expr{e}, kernel: func(c *call) error {
+	return (&Expr{Type: float64Type, detail: "float", args: []*Expr{e}, ordered: true, kernel: func(c *call) error {
 		floatsOf(batch.Make[float64](c.out, batch.Float64, c.n), c.inputs[0], scale)
 		return nil
 	}}).seal()

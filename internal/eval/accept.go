@@ -6,10 +6,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// A parameter converts an argument to what a function computes on. It returns nil if the type will not do.
+// A parameter is what a function takes in one place.
 type parameter struct {
 	wants   string
-	convert func(*Expr) *Expr
+	convert func(*Expr) *Expr // to what the function computes on; nil if the type will not do
 }
 
 var (
