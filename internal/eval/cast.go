@@ -51,8 +51,8 @@ func convertTo(op string, e *Expr, t arrow.DataType) (*Expr, error) {
 
 // castBetween returns the unsealed cast from one type to another.
 func castBetween(declared, to arrow.DataType) (*Expr, error) {
-	from := Storage(declared)
-	if batch.SameType(declared, to) || batch.SameType(from, Storage(to)) {
+	from := batch.StorageType(declared)
+	if batch.SameType(declared, to) || batch.SameType(from, batch.StorageType(to)) {
 		return &Expr{kernel: passOn}, nil
 	}
 	if err := checkType(to); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/native"
 )
@@ -44,7 +45,7 @@ func Conform(s *native.Signature, args []*Expr) (types []arrow.DataType, err err
 
 func conform(arg *Expr, p native.Type) (*Expr, error) {
 	arg = adapt(arg, p.Arrow)
-	from, to := Storage(arg.Type), p.Arrow
+	from, to := batch.StorageType(arg.Type), p.Arrow
 	if p.Adopts && from.ID() == arrow.TIMESTAMP || familyOf(from) == text && familyOf(to) == text {
 		to = from
 	}

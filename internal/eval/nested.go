@@ -16,7 +16,7 @@ func picking(op string, t arrow.DataType, args []*Expr, s step) *Expr {
 }
 
 func bindField(op string, args []*Expr) (*Expr, error) {
-	t, ok := Storage(args[0].Type).(*arrow.StructType)
+	t, ok := batch.StorageType(args[0].Type).(*arrow.StructType)
 	if !ok {
 		return nil, fmt.Errorf("%s has the type %s, and must be a struct", args[0], args[0].Type)
 	}
@@ -37,7 +37,7 @@ func listLength(op string, args []*Expr) *Expr {
 }
 
 func bindElement(op string, args []*Expr) (*Expr, error) {
-	t, ok := Storage(args[0].Type).(arrow.ListLikeType)
+	t, ok := batch.StorageType(args[0].Type).(arrow.ListLikeType)
 	if !ok {
 		return nil, fmt.Errorf("%s has the type %s, and must be a list", args[0], args[0].Type)
 	}
@@ -58,7 +58,7 @@ func bindElement(op string, args []*Expr) (*Expr, error) {
 }
 
 func bindMapValue(op string, args []*Expr) (e *Expr, err error) {
-	t, ok := Storage(args[0].Type).(*arrow.MapType)
+	t, ok := batch.StorageType(args[0].Type).(*arrow.MapType)
 	if !ok {
 		return nil, fmt.Errorf("%s has the type %s, and must be a map", args[0], args[0].Type)
 	}

@@ -90,7 +90,7 @@ func (n *Node) takeStep(b *batch.Batch) error {
 // member returns the position of a column and the fields that lead from there to the node, if only fields do.
 func (n *Node) member() (column int, path []int) {
 	for ; n.expr.op == "field" && n.constant == nil; n = n.args[0] {
-		fields := Storage(n.args[0].expr.Type).(*arrow.StructType).Fields()
+		fields := batch.StorageType(n.args[0].expr.Type).(*arrow.StructType).Fields()
 		path = slices.Insert(path, 0, slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == n.expr.args[1].value.text }))
 	}
 	if _, isColumn := n.expr.Column(); !isColumn {

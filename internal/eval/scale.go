@@ -97,21 +97,35 @@ func (s scaling) narrow(c *call) bool {
 	lo, hi := kernels.MinMax(values, c.inputs[0].Ahead)
 	for _, limit := range [2]int64{lo, hi} {
 		result, fits := s.wide(kernels.Wide(limit))
-		if _, narrow := result.Int64(); !fits || !narrow || limit == math.MinInt64 {
+		if _, narrow := result.Int64(); !fits || !narrow || limit == math.MinInt64 || limit > math.MaxInt64-(down-1) {
 			return false
 		}
 	}
 	if down != 1 || up != 1 {
-		out := batch.Scratch(c.arena, &c.integers, c.n)[:len(values)]
-		// The quotient is one above its floor if the remainder is above a threshold, which may depend on the sign.
-		thresholds := [...][2]int64{halfAway: {(down - 1) / 2, down / 2}, downward: {down, down}, upward: {0, 0}, toZero: {down, 0}}[s.mode]
-		divisor := kernels.NewDivisor(down)
-		for i, v := range values {
-			quotient, remainder := divisor.Floor(v)
-			out[i] = (quotient - (thresholds[uint64(v)>>63]-remainder)>>63) * up
+		// Rounding is adding something less than the divisor, which may depend on the sign, and rounding down.
+		bias := [...][2]int64{halfAway: {down / 2, (down - 1) / 2}, downward: {0, 0}, upward: {down - 1, down - 1}, toZero: {0, down - 1}}[s.mode]
+		out := batch.Scratch(c.arena, &c.integers, c.n)
+		if divisor := kernels.NewDivisor(down); lo >= 0 && up == 1 {
+			dividePositive(out, values, divisor, bias[0])
+		} else {
+			divideAndScale(out, values, divisor, bias[0], bias[1], up)
 		}
 		values = out
 	}
 	c.out.SetIntegers(s.kind, values)
 	return true
+}
+
+// dividePositive is divideAndScale for the usual case. The mask shows the compiler that there is no sign to handle.
+func dividePositive(dst, values []int64, down kernels.Divisor, bias int64) {
+	for i, v := range values[:len(dst)] {
+		dst[i], _ = down.Floor((v + bias) & math.MaxInt64)
+	}
+}
+
+func divideAndScale(dst, values []int64, down kernels.Divisor, bias, negativeBias, up int64) {
+	for i, v := range values[:len(dst)] {
+		quotient, _ := down.Floor(v + bias + (negativeBias-bias)&(v>>63))
+		dst[i] = quotient * up
+	}
 }

@@ -52,7 +52,7 @@ func (c *call) find(rows kernels.Mask, part []byte) (after []uint32) {
 }
 
 func bindLength(op string, args []*Expr) (*Expr, error) {
-	if _, ok := Storage(args[0].Type).(arrow.ListLikeType); ok && op == "length" {
+	if _, ok := batch.StorageType(args[0].Type).(arrow.ListLikeType); ok && op == "length" {
 		return listLength(op, args), nil
 	}
 	if err := accept(args, aText); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -140,7 +141,7 @@ func within(v, lo, hi kernels.Int128) bool {
 // checkType refuses a type that Arrow does not allow.
 func checkType(t arrow.DataType) error {
 	valid := true
-	switch t := Storage(t).(type) {
+	switch t := batch.StorageType(t).(type) {
 	case arrow.DecimalType:
 		digits := map[arrow.Type]int32{arrow.DECIMAL32: 9, arrow.DECIMAL64: 18, arrow.DECIMAL128: MaxDigits, arrow.DECIMAL256: 2 * MaxDigits}[t.ID()]
 		places := max(digits, MaxDigits)
@@ -156,14 +157,6 @@ func checkType(t arrow.DataType) error {
 		return fmt.Errorf("%s is not a valid type", t)
 	}
 	return nil
-}
-
-// Storage returns the type that an extension holds its values in, and any other type as it is.
-func Storage(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return Storage(extension.StorageType())
-	}
-	return t
 }
 
 var one = kernels.Wide(int8(1))

@@ -20,7 +20,7 @@ type bounds struct {
 
 func boundsOf(t arrow.DataType) bounds {
 	b := bounds{domain: domainOf(t), width: -1}
-	switch t := eval.Storage(t).(type) {
+	switch t := batch.StorageType(t).(type) {
 	case *arrow.FixedSizeBinaryType:
 		b.width = t.ByteWidth
 	case arrow.BinaryDataType:

@@ -30,7 +30,7 @@ const nestedSuffix = ".value"
 func (c *Call) signature() string {
 	names := make([]string, len(c.types))
 	for i, t := range c.types {
-		if names[i] = eval.Storage(t).String(); batch.IsOpaque(t) {
+		if names[i] = batch.StorageType(t).String(); batch.IsOpaque(t) {
 			names[i] = "nested"
 		}
 	}
