@@ -58,9 +58,11 @@ func New(config Config) *Engine {
 	if config.MemoryLimit <= 0 {
 		config.MemoryLimit = defaultMemoryLimit()
 	}
-	budget := batch.NewOffHeapBudget(config.MemoryLimit)
+	var budget *batch.Budget
 	if debug.SetMemoryLimit(-1) < math.MaxInt64 { // GOMEMLIMIT holds only for what the collector sees
 		budget = batch.NewBudget(nil, config.MemoryLimit)
+	} else {
+		budget = batch.NewOffHeapBudget(config.MemoryLimit)
 	}
 	return &Engine{
 		config: config,

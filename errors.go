@@ -13,8 +13,8 @@ var (
 	ErrInvalidCast  = batch.ErrInvalidCast  // a value has no form in the type asked for
 	ErrUnsorted     = batch.ErrUnsorted     // an input is not in the order that was promised
 	ErrCorrupt      = batch.ErrCorrupt      // a file is damaged, or a batch does not match its schema
-	ErrMemoryLimit  = batch.ErrMemoryLimit
-	ErrSpillLimit   = batch.ErrSpillLimit
-	ErrClosed       = colops.ErrClosed
-	ErrQueueFull    = colops.ErrQueueFull // as many queries as Config.MaxQueued allows are waiting for memory
+	ErrMemoryLimit  = batch.ErrMemoryLimit  // the query needs more memory than it may have
+	ErrSpillLimit   = batch.ErrSpillLimit   // it needs more disk than Config.SpillLimit allows
+	ErrClosed       = colops.ErrClosed      // the engine has been closed
+	ErrQueueFull    = colops.ErrQueueFull   // as many queries as Config.MaxQueued allows are waiting for memory
 )

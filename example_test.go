@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -85,4 +86,22 @@ func ExampleEngine_Prepare() {
 	// [] <nil>
 	// [root] <nil>
 	// [guest] <nil>
+}
+
+func ExampleGrouped_Partial() {
+	engine := volley.New(volley.Config{})
+	defer engine.Close() //nolint:errcheck // no query is running
+
+	aggs := []expr.Agg{expr.Avg("ms").As("mean"), expr.CountDistinct("user").As("users")}
+	// Each shard would run its plan where its rows are, and send the result.
+	east, west := pairs("user", "1, 2, 2", "ms", "10, 20, 30"), pairs("user", "2, 3", "ms", "40, 100")
+	states := volley.Union(east.GroupBy().Partial(aggs...), west.GroupBy().Partial(aggs...))
+
+	if err := volley.Print(os.Stdout, engine.Run(context.Background(), states.GroupBy().Final(aggs...))); err != nil {
+		fmt.Println(err)
+	}
+	// Output:
+	// mean  users
+	// ----  -----
+	//   40      3
 }

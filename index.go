@@ -49,7 +49,7 @@ func (e *Engine) Index(ctx context.Context, p Plan, keys ...string) (_ *Index, e
 	}
 
 	rows := batch.NewStore(arena, len(x.Places))
-	if err := store(rows, stmt.Run(ctx), x.Places); err != nil {
+	if err := appendResult(rows, stmt.Run(ctx), x.Places); err != nil {
 		return nil, err
 	}
 	x.Table, err = hashtable.Build(hashtable.Config{Columns: len(keys), Arena: arena}, rows, e.runner(ctx))
@@ -60,8 +60,8 @@ func (e *Engine) Index(ctx context.Context, p Plan, keys ...string) (_ *Index, e
 	return &Index{x}, nil
 }
 
-// store appends a result, with each column at its place.
-func store(rows *batch.Store, result iter.Seq2[arrow.RecordBatch, error], places []int) error {
+// appendResult appends a result, with each column at its place.
+func appendResult(rows *batch.Store, result iter.Seq2[arrow.RecordBatch, error], places []int) error {
 	importers, vectors := make([]*batch.Importer, len(places)), batch.NewVectors(nil, len(places))
 	for record, err := range result {
 		for i := 0; i < len(places) && err == nil; i++ {
@@ -81,6 +81,7 @@ func store(rows *batch.Store, result iter.Seq2[arrow.RecordBatch, error], places
 	return nil
 }
 
+// runner returns a way to run tasks on as many goroutines as the engine has workers.
 func (e *Engine) runner(ctx context.Context) batch.Runner {
 	return func(tasks int, task func(int) error) error {
 		group, ctx := errgroup.WithContext(ctx)

@@ -12,17 +12,17 @@ type JoinKind = join.Kind
 
 // The kinds of join.
 const (
-	Inner = join.Inner // the pairs of rows that match
-	Left  = join.Left  // those, and each left row that is in none, with NULLs
-	Right = join.Right // the pairs, and each right row that is in none
-	Full  = join.Full  // the pairs, and the rows of both sides that are in none
-	Cross = join.Cross // every pair, or with Where those that meet it; it has no keys
+	Inner JoinKind = join.Inner // the pairs of rows that match
+	Left  JoinKind = join.Left  // those, and each left row that is in none, with NULLs
+	Right JoinKind = join.Right // the pairs, and each right row that is in none
+	Full  JoinKind = join.Full  // the pairs, and the rows of both sides that are in none
+	Cross JoinKind = join.Cross // every pair, or with Where those that meet it; it has no keys
 
 	// These give only the left columns, and each left row at most once.
-	Semi  = join.Semi  // the rows that have a match: SQL's EXISTS
-	Anti  = join.Anti  // the rows that have none: NOT EXISTS
-	In    = join.In    // SQL's IN, on one key; it differs from Semi only with [Mark]
-	NotIn = join.NotIn // SQL's NOT IN, on one key: like Anti, but without the rows that a NULL on either side might have matched
+	Semi  JoinKind = join.Semi  // the rows that have a match: SQL's EXISTS
+	Anti  JoinKind = join.Anti  // the rows that have none: NOT EXISTS
+	In    JoinKind = join.In    // SQL's IN, on one key; it differs from Semi only with [Mark]
+	NotIn JoinKind = join.NotIn // SQL's NOT IN, on one key: like Anti, but without the rows that a NULL on either side might have matched
 )
 
 // A JoinOption says how rows match, or which side is built.

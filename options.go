@@ -2,11 +2,16 @@ package volley
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/plan"
 )
 
 // An Option changes one run.
@@ -20,6 +25,21 @@ type options struct {
 	report      func(Progress)
 	interval    time.Duration
 	err         error
+}
+
+// newOptions returns an engine's defaults, with some options applied.
+func newOptions(config Config, opts []Option) *options {
+	o := &options{
+		Settings:    colops.Settings{Workers: config.Workers, BatchRows: batch.DefaultRows, SpillAfter: math.MaxInt64},
+		memoryLimit: config.MemoryLimit,
+	}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(o)
+		}
+	}
+	o.Profiled = o.profile != nil || o.report != nil
+	return o
 }
 
 type binding struct {
@@ -51,13 +71,13 @@ func Bind(param string, value any) Option {
 
 // MemoryLimit limits the run's memory, within the engine's limit. 0 is that limit.
 func MemoryLimit(bytes int64) Option {
-	return func(o *options) { setWithin(o, "MemoryLimit", &o.memoryLimit, bytes, 1<<63-1) }
+	return func(o *options) { setWithin(o, "MemoryLimit", &o.memoryLimit, bytes, math.MaxInt64) }
 }
 
 // SpillAfter has each operator that can spill do so beyond about that many bytes, though the budget
 // has room. It keeps a background query small, and tests what a plan does when it spills.
 func SpillAfter(bytes int64) Option {
-	return func(o *options) { setWithin(o, "SpillAfter", &o.SpillAfter, bytes, 1<<63-1) }
+	return func(o *options) { setWithin(o, "SpillAfter", &o.SpillAfter, bytes, math.MaxInt64) }
 }
 
 // Workers sets how many workers share the run. No more than the engine's compute at once. 0 is that number.
@@ -70,53 +90,24 @@ func BatchRows(n int) Option {
 	return func(o *options) { setWithin(o, "BatchRows", &o.BatchRows, n, maxBatchRows) }
 }
 
-// ProfileTo fills in a profile when the run ends, whether or not it succeeds.
-func ProfileTo(p *Profile) Option { return func(o *options) { o.profile = p } }
-
-// Without switches shortcuts off, to measure one or to rule it out as a cause.
-func Without(shortcuts ...Shortcut) Option {
-	return func(o *options) {
-		for _, s := range shortcuts {
-			o.Without |= s
+// params returns the values that were bound, which must be one for each of the plan's parameters.
+func (o *options) params(p *plan.Plan) (eval.Params, error) {
+	params := make(eval.Params, len(p.Params))
+	for _, b := range slices.Backward(o.bindings) { // the last one counts
+		t := p.Params[b.param]
+		if t == nil {
+			return nil, fmt.Errorf("the plan has no parameter %q", b.param)
+		}
+		if params[b.param] == nil {
+			if err := params.Set(b.param, t, b.value); err != nil {
+				return nil, err
+			}
 		}
 	}
+	for name := range p.Params {
+		if params[name] == nil {
+			return nil, fmt.Errorf("parameter %q has no value; give one with Bind", name)
+		}
+	}
+	return params, nil
 }
-
-// A Shortcut is a rewrite or a fast path. None changes a result, though one may spare a query
-// an error that it would meet on rows that do not count.
-type Shortcut = colops.Shortcut
-
-// The shortcuts.
-const (
-	ColumnPruning    = colops.ColumnPruning    // read and compute only the columns that are used
-	FilterPushdown   = colops.FilterPushdown   // move conditions toward the scans
-	RuntimeFilters   = colops.RuntimeFilters   // test a join's keys in the scans of its probe side
-	AdaptiveFilters  = colops.AdaptiveFilters  // reorder tests by what they reject, and drop useless runtime filters
-	DictionaryCodes  = colops.DictionaryCodes  // work once for each entry of a dictionary
-	CompactKeys      = colops.CompactKeys      // pack keys into words, or use them to index an array
-	Coalescing       = colops.Coalescing       // gather very short batches into longer ones
-	MaskedGroups     = colops.MaskedGroups     // aggregate a few groups with one vector pass for each
-	ZeroCopy         = colops.ZeroCopy         // give unfiltered columns out as slices of the input
-	ReadInOrder      = colops.ReadInOrder      // replace a sort by a read in order, a reversed read or a merge
-	SortLimit        = colops.SortLimit        // turn a sort under a limit into a TopN
-	LimitPushdown    = colops.LimitPushdown    // move a limit below projections and outer joins
-	CutOffs          = colops.CutOffs          // reject early the rows that cannot be among a TopN's best, or win in a Latest
-	LazyInputs       = colops.LazyInputs       // open a merge's input only when its first key is reached
-	GroupJoin        = colops.GroupJoin        // aggregate by a join's keys in the join's own table
-	Pruning          = colops.Pruning          // skip the files, row groups and pages whose statistics rule out a match
-	DistinctAsGroups = colops.DistinctAsGroups // compute distinct aggregates of one value by grouping twice
-	SortedGroups     = colops.SortedGroups     // group keys that arrive in ascending order without a table
-	AllShortcuts     = colops.AllShortcuts
-)
-
-// The parts of a profile.
-type (
-	// A Profile says what a run did. It can be printed, marshalled as JSON, or drawn with its method Mermaid.
-	Profile = colops.Profile
-	// An OperatorProfile is one operator of a plan, and what it did.
-	OperatorProfile = colops.OperatorProfile
-	// Pruned is the parts of a source that a filter ruled out by their statistics.
-	Pruned = colops.Pruned
-	// A FilterProfile is one test of a scan or a filter.
-	FilterProfile = colops.FilterProfile
-)

@@ -29,9 +29,9 @@ type RankFunc = order.RankFunc
 
 // The ways to number rows, shown for the values 4, 4, 6.
 const (
-	RowNumber = order.RowNumber // 1, 2, 3
-	Rank      = order.Rank      // 1, 1, 3
-	DenseRank = order.DenseRank // 1, 1, 2
+	RowNumber RankFunc = order.RowNumber // 1, 2, 3
+	Rank      RankFunc = order.Rank      // 1, 1, 3
+	DenseRank RankFunc = order.DenseRank // 1, 1, 2
 )
 
 // A TopN says which rows of each partition are the best.

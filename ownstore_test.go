@@ -16,7 +16,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/teststore"
 	tt "github.com/volley-arrow/volley/internal/testtable"
@@ -260,55 +259,6 @@ func TestAPanicInCloseIsAnError(t *testing.T) {
 	p := volley.From(teststore.New(tenSegments(), func(s *scan.Snapshot) { s.Close = func() { panic("boom") } }))
 	for _, p := range []volley.Plan{p, p.Agg(expr.CountAll()), p.Limit(1), volley.Union(p, p), volley.Merge([]volley.Plan{p, p}, expr.Asc("id"))} {
 		wantError(t, p, nil, "scan store: ", "boom")
-	}
-}
-
-// A faulty source has a cursor that adds to the length of its windows, or changes what it loads.
-type faulty struct {
-	scan.Source
-	extra  int
-	change func(*batch.Vector)
-}
-
-type faultySplits struct {
-	scan.Splits
-	faulty
-}
-
-type faultyCursor struct {
-	scan.Cursor
-	faulty
-}
-
-func (f faulty) Open(ctx context.Context, r scan.Request) (scan.Splits, error) {
-	splits, err := f.Source.Open(ctx, r)
-	return faultySplits{splits, f}, err
-}
-
-func (s faultySplits) NewCursor(wait scan.Wait) (scan.Cursor, error) {
-	cursor, err := s.Splits.NewCursor(wait)
-	return faultyCursor{cursor, s.faulty}, err
-}
-
-func (c faultyCursor) Next(rows int) (int, error) {
-	n, err := c.Cursor.Next(rows)
-	return n + c.extra, err
-}
-
-func (c faultyCursor) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	defer c.change(dst)
-	return c.Cursor.Load(dst, column, sel)
-}
-
-func TestWhatACursorGivesIsChecked(t *testing.T) {
-	source := scan.Batches(tenSegments()[0].Schema(), tenSegments())
-	for text, f := range map[string]faulty{
-		"a window of -":                              {source, -200, nil},
-		"when asked for up to":                       {source, 5000, nil},
-		`"id": corrupt data: its cursor gave 0 rows`: {source, 0, func(v *batch.Vector) { v.Len = 0 }},
-		"of another kind":                            {source, 0, func(v *batch.Vector) { v.Kind = batch.Int32 }},
-	} {
-		wantError(t, volley.From(f).Agg(expr.Sum("id")), volley.ErrCorrupt, "scan batches: ", text)
 	}
 }
 

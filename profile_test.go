@@ -85,3 +85,16 @@ func TestEachOperatorHasItsSpill(t *testing.T) {
 		}
 	}
 }
+
+func TestProfileAsJSON(t *testing.T) {
+	_, profile := profiled(t, facts.Filter(col("dense").Lt(10)).GroupBy("ten").Agg(expr.CountAll()))
+	var back volley.Profile
+	text, err := json.Marshal(profile)
+	if err == nil {
+		err = json.Unmarshal(text, &back)
+	}
+	scan := operators(profile.Root, "Scan")[0]
+	if err != nil || back.String() != profile.String() || profile.Root.Rows != 10 || scan.Rows != 4000 || scan.Filters[0].Rejected != factRows-4000 {
+		t.Errorf("got the error %v and\n%v\nfrom\n%v", err, back, profile)
+	}
+}

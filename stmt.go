@@ -5,19 +5,14 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/volley-arrow/volley/spillfile"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
-	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/plan"
+	"github.com/volley-arrow/volley/spillfile"
 )
 
 // A Stmt is a prepared plan. It is safe for concurrent use.
@@ -30,6 +25,7 @@ type Stmt struct {
 	plans map[Shortcut]*plan.Plan // by the shortcuts that they do without
 }
 
+// plan returns the plan that does without some shortcuts, which it makes when first asked.
 func (s *Stmt) plan(without Shortcut) (*plan.Plan, error) {
 	if without == 0 && s.usual != nil {
 		return s.usual, nil
@@ -73,19 +69,12 @@ func (s *Stmt) Run(ctx context.Context, opts ...Option) iter.Seq2[arrow.RecordBa
 	}
 }
 
+// run plans, waits to be admitted, and gives the batches to yield until that returns false.
 func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBatch) bool) (err error) {
 	e := s.engine
-	o := options{
-		Settings:    colops.Settings{Workers: e.config.Workers, BatchRows: batch.DefaultRows, SpillAfter: math.MaxInt64},
-		memoryLimit: e.config.MemoryLimit,
-	}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&o)
-		}
-	}
+	o := newOptions(e.config, opts)
 	var start time.Time
-	if o.Profiled = o.profile != nil || o.report != nil; o.profile != nil {
+	if o.profile != nil {
 		*o.profile, start = Profile{}, time.Now()
 	}
 	if o.err != nil {
@@ -95,7 +84,7 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 	if err != nil {
 		return err
 	}
-	if o.Params, err = bindParams(p, &o); err != nil {
+	if o.Params, err = o.params(p); err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalidPlan, err)
 	}
 	o.Budget = batch.NewBudget(e.budget, o.memoryLimit)
@@ -119,21 +108,11 @@ func (s *Stmt) run(ctx context.Context, opts []Option, yield func(arrow.RecordBa
 	return run.Emit(e.config.Allocator, yield)
 }
 
-func bindParams(p *plan.Plan, o *options) (eval.Params, error) {
-	params := make(eval.Params, len(p.Params))
-	for _, b := range slices.Backward(o.bindings) { // the last one counts
-		if t := p.Params[b.param]; t == nil {
-			return nil, fmt.Errorf("the plan has no parameter %q", b.param)
-		} else if params[b.param] == nil {
-			if err := params.Set(b.param, t, b.value); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for name := range p.Params {
-		if params[name] == nil {
-			return nil, fmt.Errorf("parameter %q has no value; give one with Bind", name)
-		}
-	}
-	return params, nil
+// Narrowed returns a statement for a reader in another process, which has sent the filters of its joins
+// (see [scan.Request]). The statement tests them as early as it can, and may leave out any row that they
+// reject. Filters that are damaged, or are for other columns, are [ErrInvalidPlan]. It keeps the bytes.
+//
+// [scan.Request]: https://pkg.go.dev/github.com/volley-arrow/volley/scan#Request
+func (s *Stmt) Narrowed(filters []byte) (*Stmt, error) {
+	return s.engine.Prepare(Plan{plan.Narrow{Input: s.step, Filters: filters}})
 }

@@ -62,6 +62,7 @@ func Dataset(ctx context.Context, name string, files []File, opts ...Option) (So
 	return s, nil
 }
 
+// described is a source under another description.
 type described struct {
 	Source
 	info Info
@@ -86,6 +87,7 @@ type part struct {
 
 const absent = -1
 
+// field returns the file's own field for one of the table's, or absent.
 func (p *part) field(ofTable int) int {
 	if own, ok := p.fields[ofTable]; ok {
 		return own

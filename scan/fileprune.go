@@ -85,15 +85,3 @@ func (p filePruner) Prune(zones Zones, keep kernels.Mask) {
 	}
 	p.Pruner.Prune(zones, keep)
 }
-
-// bound returns a widened copy of some bounds, or nil.
-func (w *widener) bound(narrow *batch.Vector) *batch.Vector {
-	if narrow == nil {
-		return nil
-	}
-	wide := batch.NewVector(nil)
-	if wide.Alias(narrow); w.widen(wide) != nil {
-		return nil
-	}
-	return wide
-}

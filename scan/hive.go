@@ -129,11 +129,8 @@ func parsePartitions(field arrow.Field, texts []string, parts []*part) (*batch.V
 			return nil, parts[i].named(fmt.Errorf("%w: %q in its folder's name is no value for column %q of type %s", batch.ErrInvalidCast, text, field.Name, t))
 		}
 	}
-	importer, err := batch.NewImporter(nil, t)
-	if err != nil {
+	if _, err := batch.NewImporter(nil, t); err != nil {
 		return nil, fmt.Errorf("column %q: %w", field.Name, err)
 	}
-	arrays, values := []batch.Array{{Data: b.NewArray().Data(), Rows: len(texts)}}, batch.NewVector(nil)
-	batch.Resolve(arrays)
-	return values, importer.Load(values, &arrays[0], 0, len(texts), batch.Selection{})
+	return vectorOf(b.NewArray())
 }

@@ -84,6 +84,7 @@ func (s *ipcSource) Open(_ context.Context, r Request) (Splits, error) {
 	return &recordSplits{f, s.info.Schema, r}, nil
 }
 
+// ipcRecords are those of one mapped file. The first worker that needs one decodes it for all.
 type ipcRecords struct {
 	index
 	shelf

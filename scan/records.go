@@ -2,11 +2,7 @@ package scan
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -88,97 +84,5 @@ func (x *index) start(record int) int64 {
 
 func (x *index) length(record int) int { return int(x.ends[record] - x.start(record)) }
 
-// shelf holds records that must be released, until the workers are done with all their rows.
-type shelf struct {
-	mu   sync.Mutex
-	held map[int]*shelved
-}
-
-type shelved struct {
-	once         sync.Once
-	rows, left   int
-	arrays       []arrow.ArrayData
-	memory, pool *batch.Reservation // that they were reserved from, if any
-	err          error
-}
-
-// slot returns a record's place, which is empty at first.
-func (s *shelf) slot(record, rows int) *shelved {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.held == nil {
-		s.held = map[int]*shelved{}
-	}
-	if s.held[record] == nil {
-		s.held[record] = &shelved{rows: rows, left: rows}
-	}
-	return s.held[record]
-}
-
-func (s *shelf) release(record, rows int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.held[record]
-	if r.left -= rows; r.left == 0 {
-		delete(s.held, record)
-		r.free()
-	}
-}
-
-func (s *shelf) clear() {
-	for _, r := range s.held {
-		r.free()
-	}
-	s.held = nil
-}
-
-func (r *shelved) free() {
-	for _, array := range r.arrays {
-		array.Release()
-	}
-	for _, reserved := range [...]*batch.Reservation{r.memory, r.pool} {
-		if reserved != nil {
-			reserved.Close()
-		}
-	}
-}
-
-// A checker checks that batches match a schema.
-type checker struct {
-	schema  *arrow.Schema
-	matched atomic.Pointer[arrow.Schema] // the last other schema that did
-}
-
-// columnsOf returns the columns of a batch that has rows.
-func (c *checker) columnsOf(number int, record arrow.RecordBatch) ([]arrow.Array, error) {
-	if record == nil {
-		return nil, fmt.Errorf("%w: batch %d is nil", batch.ErrCorrupt, number)
-	}
-	if schema := record.Schema(); schema != c.schema && schema != c.matched.Load() {
-		if err := MatchSchema(schema, c.schema); err != nil {
-			return nil, fmt.Errorf("%w: batch %d does not match the schema: %w", batch.ErrCorrupt, number, err)
-		}
-		c.matched.Store(schema)
-	}
-	columns := record.Columns()
-	if len(columns) != c.schema.NumFields() {
-		return nil, fmt.Errorf("%w: batch %d has been released", batch.ErrCorrupt, number)
-	}
-	return columns, nil
-}
-
-// MatchSchema says how a schema differs, in names or types, from the one that is wanted.
-func MatchSchema(got, want *arrow.Schema) error {
-	if got == nil {
-		return errors.New("it has none")
-	}
-	if got.NumFields() != want.NumFields() {
-		return fmt.Errorf("it has %d columns, not %d", got.NumFields(), want.NumFields())
-	}
-	for i := range want.NumFields() {
-		if got, want := got.Field(i), want.Field(i); got.Name != want.Name || !batch.SameType(got.Type, want.Type) {
-			return fmt.Errorf("it has the column %q of type %s in place of %q of type %s", got.Name, got.Type, want.Name, want.Type)
-		}
-	}
-	return nil
-}
+// maxRun is the most records that are acquired at once.
+const maxRun = 64

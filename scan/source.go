@@ -1,17 +1,22 @@
 // Package scan brings rows into a query.
 //
 // A [Source] is a table that can be read in parallel: Arrow batches in memory ([Batches], [Table]),
-// a stream of them ([Reader], [Stream]), Arrow IPC files ([IPC]), storage of your own ([Store]),
-// or many files of any format as one table ([Dataset]).
+// a stream of them ([Reader], [Stream]), a slice of structs ([Structs]), Arrow IPC files ([IPC]),
+// storage of your own ([Store]), or many files of any format as one table ([Dataset]).
 //
-// Those functions are all that most programs need. The rest is the contract behind them, for a source that decodes
-// straight into the engine's vectors. Its [Cursor] hands over no batches: it says how many rows come next, and is then
-// asked for single columns of those that pass the filters. One that has statistics first asks a [Pruner] what to skip.
+// Those functions and their options are all that most programs need. The rest is the contract behind
+// them, for a source that decodes straight into the engine's vectors:
+//
+//	Source ──Open──▶ Splits ──NewCursor──▶ Cursor ──Claim──▶ split ──Next──▶ window ──Load──▶ column
+//	         a scan            a worker
+//
+// A [Cursor] hands over no batches: it says how many rows come next, and is then asked for single columns of those
+// that pass the filters. A source that has statistics first asks a [Pruner] what to skip. One that cannot seek
+// needs no cursor of its own: see [Deliveries].
 package scan
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/expr"
@@ -102,28 +107,4 @@ type Cursor interface {
 	// Loader loads from the window. What it gives must stay valid until the next call of Next.
 	batch.Loader
 	Close()
-}
-
-// An Option describes a source.
-type Option func(*Info)
-
-// Named gives a source the name by which plans, profiles and errors refer to it.
-func Named(name string) Option { return func(info *Info) { info.Name = name } }
-
-// SortedBy promises that a source's rows are in the order of some of its columns. A sort can then
-// read it forwards or backwards instead. Rows are checked as they are read, wherever the keys are,
-// and one out of place is [batch.ErrUnsorted].
-func SortedBy(keys ...expr.SortKey) Option {
-	keys = slices.Clone(keys)
-	return func(info *Info) { info.SortedBy = keys }
-}
-
-// With returns the description with options applied.
-func (info Info) With(opts ...Option) Info {
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&info)
-		}
-	}
-	return info
 }

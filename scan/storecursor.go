@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
 )
@@ -39,8 +37,8 @@ type storeCursor struct {
 }
 
 type storeColumn struct {
-	read   taken
-	picked [mostPicks]taken
+	read   storeArray
+	picked [mostPicks]storeArray
 	err    error // of reading the chunk
 }
 
@@ -109,7 +107,7 @@ func (c *storeCursor) Arrow(column int) (arrow.ArrayData, int) {
 }
 
 // pick loads some rows of the window, which may come in any order and repeat.
-func (c *storeCursor) pick(dst *batch.Vector, column int, into *taken, rows []int32) error {
+func (c *storeCursor) pick(dst *batch.Vector, column int, into *storeArray, rows []int32) error {
 	start := c.chunk.From + c.from
 	c.picks, c.places = c.picks[:0], c.places[:0]
 	for _, row := range rows {
@@ -129,7 +127,7 @@ func (c *storeCursor) pick(dst *batch.Vector, column int, into *taken, rows []in
 }
 
 // fetch calls one of the user's functions for a column of the chunk, and checks that it gives so many rows.
-func (c *storeCursor) fetch(into *taken, column int, name string, rows int, get func(context.Context, Chunk) (arrow.Array, error)) error {
+func (c *storeCursor) fetch(into *storeArray, column int, name string, rows int, get func(context.Context, Chunk) (arrow.Array, error)) error {
 	field, chunk, memory := c.field(column), c.chunk, &batch.Reservation{Arena: c.request.Arena}
 	chunk.Field, chunk.Column, chunk.Allocator = c.request.Columns[column], field.Name, memory
 	var got arrow.Array
@@ -176,65 +174,5 @@ func (c *storeCursor) Close() {
 		for j := range c.columns[i].picked {
 			c.columns[i].picked[j].free()
 		}
-	}
-}
-
-func isGone(a arrow.Array) bool {
-	return a == nil || reflect.ValueOf(a).IsZero() || reflect.ValueOf(a.Data()).IsZero() || a.Data().Buffers() == nil && a.DataType().ID() != arrow.RUN_END_ENCODED
-}
-
-func release(a arrow.Array) {
-	if !isGone(a) {
-		a.Release()
-	}
-}
-
-// checkArray checks what a user's function gave, as far as it can without looking at each row.
-func checkArray(a arrow.Array, t arrow.DataType, rows int) error {
-	switch {
-	case isGone(a):
-		return fmt.Errorf("%w: it gave an array that is nil, or has been released; retain one that you keep", batch.ErrCorrupt)
-	case !batch.SameType(a.DataType(), t):
-		return fmt.Errorf("%w: it gave the type %s, not %s", batch.ErrCorrupt, a.DataType(), t)
-	case a.Len() != rows:
-		return fmt.Errorf("%w: it gave %d rows, not %d", batch.ErrCorrupt, a.Len(), rows)
-	}
-	if err := array.Validate(a); err != nil {
-		return fmt.Errorf("%w: %w", batch.ErrCorrupt, err)
-	}
-	return nil
-}
-
-// taken is a place for the arrays, of one type, that a user's function gives.
-type taken struct {
-	array    arrow.Array
-	memory   *batch.Reservation
-	resolved [1]batch.Array
-	importer *batch.Importer
-}
-
-func (t *taken) set(arena *batch.Arena, a arrow.Array) {
-	if t.importer == nil {
-		t.importer, _ = batch.NewImporter(arena, a.DataType()) // the plan has checked the type
-	}
-	t.array, t.resolved[0] = a, batch.Array{Data: a.Data(), Rows: a.Len()}
-	batch.Resolve(t.resolved[:])
-}
-
-func (t *taken) load(dst *batch.Vector, from, n int, sel batch.Selection) error {
-	return t.importer.Load(dst, &t.resolved[0], from, n, sel)
-}
-
-func (t *taken) drop() {
-	if t.array != nil {
-		t.array.Release()
-		t.memory.Close()
-		t.array = nil
-	}
-}
-
-func (t *taken) free() {
-	if t.drop(); t.importer != nil {
-		t.importer.Free()
 	}
 }

@@ -66,11 +66,8 @@ func (s *storeSplits) summary(column int) (_ *summary, err error) {
 		if bound == nil {
 			continue
 		}
-		var c taken
 		if err = checkArray(bound, m.field.Type, segments); err == nil {
-			m.bounds[i] = batch.NewVector(nil)
-			c.set(nil, bound)
-			err = c.load(m.bounds[i], 0, segments, batch.Selection{})
+			m.bounds[i], err = vectorOf(bound)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", [...]string{"Min", "Max"}[i], err)

@@ -92,10 +92,15 @@ func (t *aggregateTest) agrees(p, rows volley.Plan, opts ...volley.Option) error
 	return nil
 }
 
+// shortBatches cuts a table into up to 200 batches.
+func shortBatches(table arrow.RecordBatch) volley.Option {
+	return volley.BatchRows(1 + int(table.NumRows())/200)
+}
+
 func (t *aggregateTest) again(table arrow.RecordBatch) error {
 	return errors.Join(
 		t.agrees(t.grouped(from(table)), from(table), plainly...),
-		t.agrees(t.grouped(from(table)), from(table), append(slices.Clip(plainly), volley.BatchRows(1+int(table.NumRows())/200))...),
+		t.agrees(t.grouped(from(table)), from(table), append(slices.Clip(plainly), shortBatches(table))...),
 	)
 }
 
@@ -126,7 +131,7 @@ func (t *aggregateTest) merged(table arrow.RecordBatch) error {
 }
 
 func (t *aggregateTest) parallel(table arrow.RecordBatch) error {
-	return t.agrees(t.grouped(from(table)), from(table), volley.BatchRows(1+int(table.NumRows())/200))
+	return t.agrees(t.grouped(from(table)), from(table), shortBatches(table))
 }
 
 func (t *aggregateTest) spilled(table arrow.RecordBatch) error {

@@ -1,15 +1,13 @@
 package volleytest
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
-	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/kernels"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -30,24 +28,6 @@ type watchedPruner struct {
 func (p watchedPruner) Prune(zones scan.Zones, keep kernels.Mask) {
 	p.asked.Store(true)
 	p.Pruner.Prune(zones, keep)
-}
-
-// rowsAt returns some of the wanted rows, each as a batch. The caller releases them.
-func rowsAt(batches []arrow.RecordBatch, rows []int) (picked []arrow.RecordBatch) {
-	for _, row := range rows {
-		i, at := 0, int64(row)
-		for ; at >= batches[i].NumRows(); i++ {
-			at -= batches[i].NumRows()
-		}
-		picked = append(picked, batches[i].NewSlice(at, at+1))
-	}
-	return picked
-}
-
-func release(batches []arrow.RecordBatch) {
-	for _, record := range batches {
-		record.Release()
-	}
 }
 
 // joins compares the rows that have, in a column, the values of some wanted rows.
@@ -112,11 +92,15 @@ func (t *sourceTest) firstOfEachValue(field int) (rows []int) {
 	return rows[:min(len(rows), mostValues)]
 }
 
-// columnsOf returns the values that some keys sort by. Rows that tie in those may come in any order.
-func columnsOf(keys []expr.SortKey) (columns []expr.Expr) {
-	for i, key := range keys {
-		node, _, _ := ast.SortKey(key).Parts()
-		columns = append(columns, expr.Expr(ast.NewExpr(node, fmt.Sprint("key ", i))))
+// watched is a source that notes whether it has statistics.
+type watched struct {
+	scan.Source
+	prunes atomic.Bool
+}
+
+func (w *watched) Open(ctx context.Context, r scan.Request) (scan.Splits, error) {
+	if r.Pruner != nil {
+		r.Pruner = watchedPruner{r.Pruner, &w.prunes}
 	}
-	return columns
+	return w.Source.Open(ctx, r)
 }

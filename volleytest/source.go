@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
@@ -13,6 +12,7 @@ import (
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -47,19 +47,6 @@ type sourceTest struct {
 	source *watched
 	want   []arrow.RecordBatch
 	wanted []row
-}
-
-// watched is a source that notes whether it has statistics.
-type watched struct {
-	scan.Source
-	prunes atomic.Bool
-}
-
-func (w *watched) Open(ctx context.Context, r scan.Request) (scan.Splits, error) {
-	if r.Pruner != nil {
-		r.Pruner = watchedPruner{r.Pruner, &w.prunes}
-	}
-	return w.Source.Open(ctx, r)
 }
 
 func (t *sourceTest) gives(opts ...volley.Option) error {
@@ -183,4 +170,13 @@ func (t *sourceTest) stops() error {
 		return fmt.Errorf("afterwards: %w", err)
 	}
 	return nil
+}
+
+// columnsOf returns the values that some keys sort by. Rows that tie in those may come in any order.
+func columnsOf(keys []expr.SortKey) (columns []expr.Expr) {
+	for i, key := range keys {
+		node, _, _ := ast.SortKey(key).Parts()
+		columns = append(columns, expr.Expr(ast.NewExpr(node, fmt.Sprint("key ", i))))
+	}
+	return columns
 }

@@ -1,4 +1,4 @@
-// Ownstore queries a file format of its own, with a function and an aggregate of its own.
+// Command ownstore queries a file format of its own, with a function and an aggregate of its own.
 package main
 
 import (

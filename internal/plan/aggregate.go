@@ -3,13 +3,11 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/group"
@@ -84,9 +82,15 @@ func (a Aggregate) bind(b *binder) (relation, error) {
 }
 
 func (a Aggregate) name() string {
-	return map[[2]bool]string{
-		{false, false}: "Agg", {false, true}: "Partial", {true, true}: "Combine", {true, false}: "Final",
-	}[[2]bool{a.FromStates, a.ToStates}]
+	switch {
+	case a.FromStates && a.ToStates:
+		return "Combine"
+	case a.FromStates:
+		return "Final"
+	case a.ToStates:
+		return "Partial"
+	}
+	return "Agg"
 }
 
 // bindCalls returns the columns that an aggregate gives, and the call for each.
@@ -119,15 +123,6 @@ func (d Distinct) bind(b *binder) (relation, error) {
 	n := &aggregateNode{base: base{inputs: []node{input.node}}, keys: distinct(columns)}
 	n.setColumns()
 	return relation{n, input.scope}, in("Distinct", err)
-}
-
-func checkKeys(keys []eval.Column) error {
-	for _, key := range keys {
-		if batch.IsOpaque(key.Type) {
-			return fmt.Errorf("%q has the type %s, which cannot be a key", key.Name, key.Type)
-		}
-	}
-	return nil
 }
 
 func (n *aggregateNode) setColumns() {

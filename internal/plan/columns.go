@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
@@ -42,11 +46,19 @@ func (s columnSet) only(columns []eval.Column) []eval.Column {
 
 // distinct drops the columns that are there already under another name.
 func distinct(columns []eval.Column) []eval.Column {
-	seen := make(columnSet, len(columns))
-	return slices.DeleteFunc(slices.Clone(columns), func(c eval.Column) bool {
-		defer func() { seen[c.ID] = true }()
-		return seen[c.ID]
-	})
+	return firstOfEach(columns, func(c eval.Column) int { return c.ID })
+}
+
+// firstOfEach returns a copy of a list without the things whose ID an earlier one has.
+func firstOfEach[T any](things []T, idOf func(T) int) []T {
+	seen, first := make(columnSet, len(things)), make([]T, 0, len(things))
+	for _, thing := range things {
+		if id := idOf(thing); !seen[id] {
+			seen[id] = true
+			first = append(first, thing)
+		}
+	}
+	return first
 }
 
 // positionsIn returns where the columns are in a node's batches.
@@ -72,4 +84,21 @@ func nameOf(c eval.Column) string { return c.Name }
 // exact returns the keys whose value is the same in all rows that they make equal, which a float's sign of zero is not.
 func exact(keys []eval.Column) columnSet {
 	return idsOf(slices.DeleteFunc(slices.Clone(keys), func(c eval.Column) bool { return eval.IsFloat(c.Type) }))
+}
+
+func checkKeys(keys []eval.Column) error {
+	for _, key := range keys {
+		if batch.IsOpaque(key.Type) {
+			return fmt.Errorf("%q has the type %s, which cannot be a key", key.Name, key.Type)
+		}
+	}
+	return nil
+}
+
+func schemaOf(columns []eval.Column) *arrow.Schema {
+	fields := make([]arrow.Field, len(columns))
+	for i, c := range columns {
+		fields[i] = c.Field
+	}
+	return arrow.NewSchema(fields, nil)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-// This file serves those who cut a plan into parts for several engines.
+// This file serves connect/beamio, which cuts a plan into parts for several engines.
 
 // Unwrap returns the step of a volley.Plan, and Wrap the reverse. Package volley sets them.
 var (
@@ -18,15 +18,11 @@ var (
 
 // Reads returns the fields that the plan reads from a source, which must be comparable.
 func (p *Plan) Reads(source scan.Source) (fields []int) {
-	visit := func(n node) {
+	p.walk(func(n node) {
 		if s, ok := n.(*scanNode); ok && s.source == source {
 			fields = append(fields, s.fields...)
 		}
-	}
-	walk(p.root, visit)
-	for _, shared := range p.shared {
-		walk(shared.inputs[0], visit)
-	}
+	})
 	return fields
 }
 

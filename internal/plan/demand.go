@@ -4,24 +4,28 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-// weigh adds what the plan reads to its demand.
-func (p *Plan) weigh() {
+// addDemand adds what a node holds or reads to what the plan asks for on admission.
+func (p *Plan) addDemand(n node) {
 	const endless = 1 << 50
-	weigh := func(n node) {
-		s, ok := n.(*scanNode)
+	d := &p.Demand
+	d.Width = max(d.Width, len(n.common().columns))
+	switch n := n.(type) {
+	case *sortNode, *mergeNode:
+		d.Holders++
+	case *joinNode, *aggregateNode, *sharedNode:
+		d.Leases++
+	case *groupJoinNode:
+		d.Leases += 2
+	case *scanNode:
 		switch {
-		case !ok || sharedBy(n) != nil:
-		case s.info.Rows == scan.UnknownRows:
-			p.Demand.Rows = endless
+		case sharedBy(n) != nil:
+		case n.info.Rows == scan.UnknownRows:
+			d.Rows = endless
 			p.streams++
 		default:
-			p.Demand.Rows = min(p.Demand.Rows+min(s.info.Rows, endless), endless)
-			p.Demand.Pages = max(p.Demand.Pages, s.pageBytes())
+			d.Rows = min(d.Rows+min(n.info.Rows, endless), endless)
+			d.Pages = max(d.Pages, n.pageBytes())
 		}
-	}
-	walk(p.root, weigh)
-	for _, n := range p.shared {
-		walk(n, weigh)
 	}
 }
 

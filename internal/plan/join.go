@@ -1,17 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/volley-arrow/volley/internal/colops/order"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
-	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // The sides of a join, as indexes of its inputs.
@@ -30,17 +24,18 @@ type joinNode struct {
 	aliases    map[eval.Identity]alias
 	nullsEqual bool
 	mark       []eval.Column // none or one
-	asked      [2]bool
-	residual   conditions // an inner join has a filter above it instead
-	order      sortKeys   // of its probe side, if it is relied on to keep that
-	stopsEarly bool       // for a limit
+	asked      [2]bool       // the side that the user wants built
+	residual   conditions    // an inner join has a filter above it instead
+	order      sortKeys      // of its probe side, if it is relied on to keep that
+	stopsEarly bool          // for a limit
 	notes      []string
 
-	size      *[2]float64 // what estimate gave
-	built     int
-	index     *indexed
-	spec      join.Spec
-	positions eval.Positions
+	estimated  bool
+	rows, kept float64 // what estimate gave
+	built      int
+	index      *indexed
+	spec       join.Spec
+	positions  eval.Positions
 }
 
 // An alias is an expression over a join's columns that tells matched rows apart exactly as one of its keys does.
@@ -99,10 +94,17 @@ func (n *joinNode) filterable(side int) bool { return n.lone()[1-side] == join.N
 // onlyMatches reports whether a row of a side counts only if it is in a pair that passes the conditions.
 func (n *joinNode) onlyMatches(side int) bool { return !n.lone()[side].NeedsUnmatched() }
 
+// keepsEveryRow reports whether each row of a side is in at least one of the join's.
+func (n *joinNode) keepsEveryRow(side int) bool {
+	lone := n.lone()[side]
+	return lone == join.All || lone == join.Unmatched && n.kind.Pairs()
+}
+
 // estimate supposes that the side which has more rows before filters refers to the keys of the other.
+// Its first call also chooses the side to build, which a rewrite may then overrule.
 func (n *joinNode) estimate() (rows, kept float64) {
-	if n.size != nil {
-		return n.size[0], n.size[1]
+	if n.estimated {
+		return n.rows, n.kept
 	}
 	leftRows, leftKept := n.inputs[Left].estimate()
 	rightRows, rightKept := n.inputs[Right].estimate()
@@ -124,7 +126,7 @@ func (n *joinNode) estimate() (rows, kept float64) {
 	if !n.onlyMatches(Right) {
 		rows, kept = max(rows, rightRows), max(kept, rightKept)
 	}
-	n.size = &[2]float64{rows, kept}
+	n.estimated, n.rows, n.kept = true, rows, kept
 	return rows, kept
 }
 
@@ -136,104 +138,23 @@ func (n *joinNode) sides() (build, probe int) {
 
 func (n *joinNode) ordered() bool { return len(n.order) > 0 }
 
-func (n *joinNode) compile() {
-	build, probe := n.sides()
-	n.spec = join.Spec{
-		BuildKeys: positionsIn(n.inputs[build], n.keys[build]), Build: n.lone()[build],
-		ProbeKeys: positionsIn(n.inputs[probe], n.keys[probe]), Probe: n.lone()[probe],
-		Pairs: n.kind.Pairs(), NullsEqual: n.nullsEqual, NullsUnknown: n.nullsUnknown(), Negated: n.kind == join.Anti || n.kind == join.NotIn,
+// onSide rewrites a value in the columns of one side, with its keys for those of the other. It returns nil if it cannot.
+func (n *joinNode) onSide(side int, value *eval.Expr) *eval.Expr {
+	symmetric := n.onlyMatches(Left) && n.onlyMatches(Right)
+	if !n.filterable(side) && !symmetric {
+		return nil
 	}
-	n.positions = eval.PositionsOf(n.columns)
-	built, probed := eval.PositionsOf(n.inputs[build].common().columns), eval.PositionsOf(n.inputs[probe].common().columns)
-	for _, c := range n.columns {
-		column := join.Column{From: join.Mark, Kind: batch.KindOf(c.Type)}
-		if position, ok := built[c.ID]; ok {
-			column.From, column.Position = join.Build, position
-		} else if position, ok := probed[c.ID]; ok {
-			column.From, column.Position = join.Probe, position
+	columns := n.inputs[side].common().columns
+	return value.Substitute(func(id int) *eval.Expr {
+		is := func(c eval.Column) bool { return c.ID == id }
+		if i := slices.IndexFunc(columns, is); i >= 0 {
+			return eval.Ref(columns[i])
 		}
-		n.spec.Output = append(n.spec.Output, column)
-	}
-	if n.index = n.indexed(build); n.index != nil {
-		n.index.adapt(&n.spec, n.columns)
-		n.notes = append(n.notes, "probes an index, and builds nothing")
-	}
-}
-
-func (n *joinNode) open(r *Run) (*colops.Pipeline, error) {
-	s, probe, err := n.openInputs(r, "join", join.Folders{})
-	if err != nil {
-		return nil, err
-	}
-	joined, err := s.join.Join(probe, s.join.Rows())
-	if err != nil || s.join.Spilled() == 0 || len(n.order) == 0 {
-		return joined, err
-	}
-	s.notes = append(s.notes, "its rows were sorted back into order")
-	m, carried := r.NewPart(s.meter), distinct(slices.Concat(n.order.columns(), n.columns))
-	sorted, err := order.NewSort(r.Query, m, n.order.spec(carried), positionsIn(n, carried), nil).Run(joined)
-	if err != nil {
-		return nil, err
-	}
-	return r.From(sorted, m).Then(&colops.Project{Exprs: refs(n.columns), Compiler: r.compiler(m, eval.PositionsOf(carried))}, m), nil
-}
-
-// openInputs runs the build side, and opens the probe side.
-func (n *joinNode) openInputs(r *Run, operator string, folders join.Folders) (*state, *colops.Pipeline, error) {
-	build, probe := n.sides()
-	spec := n.spec
-	spec.Ordered = n.ordered()
-	if spec.Name = operator; len(n.keys[build]) > 0 {
-		spec.Name += " on " + n.keys[build][0].Name
-	}
-	s := r.start(n, spec.Name)
-	s.join, s.query = join.New(r.Query, s.meter, spec), r.Query
-	s.join.NewFolder = folders
-	if s.tests = make([]scanner.TestStats, len(n.residual)); len(n.residual) > 0 {
-		s.join.NewSieve = func(m *colops.Meter) *scanner.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
-	}
-	if err := n.build(r, s); err != nil {
-		return nil, nil, err
-	}
-	input, err := n.inputs[probe].open(r)
-	return s, input, err
-}
-
-func (n *joinNode) build(r *Run, s *state) error {
-	if n.index != nil {
-		if err := n.index.Acquire(); err != nil {
-			return in(n.index.Source.Name, err)
+		if i := slices.IndexFunc(n.keys[1-side], is); i >= 0 && symmetric {
+			if key := n.keys[side][i]; batch.SameType(key.Type, n.keys[1-side][i].Type) && !eval.IsFloat(key.Type) {
+				return eval.Ref(key)
+			}
 		}
-		s.index = n.index.Index
-		return s.join.UseIndex(s.index)
-	}
-	input, err := n.inputs[n.built].open(r)
-	if err == nil {
-		err = s.join.BuildFrom(input)
-	}
-	if err == nil && r.Profiled {
-		s.notes = append(s.notes, fmt.Sprintf("built %d rows, with %s keys", s.join.Built(), s.join.Table().Form()))
-	}
-	return err
-}
-
-func (n *joinNode) describe(r *Run) *colops.OperatorProfile {
-	equals, pairs := " = ", make([]string, len(n.keys[Left]))
-	if n.nullsEqual {
-		equals = " is not distinct from "
-	}
-	for i := range pairs {
-		pairs[i] = n.keys[Left][i].Name + equals + n.keys[Right][i].Name
-	}
-	detail := n.kind.String() + " on " + strings.Join(pairs, " and ")
-	if len(pairs) == 0 {
-		detail = n.kind.String() + " on every pair"
-	}
-	for _, mark := range n.mark {
-		detail += ", marking " + mark.Name
-	}
-	build, _ := n.sides()
-	o := &colops.OperatorProfile{Name: "Join", Detail: detail + ", building the " + sideNames[build], Notes: slices.Clone(n.notes), Filters: n.residual.describe()}
-	r.stateOf(n).addCounts(o.Filters)
-	return o
+		return nil
+	})
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/internal/colops"
-	"github.com/volley-arrow/volley/internal/colops/join"
-	"github.com/volley-arrow/volley/internal/colops/order"
 )
 
 // Limit gives up to Count rows, after the first Skip.
@@ -50,35 +48,6 @@ func saturatedSum(a, b int64) int64 { return min(a, unlimited-b) + b }
 
 // end returns how many of the input's rows are needed.
 func (n *limitNode) end() int64 { return saturatedSum(n.skip, n.count) }
-
-// pushLimits returns a node in which each limit is below the projections that it was above, is
-// repeated below an outer join, and turns a sort that it meets into a TopN.
-func pushLimits(n node, without colops.Shortcut) node {
-	if l, ok := n.(*limitNode); ok {
-		switch input := l.inputs[0].(type) {
-		case *projectNode:
-			if without&colops.LimitPushdown == 0 {
-				input.inputs[0], n = limited(input.inputs[0], l.skip, l.count), input
-			}
-		case *joinNode:
-			for side, lone := range input.lone() { // each row of such a side gives at least one, and the other's give none alone
-				if (lone == join.All || lone == join.Unmatched && input.kind.Pairs()) && input.filterable(side) && l.count != unlimited && without&colops.LimitPushdown == 0 {
-					input.inputs[side] = limited(input.inputs[side], 0, l.end())
-				}
-			}
-		case *sortNode:
-			if input.top == nil && input.sorted == 0 && l.count != unlimited && without&colops.SortLimit == 0 {
-				if input.top = (&order.Top{N: l.end()}); l.skip == 0 {
-					n = input
-				}
-			}
-		}
-	}
-	for i, input := range n.common().inputs {
-		n.common().inputs[i] = pushLimits(input, without)
-	}
-	return n
-}
 
 func (n *limitNode) estimate() (rows, kept float64) {
 	rows, kept = n.inputs[0].estimate()

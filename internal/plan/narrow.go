@@ -27,7 +27,7 @@ type narrowNode struct {
 type receivedFilter struct {
 	*narrowNode
 	filter *scanner.JoinFilter
-	keys   []*eval.Expr
+	keys   filterKeys
 }
 
 func (f *receivedFilter) publish(_ *state, columns []int) scanner.Filter {
@@ -95,8 +95,7 @@ func (n *narrowNode) open(r *Run) (*colops.Pipeline, error) {
 	return input.Then(colops.Filter(func() *scanner.Sieve {
 		compiler, tests := r.compiler(s.meter, n.positions), make([]scanner.Test, len(n.received))
 		for i, f := range n.received {
-			keys := runtimeFilter{keys: f.keys}
-			tests[i] = scanner.Test{Marker: f.filter.NewMarker(s.meter.Arena, keys.loader(&compiler)), Hint: true, Stats: &s.tests[i]}
+			tests[i] = scanner.Test{Marker: f.filter.NewMarker(s.meter.Arena, f.keys.loader(&compiler)), Hint: true, Stats: &s.tests[i]}
 		}
 		return scanner.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
 	}), s.meter), nil
@@ -105,7 +104,9 @@ func (n *narrowNode) open(r *Run) (*colops.Pipeline, error) {
 func (n *narrowNode) describe(r *Run) *colops.OperatorProfile {
 	o := &colops.OperatorProfile{Name: "Narrow", Detail: "by the reader's joins"}
 	for _, f := range n.received {
-		o.Filters = append(o.Filters, colops.FilterProfile{Test: "on " + list(f.keys, (*eval.Expr).String), Runtime: true, Form: f.filter.Form()})
+		profile := f.keys.describe()
+		profile.Form = f.filter.Form()
+		o.Filters = append(o.Filters, profile)
 	}
 	r.stateOf(n).addCounts(o.Filters)
 	return o

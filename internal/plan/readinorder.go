@@ -22,18 +22,18 @@ type offer struct {
 
 // readInOrder returns a node without the sorts that the order of their sources makes needless.
 // It relies only on order that is certain: what a source promises, or an operator makes.
-// limited says that a limit is waiting for the first rows.
-func readInOrder(n node, limited bool) node {
+// stopsEarly says that a limit is waiting for the first rows.
+func readInOrder(n node, stopsEarly bool) node {
 	switch n := n.(type) {
 	case *limitNode:
-		limited = n.count != unlimited
+		stopsEarly = n.count != unlimited
 	case *projectNode, *filterNode, *sortNode:
 	default:
-		limited = false
+		stopsEarly = false
 	}
 	s, isSort := n.(*sortNode)
 	for i, input := range n.common().inputs {
-		n.common().inputs[i] = readInOrder(input, limited && !isSort)
+		n.common().inputs[i] = readInOrder(input, stopsEarly && !isSort)
 	}
 	if !isSort || s.top != nil {
 		return n
@@ -42,7 +42,7 @@ func readInOrder(n node, limited bool) node {
 	for i, key := range s.keys {
 		wanted[i] = wantedKey{eval.Ref(key.Column), key.Direction}
 	}
-	switch o := offerOrder(s.inputs[0], wanted, limited); o.keys {
+	switch o := offerOrder(s.inputs[0], wanted, stopsEarly); o.keys {
 	case 0:
 		s.notes = append(s.notes, "not read in order: no source is known to give it, in either direction")
 	case len(wanted):
@@ -54,7 +54,7 @@ func readInOrder(n node, limited bool) node {
 	return n
 }
 
-func offerOrder(n node, wanted []wantedKey, limited bool) offer {
+func offerOrder(n node, wanted []wantedKey, stopsEarly bool) offer {
 	through := func(input int, o offer) offer {
 		return offer{o.keys, func() node {
 			n.common().inputs[input] = o.accept()
@@ -73,22 +73,22 @@ func offerOrder(n node, wanted []wantedKey, limited bool) offer {
 		}
 		return o
 	case *filterNode:
-		return through(0, offerOrder(n.inputs[0], wanted, limited))
+		return through(0, offerOrder(n.inputs[0], wanted, stopsEarly))
 	case *projectNode:
-		return through(0, offerOrder(n.inputs[0], n.keysBelow(wanted), limited))
+		return through(0, offerOrder(n.inputs[0], n.keysBelow(wanted), stopsEarly))
 	case *unionNode:
-		return n.offerMerge(wanted, limited)
+		return n.offerMerge(wanted, stopsEarly)
 	case *joinNode:
 		// A join keeps the order of the side that it probes. With a limit, that is worth building the other.
 		build, probe := n.sides()
 		for _, side := range []int{probe, build} {
-			if len(n.residual) > 0 || len(n.keys[side]) == 0 || !n.filterable(side) || side == build && (!limited || n.asked[side]) {
+			if len(n.residual) > 0 || len(n.keys[side]) == 0 || !n.filterable(side) || side == build && (!stopsEarly || n.asked[side]) {
 				continue
 			}
 			keys := n.keysOn(side, wanted)
-			if o := offerOrder(n.inputs[side], keys, limited); o.keys > 0 {
+			if o := offerOrder(n.inputs[side], keys, stopsEarly); o.keys > 0 {
 				return offer{o.keys, func() node {
-					n.built, n.order, n.stopsEarly = 1-side, plainKeys(keys[:o.keys], n.inputs[side].common().columns), limited
+					n.built, n.order, n.stopsEarly = 1-side, plainKeys(keys[:o.keys], n.inputs[side].common().columns), stopsEarly
 					n.columns = distinct(slices.Concat(n.columns, n.order.columns()))
 					n.notes = append(n.notes, "streams its probe side in order")
 					return through(side, o).accept()
@@ -162,11 +162,11 @@ func plainKeys(wanted []wantedKey, columns []eval.Column) (keys sortKeys) {
 }
 
 // offerMerge offers to merge a union's inputs, if every one of them can be had in order.
-func (n *unionNode) offerMerge(wanted []wantedKey, limited bool) offer {
+func (n *unionNode) offerMerge(wanted []wantedKey, stopsEarly bool) offer {
 	keys := plainKeys(wanted, n.columns)
 	offers := make([]offer, len(n.inputs))
 	for i := 0; i < len(offers) && len(keys) > 0; i++ {
-		offers[i] = offerOrder(n.inputs[i], rewriteKeys(wanted[:len(keys)], func(e *eval.Expr) *eval.Expr { return n.below(i, e) }), limited)
+		offers[i] = offerOrder(n.inputs[i], rewriteKeys(wanted[:len(keys)], func(e *eval.Expr) *eval.Expr { return n.below(i, e) }), stopsEarly)
 		keys = keys[:offers[i].keys]
 	}
 	return offer{len(keys), func() node {
@@ -220,12 +220,4 @@ func reverse(root node) {
 			n.reversed, n.keys = !n.reversed, n.keys.reversed()
 		}
 	})
-}
-
-func (keys sortKeys) reversed() sortKeys {
-	opposite := slices.Clone(keys)
-	for i := range opposite {
-		opposite[i].Direction = keys[i].Reversed()
-	}
-	return opposite
 }

@@ -172,9 +172,9 @@ func (n *scanNode) open(r *Run) (*colops.Pipeline, error) {
 		Pruner: n.pruner(r, s), Filters: n.serializeFilters(r, s), AheadBytes: r.aheadBytes(),
 		NewSieve: func() *scanner.Sieve {
 			compiler := r.compiler(s.meter, n.positions)
-			tests := n.conditions.tests(&compiler, s)
+			tests := n.conditions.tests(&compiler, s.tests)
 			for i, f := range n.filters {
-				marker := s.filters[i].NewMarker(s.meter.Arena, f.loader(&compiler))
+				marker := s.filters[i].NewMarker(s.meter.Arena, f.keys.loader(&compiler))
 				tests = append(tests, scanner.Test{Marker: marker, Hint: true, Stats: &s.tests[len(tests)]})
 			}
 			return scanner.NewSieve(s.meter.Arena, tests, r.Uses(colops.AdaptiveFilters))
@@ -189,7 +189,7 @@ func (n *scanNode) pruner(r *Run, s *state) scan.Pruner {
 	}
 	p := &prune.Pruner{Conditions: n.conditions, Positions: n.positions, Params: r.Params, Arena: s.meter.Arena, Rows: n.info.Rows, Spared: &s.meter.Pruned}
 	for i, f := range n.filters {
-		p.Filters = append(p.Filters, prune.Filter{Filter: s.filters[i], Keys: f.keys, Loader: f.loader})
+		p.Filters = append(p.Filters, prune.Filter{Filter: s.filters[i], Keys: f.keys, Loader: f.keys.loader})
 	}
 	return p
 }
@@ -204,7 +204,7 @@ func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
 	}
 	s := r.stateOf(n)
 	for i, f := range n.filters {
-		profile := colops.FilterProfile{Test: "on " + list(f.keys, (*eval.Expr).String), Runtime: true}
+		profile := f.keys.describe()
 		if s != nil {
 			profile.Form = s.filters[i].Form()
 		}

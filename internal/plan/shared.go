@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/scan"
@@ -20,6 +18,7 @@ type Shared struct{ Input Step }
 // conditions and runtime filters apply as in any scan.
 type sharedNode struct {
 	base
+	number int // from 1
 	info   scan.Info
 	rows   float64       // estimated
 	fields []eval.Column // one for each of the schema
@@ -41,8 +40,8 @@ func (s *Shared) bind(b *binder) (relation, error) {
 		if err != nil {
 			return relation{}, err
 		}
-		n = &sharedNode{base: base{inputs: []node{b.rewrite(input.node)}}, fields: input.scope.Columns(), needed: columnSet{}}
-		n.info = scan.Info{Name: fmt.Sprint("shared ", len(b.shared)+1), Schema: schemaOf(n.fields), Rows: scan.UnknownRows}
+		n = &sharedNode{base: base{inputs: []node{b.rewrite(input.node)}}, fields: input.scope.Columns(), needed: columnSet{}, number: len(b.shared) + 1}
+		n.info = scan.Info{Name: fmt.Sprint("shared ", n.number), Schema: schemaOf(n.fields), Rows: scan.UnknownRows}
 		n.rows, _ = n.estimate()
 		b.shared[s], b.sharedInOrder = n, append(b.sharedInOrder, n)
 	}
@@ -51,14 +50,6 @@ func (s *Shared) bind(b *binder) (relation, error) {
 		use.node.(*scanNode).info.Rows = int64(min(n.rows, 1e18))
 	}
 	return use, err
-}
-
-func schemaOf(columns []eval.Column) *arrow.Schema {
-	fields := make([]arrow.Field, len(columns))
-	for i, c := range columns {
-		fields[i] = c.Field
-	}
-	return arrow.NewSchema(fields, nil)
 }
 
 // sharedBy returns the shared node that a node reads, if it is a scan of one.
@@ -105,5 +96,5 @@ func (n *sharedNode) Open(ctx context.Context, request scan.Request) (scan.Split
 func (n *sharedNode) open(r *Run) (*colops.Pipeline, error) { return n.inputs[0].open(r) }
 
 func (n *sharedNode) describe(*Run) *colops.OperatorProfile {
-	return &colops.OperatorProfile{Name: "Shared", Detail: fmt.Sprintf("%s, computed once for %d uses", n.info.Name[len("shared "):], len(n.uses))}
+	return &colops.OperatorProfile{Name: "Shared", Detail: fmt.Sprintf("%d, computed once for %d uses", n.number, len(n.uses))}
 }

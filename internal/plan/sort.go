@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/order"
@@ -28,76 +27,6 @@ type TopN struct {
 	By    []ast.SortKey
 	Rank  order.RankFunc
 	As    string
-}
-
-type sortKey struct {
-	eval.Column
-	batch.Direction
-}
-
-// sortKeys are the first columns of the node that has them.
-type sortKeys []sortKey
-
-func (keys sortKeys) columns() (columns []eval.Column) {
-	for _, key := range keys {
-		columns = append(columns, key.Column)
-	}
-	return columns
-}
-
-func (keys sortKeys) directions() (directions []batch.Direction) {
-	for _, key := range keys {
-		directions = append(directions, key.Direction)
-	}
-	return directions
-}
-
-func (keys sortKeys) String() string {
-	return list(keys, func(key sortKey) string {
-		text := key.Name
-		if key.Descending {
-			text += " desc"
-		}
-		if key.NullsFirst {
-			text += " nulls first"
-		}
-		return text
-	})
-}
-
-// distinct drops a key whose column is there already, and so has nothing left to order.
-func (keys sortKeys) distinct() sortKeys {
-	seen := columnSet{}
-	return slices.DeleteFunc(slices.Clone(keys), func(key sortKey) bool {
-		defer func() { seen[key.ID] = true }()
-		return seen[key.ID]
-	})
-}
-
-func (keys sortKeys) spec(columns []eval.Column) order.Spec {
-	spec := order.Spec{Order: keys.directions()}
-	for _, c := range columns {
-		spec.Kinds = append(spec.Kinds, batch.KindOf(c.Type))
-	}
-	return spec
-}
-
-// sortKeys returns a node that has the keys as columns too.
-func (b *binder) sortKeys(input relation, written []ast.SortKey) (node, sortKeys, error) {
-	exprs, keys := make([]ast.Expr, len(written)), make(sortKeys, len(written))
-	for i, key := range written {
-		var syntax *ast.Node
-		syntax, keys[i].Descending, keys[i].NullsFirst = key.Parts()
-		exprs[i] = ast.NewExpr(syntax, "")
-	}
-	n, columns, err := b.project(input, exprs)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, c := range columns {
-		keys[i].Column = c
-	}
-	return n, keys, checkKeys(columns)
 }
 
 // A sortNode is a sort or a TopN. Its columns are its keys, the others that it carries, and perhaps the rank.

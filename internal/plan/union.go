@@ -33,14 +33,6 @@ func (u Union) bind(b *binder) (relation, error) {
 	return named("Union", &unionNode{f}, f.columns)
 }
 
-func (b *binder) bindAll(steps []Step) (inputs []relation, err error) {
-	inputs = make([]relation, len(steps))
-	for i := 0; i < len(steps) && err == nil; i++ {
-		inputs[i], err = b.bind(steps[i])
-	}
-	return inputs, err
-}
-
 // fanIn matches the columns of some inputs by name.
 func (b *binder) fanIn(inputs []relation) (f fanIn, err error) {
 	if len(inputs) == 0 {

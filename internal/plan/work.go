@@ -95,6 +95,7 @@ func (s *survey) of(n node) (work Work, rows float64) {
 // guessed returns how many groups some rows are taken to make, when so many have been given.
 func guessed(rows, given float64) float64 { return max(rows/20, min(rows, 1.5*given)) }
 
+// ofScan is like of, for a scan.
 func (s *survey) ofScan(n *scanNode, c counts) (work Work, rows float64) {
 	if _, isIndex := n.source.(*join.Index); isIndex && c.scanned == 0 { // it is most likely probed
 		return work, 0

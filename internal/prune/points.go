@@ -55,8 +55,8 @@ func (set *points) within(s *span, zone int) (from, to int) {
 		return 0, 0
 	}
 	n := set.sorted.Len
-	from = sort.Search(n, func(i int) bool { return !above(s.lo, zone, set.sorted, i, 1) })
-	return from, sort.Search(n, func(i int) bool { return above(set.sorted, i, s.hi, zone, 1) })
+	from = sort.Search(n, func(i int) bool { return !above(s.lo, zone, set.sorted, i) })
+	return from, sort.Search(n, func(i int) bool { return above(set.sorted, i, s.hi, zone) })
 }
 
 // among returns the test of whether a value may be in a set, NULL aside. A nil set may hold anything.

@@ -100,14 +100,19 @@ func (v *view) describe(s *span, column int, ordered bool) {
 		return own
 	}
 	s.lo, s.hi = bound(stats.Min, s.lo), bound(stats.Max, s.hi)
-	keepIf(trusted, func(zone int) bool { return !above(s.lo, zone, s.hi, zone, 1) })
+	keepIf(trusted, func(zone int) bool { return !above(s.lo, zone, s.hi, zone) })
 	s.lo.Restrict(trusted)
 	s.hi.Restrict(trusted)
 }
 
-// above reports whether two bounds are known, and the first exceeds the second (by 1) or at least equals it (by 0).
-func above(a *batch.Vector, i int, b *batch.Vector, j, by int) bool {
-	return !a.IsNull(i) && !b.IsNull(j) && compare(a, i, b, j) >= by
+// above reports whether two bounds are known, and the first exceeds the second.
+func above(a *batch.Vector, i int, b *batch.Vector, j int) bool {
+	return !a.IsNull(i) && !b.IsNull(j) && compare(a, i, b, j) > 0
+}
+
+// atLeast is like above, but is also true of bounds that are equal.
+func atLeast(a *batch.Vector, i int, b *batch.Vector, j int) bool {
+	return !a.IsNull(i) && !b.IsNull(j) && compare(a, i, b, j) >= 0
 }
 
 // An outcome is a set of the ways in which two values compare.
@@ -126,7 +131,7 @@ var outcomes = map[string]outcome{"<": less, "<=": less | equal, "=": equal, "<>
 func mayCompare(a, b *span, zone int, wanted outcome) bool {
 	x, y := a.ordinary.Has(zone), b.ordinary.Has(zone)
 	xNaN, yNaN := a.nan.Has(zone), b.nan.Has(zone)
-	return wanted&less != 0 && x && (yNaN || y && !above(a.lo, zone, b.hi, zone, 0)) ||
-		wanted&greater != 0 && y && (xNaN || x && !above(b.lo, zone, a.hi, zone, 0)) ||
-		wanted&equal != 0 && (xNaN && yNaN || x && y && !above(a.lo, zone, b.hi, zone, 1) && !above(b.lo, zone, a.hi, zone, 1))
+	return wanted&less != 0 && x && (yNaN || y && !atLeast(a.lo, zone, b.hi, zone)) ||
+		wanted&greater != 0 && y && (xNaN || x && !atLeast(b.lo, zone, a.hi, zone)) ||
+		wanted&equal != 0 && (xNaN && yNaN || x && y && !above(a.lo, zone, b.hi, zone) && !above(b.lo, zone, a.hi, zone))
 }

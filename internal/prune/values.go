@@ -61,7 +61,7 @@ func (t *values) single(v *view, open kernels.Mask) {
 	for i, column := range t.columns {
 		s := v.spanOf(column)
 		keepIf(known, func(zone int) bool { // floats that are equal may yet differ in sign
-			return !s.ordinary.Has(zone) || !s.null.Has(zone) && !s.lo.Kind.IsFloat() && above(s.lo, zone, s.hi, zone, 0)
+			return !s.ordinary.Has(zone) || !s.null.Has(zone) && !s.lo.Kind.IsFloat() && atLeast(s.lo, zone, s.hi, zone)
 		})
 		if v.columns[t.positions[i]] = s.lo; known.Count() == 0 {
 			return

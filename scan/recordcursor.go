@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,7 +18,8 @@ type recordSplits struct {
 }
 
 func (s *recordSplits) NewCursor(Wait) (Cursor, error) {
-	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: s.request.Direction != Reverse, reverse: s.request.Direction == Reverse}
+	reverse := s.request.Direction == Reverse
+	c := &recordCursor{records: s.records, arena: s.request.Arena, scatters: !reverse, reverse: reverse}
 	c.run.columns = make([][]batch.Array, len(s.request.Columns))
 	for _, column := range s.request.Columns {
 		field := s.schema.Field(column)
@@ -40,7 +40,7 @@ type recordCursor struct {
 	records   records
 	arena     *batch.Arena
 	importers []*batch.Importer
-	scatters  bool
+	scatters  bool // it can load the rows of several windows at once
 
 	run   run
 	taken span // the rows that the split has in the run
@@ -49,7 +49,7 @@ type recordCursor struct {
 	reverse bool
 	windows []place // of the run, in the order in which they are read
 	next    int
-	place
+	place   // the window
 
 	held heldRows
 }
@@ -87,6 +87,7 @@ func (c *recordCursor) cutWindows(rows int) {
 	}
 }
 
+// nextRun releases the rows of the run, and acquires the next if the split has more.
 func (c *recordCursor) nextRun() error {
 	for i, length := range c.run.lengths {
 		if rows := min(c.taken.rows, length-c.taken.from); rows > 0 {
@@ -120,6 +121,7 @@ func (c *recordCursor) Load(dst *batch.Vector, column int, sel batch.Selection) 
 	return c.importers[column].Load(dst, &c.run.columns[column][c.record], c.from, c.rows, sel)
 }
 
+// Arrow implements [batch.ArrowLoader].
 func (c *recordCursor) Arrow(column int) (arrow.ArrayData, int) {
 	a := &c.run.columns[column][c.record]
 	if c.run.recycled && batch.KindOf(batch.ValueType(a.Data.DataType())) == batch.Bytes {
@@ -132,75 +134,4 @@ func (c *recordCursor) Close() {
 	for _, importer := range c.importers {
 		importer.Free()
 	}
-}
-
-// maxHeldText is about the most text that is copied to gather held rows.
-const maxHeldText = 256 << 10
-
-// heldRows is a [batch.Loader] of rows from several windows of a run.
-type heldRows struct {
-	cursor     *recordCursor
-	places     []batch.Place
-	rows, text int
-	taken      bool
-
-	all []*batch.Vector // each column, once it is loaded
-	has []bool
-}
-
-func (c *recordCursor) CanHold() bool {
-	return c.scatters && c.from+c.rows <= math.MaxInt32 && (c.held.rows > 0 && !c.held.taken || !c.AtLastWindow())
-}
-
-func (c *recordCursor) AtLastWindow() bool { return c.next == len(c.windows) }
-
-func (c *recordCursor) Hold(sel batch.Selection, most int) bool {
-	count, text := sel.Count(c.rows), 0
-	for i, importer := range c.importers {
-		text += importer.TextBytes(&c.run.columns[i][c.record], c.from, c.rows)
-	}
-	h := &c.held
-	if h.cursor == nil {
-		h.cursor, h.places = c, batch.Scratch(c.arena, &h.places, most)[:0]
-		h.all, h.has = batch.NewVectors(c.arena, len(c.importers)), make([]bool, len(c.importers))
-	}
-	if h.taken {
-		h.places, h.rows, h.text, h.taken = h.places[:0], 0, 0, false
-	}
-	if text = text * count / c.rows; h.text+text > maxHeldText || h.rows+count > most {
-		return false
-	}
-	if h.rows, h.text = h.rows+count, h.text+text; sel.All() {
-		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from), Rows: int32(count)})
-	}
-	for _, row := range sel.Rows {
-		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from) + row, Rows: 1})
-	}
-	return true
-}
-
-func (c *recordCursor) HoldShort(short, most int) (rows int) {
-	for ; !c.AtLastWindow(); c.next, rows = c.next+1, rows+c.rows {
-		if c.place = c.windows[c.next]; c.rows > short || c.from+c.rows > math.MaxInt32 || !c.Hold(batch.Selection{}, most) {
-			break
-		}
-	}
-	return rows
-}
-
-func (c *recordCursor) TakeHeld() (batch.Loader, int) {
-	c.held.taken = true
-	clear(c.held.has)
-	return &c.held, c.held.rows
-}
-
-func (h *heldRows) Load(dst *batch.Vector, column int, sel batch.Selection) error {
-	if !h.has[column] {
-		if err := h.cursor.importers[column].LoadScattered(h.all[column], h.cursor.run.columns[column], h.places, h.rows); err != nil {
-			return err
-		}
-		h.has[column] = true
-	}
-	dst.Take(h.all[column], sel)
-	return nil
 }

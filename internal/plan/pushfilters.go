@@ -65,7 +65,7 @@ func pushFilters(n node, pending conditions) node {
 		if n.kind == join.Inner {
 			kept = slices.DeleteFunc(kept, n.takeAsKey)
 		}
-		kept, n.residual = narrow(kept, sides, pushed, n.filterable), narrow(n.residual, sides, pushed, n.onlyMatches)
+		kept, n.residual = pushImplied(kept, sides, pushed, n.filterable), pushImplied(n.residual, sides, pushed, n.onlyMatches)
 	case *aggregateNode:
 		keys := exact(n.keys)
 		place(func(_ int, e *eval.Expr) *eval.Expr { return within(keys, e) })
@@ -91,9 +91,9 @@ func pushFilters(n node, pending conditions) node {
 	return filtered(n, kept)
 }
 
-// narrow pushes to each side of a join that allows it what some conditions imply for that side
+// pushImplied pushes to each side of a join that allows it what some conditions imply for that side
 // alone, and returns the conditions that must still be tested.
-func narrow(all conditions, sides []columnSet, pushed []conditions, allows func(side int) bool) conditions {
+func pushImplied(all conditions, sides []columnSet, pushed []conditions, allows func(side int) bool) conditions {
 	return slices.DeleteFunc(all, func(e *eval.Expr) (moved bool) {
 		for side, columns := range sides {
 			if part := implied(e, columns); part != nil && columns != nil && allows(side) {
