@@ -9,14 +9,13 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/volley-arrow/volley/spillfile"
-
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/spillfile"
 )
 
 // A Config sets up an [Engine]. The zero value is right for most programs.

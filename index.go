@@ -66,7 +66,8 @@ func appendResult(rows *batch.Store, result iter.Seq2[arrow.RecordBatch, error],
 	for record, err := range result {
 		for i := 0; i < len(places) && err == nil; i++ {
 			column := []batch.Array{{Data: record.Column(i).Data(), Rows: int(record.NumRows())}}
-			if batch.Resolve(column); importers[i] == nil {
+			batch.Resolve(column)
+			if importers[i] == nil {
 				importers[i], _ = batch.NewImporter(nil, column[0].Data.DataType()) // the plan has checked the type
 			}
 			err = importers[i].Load(vectors[places[i]], &column[0], 0, column[0].Rows, batch.Selection{})

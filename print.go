@@ -42,7 +42,8 @@ func Print(w io.Writer, result iter.Seq2[arrow.RecordBatch, error]) error {
 			for i, column := range record.Columns() {
 				cells[i] = cellText(column, row)
 			}
-			if t.add(cells); len(t.rows) >= printedAtOnce {
+			t.add(cells)
+			if len(t.rows) >= printedAtOnce {
 				if err := t.flush(); err != nil {
 					return err
 				}
@@ -84,7 +85,8 @@ func (t *table) add(cells []string) {
 
 func (t *table) flush() error {
 	for _, cells := range t.rows {
-		if t.writeLine(cells); !t.ruled {
+		t.writeLine(cells)
+		if !t.ruled {
 			for i, width := range t.widths {
 				cells[i] = strings.Repeat("-", width)
 			}

@@ -1,8 +1,6 @@
 package volley
 
-import (
-	"github.com/volley-arrow/volley/internal/colops"
-)
+import "github.com/volley-arrow/volley/internal/colops"
 
 // ProfileTo fills in a profile when the run ends, whether or not it succeeds.
 func ProfileTo(p *Profile) Option { return func(o *options) { o.profile = p } }

@@ -102,10 +102,12 @@ func (w *watcher) tell() {
 // end makes the last report, and returns the error of a report that has panicked.
 func (w *watcher) end(whole bool) error {
 	close(w.stop)
-	if w.stopped.Wait(); w.err != nil {
+	w.stopped.Wait()
+	if w.err != nil {
 		return w.err
 	}
-	if w.look(); whole {
+	w.look()
+	if whole {
 		w.progress.Fraction, w.progress.Unbounded = 1, false
 	}
 	w.progress.Last = true

@@ -97,7 +97,8 @@ func (r *reader) Retain()                        { r.refs.Add(1) }
 func (r *reader) Release() {
 	if r.refs.Add(-1) == 0 {
 		r.cancel()
-		if r.drop(); r.records != nil {
+		r.drop()
+		if r.records != nil {
 			r.drain()
 		}
 	}

@@ -1,8 +1,6 @@
 package volley
 
-import (
-	"github.com/volley-arrow/volley/internal/colops"
-)
+import "github.com/volley-arrow/volley/internal/colops"
 
 // Without switches shortcuts off, to measure one or to rule it out as a cause.
 func Without(shortcuts ...Shortcut) Option {

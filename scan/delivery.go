@@ -78,7 +78,8 @@ func (d *deliveries) deliver(ctx context.Context, next Delivery) error {
 	if next.Rows > 0 {
 		r = d.slot(d.delivered, next.Rows)
 	}
-	if r.arrays, r.memory = next.Arrays, next.Memory; r.memory != nil {
+	r.arrays, r.memory = next.Arrays, next.Memory
+	if r.memory != nil {
 		w.weight = max(w.weight, int64(next.Memory.Bytes())*int64(d.splitRows)/d.aheadBytes)
 	}
 	if next.Rows <= 0 {
@@ -122,7 +123,8 @@ func (d *deliveries) claim(ctx context.Context) (span, error) {
 		}
 		rows := min(d.next.rows, d.splitRows)
 		claimed.rows += rows
-		if d.next.from, d.next.rows = d.next.from+rows, d.next.rows-rows; d.next.rows == 0 {
+		d.next.from, d.next.rows = d.next.from+rows, d.next.rows-rows
+		if d.next.rows == 0 {
 			d.next = span{record: d.next.record + 1}
 		}
 	}

@@ -58,7 +58,8 @@ func (c *fileCursor) enter(r *reading) (err error) {
 	c.file = r
 	for column := range c.widening {
 		from, to := c.all.types(r, column)
-		if c.widening[column] = nil; from == nil || !needsWidening(from, to) {
+		c.widening[column] = nil
+		if from == nil || !needsWidening(from, to) {
 			continue
 		}
 		i := slices.IndexFunc(c.wideners, func(w *widener) bool { return batch.SameType(w.from, from) && batch.SameType(w.to, to) })

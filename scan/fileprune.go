@@ -34,7 +34,8 @@ func (s *fileSource) statsOf(parts []*part, field int) Stats {
 	words, values := kernels.MaskWords(len(parts)), s.folders[field]
 	stats, numbers := Stats{NoNulls: make(kernels.Mask, words), AllNull: make(kernels.Mask, words)}, make([]int32, len(parts))
 	for i, p := range parts {
-		switch numbers[i] = int32(p.number); {
+		numbers[i] = int32(p.number)
+		switch {
 		case p.field(field) != absent:
 		case values == nil || values.IsNull(p.number):
 			stats.AllNull.Set(i)

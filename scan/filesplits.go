@@ -16,7 +16,8 @@ const maxOpenAhead = 6
 func (s *fileSource) Open(ctx context.Context, r Request) (Splits, error) {
 	f := &fileSplits{fileSource: s, request: r}
 	f.ctx, f.stop = context.WithCancel(ctx)
-	if f.waiting = f.prune(slices.Clone(s.parts)); r.Direction != Forward {
+	f.waiting = f.prune(slices.Clone(s.parts))
+	if r.Direction != Forward {
 		slices.Reverse(f.waiting)
 	}
 	return f, nil
@@ -61,7 +62,8 @@ func (f *fileSplits) open(p *part) *reading {
 			r.places, r.fields = append(r.places, len(r.fields)), append(r.fields, own)
 		}
 	}
-	if request.Columns = r.fields; request.Pruner != nil {
+	request.Columns = r.fields
+	if request.Pruner != nil {
 		request.Pruner = filePruner{request.Pruner, f, r}
 	}
 	r.users.Store(1)
@@ -85,7 +87,8 @@ func (f *fileSplits) open(p *part) *reading {
 func (f *fileSplits) current() (*reading, error) {
 	for len(f.waiting) > 0 && (len(f.opened) == 0 || f.waiting[0].Remote && len(f.opened) <= min(2*f.ended+1, maxOpenAhead)) {
 		next := f.waiting[:1]
-		if f.waiting = f.waiting[1:]; f.request.Pruner != nil && f.request.Pruner.Tightens() {
+		f.waiting = f.waiting[1:]
+		if f.request.Pruner != nil && f.request.Pruner.Tightens() {
 			next = f.prune(next)
 		}
 		for _, p := range next {

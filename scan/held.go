@@ -45,7 +45,8 @@ func (c *recordCursor) Hold(sel batch.Selection, most int) bool {
 	if text = text * count / c.rows; h.text+text > maxHeldText || h.rows+count > most {
 		return false
 	}
-	if h.rows, h.text = h.rows+count, h.text+text; sel.All() {
+	h.rows, h.text = h.rows+count, h.text+text
+	if sel.All() {
 		h.places = append(h.places, batch.Place{Array: int32(c.record), Row: int32(c.from), Rows: int32(count)})
 	}
 	for _, row := range sel.Rows {
@@ -56,7 +57,8 @@ func (c *recordCursor) Hold(sel batch.Selection, most int) bool {
 
 func (c *recordCursor) HoldShort(short, most int) (rows int) {
 	for ; !c.AtLastWindow(); c.next, rows = c.next+1, rows+c.rows {
-		if c.place = c.windows[c.next]; c.rows > short || c.from+c.rows > math.MaxInt32 || !c.Hold(batch.Selection{}, most) {
+		c.place = c.windows[c.next]
+		if c.rows > short || c.from+c.rows > math.MaxInt32 || !c.Hold(batch.Selection{}, most) {
 			break
 		}
 	}

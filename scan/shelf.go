@@ -40,7 +40,8 @@ func (s *shelf) release(record, rows int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.held[record]
-	if r.left -= rows; r.left == 0 {
+	r.left -= rows
+	if r.left == 0 {
 		delete(s.held, record)
 		r.free()
 	}

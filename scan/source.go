@@ -19,11 +19,10 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/expr"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/expr"
 )
 
 // A Source is a table. It is safe for concurrent use, and holds nothing open between runs.

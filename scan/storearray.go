@@ -66,7 +66,8 @@ func (t *storeArray) drop() {
 }
 
 func (t *storeArray) free() {
-	if t.drop(); t.importer != nil {
+	t.drop()
+	if t.importer != nil {
 		t.importer.Free()
 	}
 }

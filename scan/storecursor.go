@@ -51,7 +51,8 @@ func (c *storeCursor) Claim(ctx context.Context) (_ bool, err error) {
 func (c *storeCursor) Next(rows int) (int, error) {
 	length := c.chunk.To - c.chunk.From
 	c.from, c.rows = c.passed, min(rows, length-c.passed)
-	if c.passed += c.rows; c.request.Direction == Reverse {
+	c.passed += c.rows
+	if c.request.Direction == Reverse {
 		c.from = length - c.passed
 	}
 	for i := range c.columns {

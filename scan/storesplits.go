@@ -66,7 +66,8 @@ func (s *storeSplits) start() (err error) {
 		return fmt.Errorf("%w: segment %d has %d rows", batch.ErrCorrupt, i, s.Segments[i])
 	}
 	s.Segments = slices.Clone(s.Segments)
-	if s.wanted, err = s.unpruned(0, len(s.Segments)); s.request.Direction != Forward {
+	s.wanted, err = s.unpruned(0, len(s.Segments))
+	if s.request.Direction != Forward {
 		slices.Reverse(s.wanted)
 	}
 	return err
@@ -90,7 +91,8 @@ func (s *storeSplits) claim(ctx context.Context) (Chunk, error) {
 				continue
 			}
 		}
-		if s.claimed++; s.request.Direction != Forward {
+		s.claimed++
+		if s.request.Direction != Forward {
 			chunk = chunks - 1 - chunk
 		}
 		from := chunk * ChunkRows

@@ -63,7 +63,8 @@ func (s *streamSource) Open(ctx context.Context, r Request) (Splits, error) {
 				return err
 			}
 			columns, err := c.columnsOf(number, record)
-			if number++; err != nil {
+			number++
+			if err != nil {
 				return err
 			}
 			next := Delivery{Rows: int(record.NumRows()), Arrays: make([]arrow.ArrayData, len(r.Columns))}

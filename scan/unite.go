@@ -36,7 +36,8 @@ func (s *fileSource) unite(parts []*part) (*arrow.Schema, error) {
 				united = append(united, &unitedField{Field: field})
 			}
 			place := places[field.Name][repeats[field.Name]]
-			if repeats[field.Name]++; batch.ValueType(field.Type).ID() != arrow.NULL {
+			repeats[field.Name]++
+			if batch.ValueType(field.Type).ID() != arrow.NULL {
 				p.fields[place] = own
 			}
 			if err := united[place].add(field, p.Name); err != nil {

@@ -59,7 +59,8 @@ func (w *widener) widen(v *batch.Vector) error {
 	wide = wide.Flat()
 	valid := wide.Valid // it may be v's own, which Make leaves as it is
 	copy(batch.Make[uint8](v, wide.Kind, wide.Len*wide.Kind.Width()), wide.Data)
-	if v.Len = w.batch.Len; valid != nil {
+	v.Len = w.batch.Len
+	if valid != nil {
 		copy(v.MakeValid(), valid)
 	}
 	return nil
@@ -71,7 +72,8 @@ func (w *widener) bound(narrow *batch.Vector) *batch.Vector {
 		return nil
 	}
 	wide := batch.NewVector(nil)
-	if wide.Alias(narrow); w.widen(wide) != nil {
+	wide.Alias(narrow)
+	if w.widen(wide) != nil {
 		return nil
 	}
 	return wide

@@ -108,7 +108,8 @@ func (t *aggregateTest) shuffled(table arrow.RecordBatch) error {
 	for range 3 {
 		rows := rowsAt([]arrow.RecordBatch{table}, t.random.Perm(int(table.NumRows())))
 		err := t.agrees(t.grouped(from(rows...)), from(table), plainly...)
-		if release(rows); err != nil {
+		release(rows)
+		if err != nil {
 			return err
 		}
 	}

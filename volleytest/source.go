@@ -162,7 +162,8 @@ func (t *sourceTest) stops() error {
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
 	for _, err := range t.engine.Run(ctx, all, volley.BatchRows(1)) {
-		if cancel(); err != nil && !errors.Is(err, context.Canceled) {
+		cancel()
+		if err != nil && !errors.Is(err, context.Canceled) {
 			return fmt.Errorf("a cancelled run ends in an error that is not context.Canceled: %w", err)
 		}
 	}

@@ -43,7 +43,8 @@ func (r runner) all(checks []check) error {
 	var broken []error
 	for i, c := range checks {
 		if err := c.run(); err != nil {
-			if broken = append(broken, fmt.Errorf("%s: %w", c.promise, err)); i == 0 || r.ctx.Err() != nil {
+			broken = append(broken, fmt.Errorf("%s: %w", c.promise, err))
+			if i == 0 || r.ctx.Err() != nil {
 				break
 			}
 		}

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/volley-arrow/volley/expr"
-
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/expr"
 )
 
 // A generator makes one case.

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/volley-arrow/volley/spillfile"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/kernels"
+	"github.com/volley-arrow/volley/spillfile"
 )
 
 var (

@@ -117,12 +117,12 @@ func (d Distinct) bind(b *binder) (relation, error) {
 		return relation{}, err
 	}
 	columns := input.scope.Columns()
-	if err = checkKeys(columns); len(columns) == 0 {
-		err = errors.New("the input has no columns")
+	if len(columns) == 0 {
+		return relation{}, in("Distinct", errors.New("the input has no columns"))
 	}
 	n := &aggregateNode{base: base{inputs: []node{input.node}}, keys: distinct(columns)}
 	n.setColumns()
-	return relation{n, input.scope}, in("Distinct", err)
+	return relation{n, input.scope}, in("Distinct", checkKeys(columns))
 }
 
 func (n *aggregateNode) setColumns() {

@@ -54,7 +54,8 @@ func (b *binder) bind(step Step) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	if b.columns += len(r.scope.Columns()); b.columns > maxColumns {
+	b.columns += len(r.scope.Columns())
+	if b.columns > maxColumns {
 		return relation{}, fmt.Errorf("the plan's steps have more than %d columns in all", maxColumns)
 	}
 	return r, nil

@@ -154,7 +154,8 @@ func (j Join) bindPairs(b *binder, n *joinNode, sides [2]relation) (r relation, 
 	}
 	for side, input := range sides {
 		for _, c := range input.scope.Columns() {
-			if c.Nullable = c.Nullable || !n.filterable(side); !slices.Contains(j.Using, c.Name) {
+			c.Nullable = c.Nullable || !n.filterable(side)
+			if !slices.Contains(j.Using, c.Name) {
 				columns = append(columns, c)
 			}
 		}
@@ -194,7 +195,8 @@ func (j Join) bindTest(b *binder, n *joinNode, sides [2]relation) (r relation, e
 			}
 		})
 	}
-	if r.node = n; err == nil {
+	r.node = n
+	if err == nil {
 		r.scope, err = eval.NewScope(slices.Concat(left.Columns(), n.mark))
 	}
 	return r, err

@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"github.com/volley-arrow/volley/scan"
-)
+import "github.com/volley-arrow/volley/scan"
 
 // addDemand adds what a node holds or reads to what the plan asks for on admission.
 func (p *Plan) addDemand(n node) {

@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"slices"
-)
+import "slices"
 
 // groupTwice spares an aggregation its sets of distinct values, if all are of the same arguments and
 // nothing else cares how often a row comes. It groups by the keys and those arguments first, which all

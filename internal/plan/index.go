@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley/internal/colops"
-
 	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 )

@@ -108,13 +108,15 @@ func (n *joinNode) estimate() (rows, kept float64) {
 	}
 	leftRows, leftKept := n.inputs[Left].estimate()
 	rightRows, rightKept := n.inputs[Right].estimate()
-	if n.built = Right; n.asked[Left] || !n.asked[Right] && leftRows < rightRows {
+	n.built = Right
+	if n.asked[Left] || !n.asked[Right] && leftRows < rightRows {
 		n.built = Left
 	}
 	if n.indexed(n.built) == nil && n.indexed(1-n.built) != nil {
 		n.built = 1 - n.built
 	}
-	if rows, kept = max(leftRows*rightKept, rightRows*leftKept), leftKept*rightKept; len(n.keys[Left]) == 0 {
+	rows, kept = max(leftRows*rightKept, rightRows*leftKept), leftKept*rightKept
+	if len(n.keys[Left]) == 0 {
 		rows = min(leftRows*rightRows, 1e18)
 	}
 	if !n.kind.Pairs() {

@@ -60,13 +60,15 @@ func (n *joinNode) openInputs(r *Run, operator string, folders join.Folders) (*s
 	build, probe := n.sides()
 	spec := n.spec
 	spec.Ordered = n.ordered()
-	if spec.Name = operator; len(n.keys[build]) > 0 {
+	spec.Name = operator
+	if len(n.keys[build]) > 0 {
 		spec.Name += " on " + n.keys[build][0].Name
 	}
 	s := r.start(n, spec.Name)
 	s.join, s.query = join.New(r.Query, s.meter, spec), r.Query
 	s.join.NewFolder = folders
-	if s.tests = make([]scanner.TestStats, len(n.residual)); len(n.residual) > 0 {
+	s.tests = make([]scanner.TestStats, len(n.residual))
+	if len(n.residual) > 0 {
 		s.join.NewSieve = func(m *colops.Meter) *scanner.Sieve { return n.residual.sieve(r, m, s.tests, n.positions) }
 	}
 	if err := n.build(r, s); err != nil {

@@ -70,7 +70,8 @@ func (m Merge) bindInputs(b *binder, n *mergeNode, inputs []relation) (r relatio
 		n.computeInInputs(b, computed)
 	}
 	n.setKeys(keys.distinct())
-	if r.node = n; m.Latest == nil {
+	r.node = n
+	if m.Latest == nil {
 		return r, nil
 	}
 	if n.version, err = optionalColumn(r.scope, m.Latest.Version, "Version", func(t arrow.DataType) bool { return !batch.IsOpaque(t) }); err != nil {

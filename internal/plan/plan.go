@@ -51,7 +51,8 @@ func New(step Step, without colops.Shortcut) (*Plan, error) {
 	p.root = b.finish(b.rewrite(result.node), output)
 	p.ordered = p.root.ordered()
 	for _, n := range slices.Backward(p.shared) { // each after all its uses
-		if n.columns = distinct(n.fields); b.uses(colops.ColumnPruning) {
+		n.columns = distinct(n.fields)
+		if b.uses(colops.ColumnPruning) {
 			n.columns = n.needed.only(n.columns)
 		}
 		n.inputs[0] = b.finish(n.inputs[0], n.columns)

@@ -46,7 +46,8 @@ func pruneColumns(n node, needed columnSet) node {
 		n.columns, n.exprs = needed.only(n.columns), exprs
 		below := columnSet{}
 		below.addUsedBy(exprs...)
-		if b.inputs[0] = pruneColumns(b.inputs[0], below); !computes {
+		b.inputs[0] = pruneColumns(b.inputs[0], below)
+		if !computes {
 			return b.inputs[0]
 		}
 	case *joinNode:

@@ -106,7 +106,8 @@ func offerOwn(n node, own sortKeys, wanted []wantedKey, rely func()) offer {
 		return offer{}
 	}
 	return offer{count, func() node {
-		if rely(); opposite {
+		rely()
+		if opposite {
 			reverse(n)
 		}
 		return n

@@ -29,7 +29,8 @@ func (b *binder) finish(root node, output []eval.Column) node {
 	if b.uses(colops.GroupJoin) {
 		walk(root, buildForGroupJoin)
 	}
-	if wireRuntimeFilters(root, b.without); b.uses(colops.GroupJoin) {
+	wireRuntimeFilters(root, b.without)
+	if b.uses(colops.GroupJoin) {
 		root = b.fuseGroupJoins(root)
 	}
 	walk(root, func(n node) {

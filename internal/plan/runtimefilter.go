@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/scanner"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/scanner"
 )
 
 // A runtimeFilter tests, in a scan, some of the keys of an operator that it feeds.

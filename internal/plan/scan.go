@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/ast"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/prune"
@@ -210,7 +209,8 @@ func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
 		}
 		o.Filters = append(o.Filters, profile)
 	}
-	if s.addCounts(o.Filters); s == nil || s.scan == nil {
+	s.addCounts(o.Filters)
+	if s == nil || s.scan == nil {
 		return o
 	}
 	if p, ok := s.scan.Pruner.(*prune.Pruner); ok {

@@ -104,7 +104,8 @@ func (n *sortNode) movable() columnSet {
 }
 
 func (n *sortNode) estimate() (rows, kept float64) {
-	if rows, kept = n.inputs[0].estimate(); n.top != nil && n.top.Per == 0 {
+	rows, kept = n.inputs[0].estimate()
+	if n.top != nil && n.top.Per == 0 {
 		rows = min(rows, float64(n.top.N))
 	}
 	return rows, kept

@@ -108,7 +108,8 @@ func asKind(values *batch.Vector, kind batch.Kind) *batch.Vector {
 	case kind.IsFloat():
 		var floats []float64
 		for _, f := range values.Float64s() {
-			if floats = append(floats, f); f == 0 || kind == batch.Float32 && float32(f) == 0 {
+			floats = append(floats, f)
+			if f == 0 || kind == batch.Float32 && float32(f) == 0 {
 				floats = append(floats, math.Copysign(0, -math.Copysign(1, f)))
 			}
 		}

@@ -24,7 +24,8 @@ func (p *Pruner) byValues(reads []*eval.Expr, newMarker func(*eval.Compiler) sca
 	t := &values{newMarker: newMarker}
 	for stack, seen := slices.Clone(reads), map[eval.Identity]bool{}; len(stack) > 0; {
 		e := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; e.Constant() || seen[e.Identity()] {
+		stack = stack[:len(stack)-1]
+		if e.Constant() || seen[e.Identity()] {
 			continue
 		}
 		seen[e.Identity()] = true
@@ -63,7 +64,8 @@ func (t *values) single(v *view, open kernels.Mask) {
 		keepIf(known, func(zone int) bool { // floats that are equal may yet differ in sign
 			return !s.ordinary.Has(zone) || !s.null.Has(zone) && !s.lo.Kind.IsFloat() && atLeast(s.lo, zone, s.hi, zone)
 		})
-		if v.columns[t.positions[i]] = s.lo; known.Count() == 0 {
+		v.columns[t.positions[i]] = s.lo
+		if known.Count() == 0 {
 			return
 		}
 	}
@@ -92,7 +94,8 @@ func (t *values) anyEntry(v *view, zone int) bool {
 		return marks == nil || marks.Count() > 0
 	}
 	for from := 0; from < entries.Len; from += batch.DefaultRows {
-		if some.Slice(entries, from, min(batch.DefaultRows, entries.Len-from)); passes() {
+		some.Slice(entries, from, min(batch.DefaultRows, entries.Len-from))
+		if passes() {
 			return true
 		}
 	}
