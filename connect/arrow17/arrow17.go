@@ -10,8 +10,6 @@ package arrow17
 import (
 	"context"
 	"errors"
-	"io"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -19,7 +17,6 @@ import (
 	v17array "github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -36,41 +33,6 @@ func Source(reader v17array.RecordReader, opts ...scan.Option) (scan.Source, err
 		return nil, err
 	}
 	return &source{info: scan.Info{Name: "reader", Schema: in.schema, Rows: scan.UnknownRows}.With(opts...), reader: reader, in: in}, nil
-}
-
-type source struct {
-	info   scan.Info
-	reader v17array.RecordReader
-	in     *importer
-	used   atomic.Bool
-}
-
-func (s *source) Info() scan.Info { return s.info }
-
-// Open wraps only the columns that the query reads.
-func (s *source) Open(ctx context.Context, r scan.Request) (scan.Splits, error) {
-	if s.used.Swap(true) {
-		return nil, errors.New("a reader can be read only once; use arrow17.Import and scan.Batches to run again")
-	}
-	return scan.Deliveries(ctx, s.info.Schema, r, func(_ context.Context, deliver func(scan.Delivery) error) error {
-		defer s.in.close()
-		for s.reader.Next() {
-			arrays, rows, err := s.in.arrays(s.reader.Record(), r.Columns)
-			if err != nil {
-				return err
-			}
-			for _, data := range arrays {
-				r.BytesRead.Add(batch.ArrayBytes(data))
-			}
-			if err := deliver(scan.Delivery{Rows: int(rows), Arrays: arrays}); err != nil {
-				return err
-			}
-		}
-		if err := s.reader.Err(); err != io.EOF { //nolint:errorlint // v17's Parquet reader ends well with just this
-			return err
-		}
-		return nil
-	}), nil
 }
 
 // Reader returns a reader of v17 over one of v18. It retains that one, so the caller releases both.
@@ -104,44 +66,4 @@ func Import(schema *v17.Schema, records ...v17.Record) (*arrow.Schema, []arrow.R
 // Export is the inverse of [Import].
 func Export(schema *arrow.Schema, records ...arrow.RecordBatch) (*v17.Schema, []v17.Record, error) {
 	return exporting.all(schema, records)
-}
-
-type exportingReader struct {
-	from    array.RecordReader
-	out     *exporter
-	refs    atomic.Int64
-	current v17.Record
-	err     error
-}
-
-func (r *exportingReader) Next() bool {
-	if r.drop(); r.err != nil || r.refs.Load() <= 0 {
-		return false
-	}
-	if !r.from.Next() {
-		r.err = r.from.Err()
-		return false
-	}
-	r.current, r.err = r.out.record(r.from.RecordBatch())
-	return r.err == nil
-}
-
-func (r *exportingReader) drop() {
-	if r.current != nil {
-		r.current.Release()
-		r.current = nil
-	}
-}
-
-func (r *exportingReader) Schema() *v17.Schema { return r.out.schema }
-func (r *exportingReader) Record() v17.Record  { return r.current }
-func (r *exportingReader) Err() error          { return r.err }
-func (r *exportingReader) Retain()             { r.refs.Add(1) }
-
-func (r *exportingReader) Release() {
-	if r.refs.Add(-1) == 0 {
-		r.drop()
-		r.out.close()
-		r.from.Release()
-	}
 }

@@ -190,6 +190,26 @@ func TestADictionaryKeepsItsIdentity(t *testing.T) {
 	records[1].Release()
 }
 
+func TestAnEmptyArrayNeedsNoDictionary(t *testing.T) {
+	mem, engine := checked(t)
+	typ := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
+	items := array.NewData(typ, 0, []*memory.Buffer{nil, nil}, nil, 0, 0)
+	lists := array.NewData(arrow.ListOf(typ), 2, []*memory.Buffer{nil, memory.NewBufferBytes(make([]byte, 12))}, []arrow.ArrayData{items}, 0, 0)
+	record := recordOf(fromJSON(mem, arrow.PrimitiveTypes.Int8, "1, 2"), array.MakeFromData(lists))
+	in := readerOf(record)
+	defer in.Release()
+
+	schema, imported, err := arrow17.Import(record.Schema(), record)
+	_, exported, err := arrow17.Export(must(schema, err), imported...)
+	imported[0].Release()
+	must(exported, err)[0].Release()
+
+	got, err := tt.Read(t, engine.Run(t.Context(), volley.From(must(arrow17.Source(in))).Sort(expr.Desc("c0"))))
+	if !slices.Equal(got, []string{"2 []", "1 []"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 // odd is a reader that gives any records, and then an error.
 type odd struct {
 	array.RecordReader

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
 )
 
 // A bridge leads from one version of Arrow to the other. Its letters are the types of schema, record
@@ -26,9 +25,9 @@ type crossing[FS comparable, FR, FD, S any, R, D counted] struct {
 	from     FS
 	schema   S
 	columns  []converter[FD, D]
-	every    []int // column
+	every    []int // the numbers of all the columns
 	unpacked []FD
-	count    int
+	count    int // of the records so far
 }
 
 // open passes the schema as an IPC message, which keeps its metadata and its extension types.
@@ -48,7 +47,9 @@ func (b *bridge[FS, FR, FD, S, R, D]) open(schema FS) (_ *crossing[FS, FR, FD, S
 		return nil, fmt.Errorf("arrow17: %w", err)
 	}
 	c.columns = b.columnsFor(c.schema)
-	c.every = colops.FirstColumns(len(c.columns))
+	for i := range c.columns {
+		c.every = append(c.every, i)
+	}
 	return c, nil
 }
 
@@ -96,6 +97,7 @@ func (c *crossing[FS, FR, FD, S, R, D]) close() {
 	}
 }
 
+// all returns a schema and its records, which the caller releases.
 func (b *bridge[FS, FR, FD, S, R, D]) all(schema FS, records []FR) (none S, converted []R, _ error) {
 	c, err := b.open(schema)
 	if err != nil {

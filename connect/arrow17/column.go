@@ -42,17 +42,20 @@ type converter[FD, D any] interface {
 type column[FD arrayData[FD, FB], FB buffer, D counted, B buffer] struct {
 	accepts  func(FD) bool
 	wrap     func([]byte, allocator) B
-	build    func(of extent, buffers []B, children []D) D // a dictionary is the one child
+	build    func(of extent, buffers []B, children []D) D // a dictionary is the one child, if there is one
 	children []converter[FD, D]
 	encoded  bool
+	absent   FD // what an empty array that has no dictionary gives for one
 }
 
 func (c *column[FD, FB, D, B]) convert(from FD) (none D, _ bool) {
-	parts := from.Children()
-	if c.encoded {
+	parts, wanted := from.Children(), len(c.children)
+	if c.encoded && from.Dictionary() != c.absent {
 		parts = []FD{from.Dictionary()}
+	} else if c.encoded && from.Len() == 0 {
+		wanted = 0
 	}
-	if !c.accepts(from) || len(parts) != len(c.children) {
+	if !c.accepts(from) || len(parts) != wanted {
 		return none, false
 	}
 	var children []D

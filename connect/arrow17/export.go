@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	v17 "github.com/apache/arrow/go/v17/arrow"
@@ -76,7 +77,7 @@ func exporterOf(t v17.DataType) converter[arrow.ArrayData, v17.ArrayData] {
 			return v17memory.NewBufferWithAllocator(data, owner)
 		},
 		build: func(of extent, buffers []*v17memory.Buffer, children []v17.ArrayData) v17.ArrayData {
-			if storage.ID() == v17.DICTIONARY {
+			if storage.ID() == v17.DICTIONARY && len(children) > 0 {
 				return v17array.NewDataWithDictionary(t, of.Len(), buffers, of.NullN(), of.Offset(), children[0].(*v17array.Data))
 			}
 			return v17array.NewData(t, of.Len(), buffers, children, of.NullN(), of.Offset())
@@ -84,7 +85,8 @@ func exporterOf(t v17.DataType) converter[arrow.ArrayData, v17.ArrayData] {
 	}
 	switch t := storage.(type) {
 	case *v17.DictionaryType:
-		c.encoded, c.children = true, append(c.children, &dictionary[arrow.ArrayData, v17.ArrayData]{converter: exporterOf(t.ValueType)})
+		c.encoded, c.absent = true, (*array.Data)(nil)
+		c.children = append(c.children, &dictionary[arrow.ArrayData, v17.ArrayData]{converter: exporterOf(t.ValueType)})
 	case v17.NestedType:
 		c.children = exporters(t.Fields())
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	v17 "github.com/apache/arrow/go/v17/arrow"
+	v17array "github.com/apache/arrow/go/v17/arrow/array"
 	v17ipc "github.com/apache/arrow/go/v17/arrow/ipc"
 	v17memory "github.com/apache/arrow/go/v17/arrow/memory"
 )
@@ -66,7 +67,7 @@ func importerOf(t arrow.DataType) converter[v17.ArrayData, arrow.ArrayData] {
 		accepts: func(data v17.ArrayData) bool { return int(storage17(data.DataType()).ID()) == int(storage.ID()) },
 		wrap:    func(data []byte, owner allocator) *memory.Buffer { return memory.NewBufferWithAllocator(data, owner) },
 		build: func(of extent, buffers []*memory.Buffer, children []arrow.ArrayData) arrow.ArrayData {
-			if storage.ID() == arrow.DICTIONARY {
+			if storage.ID() == arrow.DICTIONARY && len(children) > 0 {
 				return array.NewDataWithDictionary(t, of.Len(), buffers, of.NullN(), of.Offset(), children[0].(*array.Data))
 			}
 			return array.NewData(t, of.Len(), buffers, children, of.NullN(), of.Offset())
@@ -74,7 +75,8 @@ func importerOf(t arrow.DataType) converter[v17.ArrayData, arrow.ArrayData] {
 	}
 	switch t := storage.(type) {
 	case *arrow.DictionaryType:
-		c.encoded, c.children = true, append(c.children, &dictionary[v17.ArrayData, arrow.ArrayData]{converter: importerOf(t.ValueType)})
+		c.encoded, c.absent = true, (*v17array.Data)(nil)
+		c.children = append(c.children, &dictionary[v17.ArrayData, arrow.ArrayData]{converter: importerOf(t.ValueType)})
 	case arrow.NestedType:
 		c.children = importers(t.Fields())
 	}

@@ -74,6 +74,7 @@ func (c *call) maxMessage() int {
 	return int(min(c.request.Arena.Budget().Limit()/2, math.MaxInt32))
 }
 
+// take handles one message: the schema, a dictionary or a batch.
 func (c *call) take(data *flight.FlightData, in *inbox) (err error) {
 	switch {
 	case len(data.DataHeader) == 0 && len(data.DataBody) == 0: // it is only for the application's metadata

@@ -50,13 +50,15 @@ func (in *inbox) Unmarshal(frames mem.BufferSlice, message any) error {
 	defer func() { _ = r.Close() }() // it cannot fail
 	for in.drop(); r.Remaining() > 0; {
 		tag, length, header := peekField(r)
-		if header == 0 || length > uint64(r.Remaining()-header) {
+		switch {
+		case header == 0 || length > uint64(r.Remaining()-header):
 			others = appendFrom(others, r, r.Remaining())
-		} else if tag != protowire.EncodeTag(bodyField, protowire.BytesType) {
+		case tag != protowire.EncodeTag(bodyField, protowire.BytesType):
 			others = appendFrom(others, r, header+int(length))
-		} else if in.refusal = in.allocate(int(length)); in.refusal != nil {
-			return in.refusal
-		} else {
+		default:
+			if in.refusal = in.allocate(int(length)); in.refusal != nil {
+				return in.refusal
+			}
 			_, _ = r.Discard(header) // these bytes remain
 			in.fill(r)
 		}

@@ -2,18 +2,20 @@ package flightio
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/internal/arrays"
 )
 
 // A packer copies the columns of which Arrow's writer would send more than a slice has: all the text of
 // a view array, or a whole dictionary. That could not be cut to size, and would give away other rows.
 // It also panics on some slices of a union.
 type packer struct {
-	loose        []int // columns
+	loose        []int // the columns to copy
 	dictionaries bool  // there is one, inside a nested type
 }
 
@@ -27,6 +29,7 @@ func newPacker(schema *arrow.Schema) *packer {
 	return p
 }
 
+// inspect reports whether a column of a type is to be copied, and notes a dictionary in it.
 func (p *packer) inspect(t arrow.DataType) (loose bool) {
 	switch t.ID() {
 	case arrow.EXTENSION:
@@ -51,9 +54,9 @@ func (p *packer) pack(record arrow.RecordBatch) (arrow.RecordBatch, error) {
 		record.Retain()
 		return record, nil
 	}
-	columns := append([]arrow.Array(nil), record.Columns()...)
+	columns := slices.Clone(record.Columns())
 	for _, i := range p.loose {
-		data, err := copyOf(columns[i].Data())
+		data, err := arrays.Copy(nil, columns[i].Data(), batch.Selection{}, columns[i].DataType(), nil)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", record.ColumnName(i), err)
 		}
@@ -62,22 +65,4 @@ func (p *packer) pack(record arrow.RecordBatch) (arrow.RecordBatch, error) {
 		defer columns[i].Release()
 	}
 	return array.NewRecordBatch(record.Schema(), columns, record.NumRows()), nil
-}
-
-func copyOf(data arrow.ArrayData) (arrow.ArrayData, error) {
-	importer, err := batch.NewImporter(nil, data.DataType())
-	if err != nil {
-		return nil, err
-	}
-	defer importer.Close()
-	exporter, err := batch.NewExporter(data.DataType())
-	if err != nil {
-		return nil, err
-	}
-	values, whole := batch.NewVector(nil), []batch.Array{{Data: data, Rows: data.Len()}}
-	batch.Resolve(whole)
-	if err := importer.Load(values, &whole[0], 0, data.Len(), batch.Selection{}); err != nil {
-		return nil, err
-	}
-	return exporter.Export(nil, values)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/internal/arrays"
 	"github.com/volley-arrow/volley/kernels"
 )
 
@@ -78,6 +79,9 @@ func shredLeaf(a arrow.Array, field arrow.Field, l levels, leaf leafFunc) error 
 		v.Restrict(defined) // what lies under a NULL parent is garbage
 		return nil
 	})
+	if err == nil {
+		err = checkRange(values)
+	}
 	if err != nil {
 		return err
 	}
@@ -126,31 +130,12 @@ func (l levels) repeat(list array.ListLike) levels {
 	return inner
 }
 
-// pick copies some rows of an array to the Go heap, in a type whose vectors are of the same form.
-// edit sees them on their way.
+// pick is [arrays.Copy] to the Go heap, of any number of rows.
 func pick(a arrow.Array, rows []int32, to arrow.DataType, edit func(*batch.Vector) error) (arrow.Array, error) {
-	mem, v := memory.NewGoAllocator(), batch.NewVector(nil)
 	if len(rows) == 0 {
-		return array.MakeArrayOfNull(mem, to, 0), edit(v)
+		return array.MakeArrayOfNull(memory.NewGoAllocator(), to, 0), edit(batch.NewVector(nil))
 	}
-	importer, err := batch.NewImporter(nil, a.DataType())
-	if err != nil {
-		return nil, err
-	}
-	defer importer.Close()
-	arrays := []batch.Array{{Data: a.Data(), Rows: a.Len()}}
-	batch.Resolve(arrays)
-	if err := importer.Load(v, &arrays[0], 0, a.Len(), batch.Selection{Rows: rows}); err != nil {
-		return nil, err
-	}
-	if err := edit(v); err != nil {
-		return nil, err
-	}
-	exporter, err := batch.NewExporter(to)
-	if err != nil {
-		return nil, err
-	}
-	data, err := exporter.Export(mem, v)
+	data, err := arrays.Copy(memory.NewGoAllocator(), a.Data(), batch.Selection{Rows: rows}, to, edit)
 	if err != nil {
 		return nil, err
 	}

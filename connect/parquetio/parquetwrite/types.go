@@ -4,8 +4,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -23,27 +25,33 @@ func storedSchema(schema *arrow.Schema) (*arrow.Schema, error) {
 	}
 	fields := schema.Fields()
 	for i, field := range fields {
-		_, err := batch.NewImporter(nil, field.Type) // limits the nesting
-		var stored func(arrow.DataType) arrow.DataType
-		stored = func(t arrow.DataType) arrow.DataType {
-			if extension, ok := t.(arrow.ExtensionType); ok {
-				storage := rewrite(arrow.Field{Type: extension.StorageType()}, stored).Type
-				if arrow.IsNested(storage.ID()) || !batch.SameType(storage, extension.StorageType()) {
-					return storage
-				}
-			} else if t, ok = storedType(t); !ok {
-				err = fmt.Errorf("%w: Parquet cannot hold %s; cast or drop it", errors.ErrUnsupported, t)
-			}
-			return t
-		}
-		if err == nil {
-			fields[i] = rewrite(field, stored)
-		}
-		if err != nil {
+		var err error
+		if fields[i], err = storedField(field); err != nil {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
 	}
 	return arrow.NewSchema(fields, nil), nil
+}
+
+// storedField keeps an extension type only if its storage is flat, and is written as it is.
+func storedField(field arrow.Field) (_ arrow.Field, err error) {
+	if _, err := batch.NewImporter(nil, field.Type); err != nil { // which limits the nesting
+		return field, err
+	}
+	var stored func(arrow.DataType) arrow.DataType
+	stored = func(t arrow.DataType) arrow.DataType {
+		if extension, ok := t.(arrow.ExtensionType); ok {
+			storage := rewrite(arrow.Field{Type: extension.StorageType()}, stored).Type
+			if arrow.IsNested(storage.ID()) || !batch.SameType(storage, extension.StorageType()) {
+				return storage
+			}
+		} else if t, ok = storedType(t); !ok {
+			err = fmt.Errorf("%w: Parquet cannot hold %s; cast or drop it", errors.ErrUnsupported, t)
+		}
+		return t
+	}
+	field = rewrite(field, stored)
+	return field, err
 }
 
 // metadataOf returns a schema's own metadata, and the schema for Arrow's readers.
@@ -117,4 +125,30 @@ func storedType(t arrow.DataType) (arrow.DataType, bool) {
 		return t, false
 	}
 	return t, true
+}
+
+// checkRange refuses the values that the library would wrap around, as it converts them to a unit of
+// Parquet's in 32 bits. It checks timestamps itself.
+func checkRange(values arrow.Array) error {
+	const millisPerDay = 86400_000
+	switch a := values.(type) {
+	case array.ExtensionArray:
+		return checkRange(a.Storage())
+	case *array.Date64:
+		return checkWithin(a, a.Date64Values(), math.MinInt32*millisPerDay, math.MaxInt32*millisPerDay)
+	case *array.Time32:
+		if a.DataType().(*arrow.Time32Type).Unit == arrow.Second {
+			return checkWithin(a, a.Time32Values(), math.MinInt32/1000, math.MaxInt32/1000)
+		}
+	}
+	return nil
+}
+
+func checkWithin[T arrow.Date64 | arrow.Time32](a arrow.Array, values []T, least, most T) error {
+	for i, value := range values {
+		if (value < least || value > most) && a.IsValid(i) {
+			return fmt.Errorf("%w: the %s %d does not fit Parquet's 32 bits", batch.ErrOverflow, a.DataType(), value)
+		}
+	}
+	return nil
 }

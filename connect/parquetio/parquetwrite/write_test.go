@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -73,6 +74,7 @@ func TestEveryType(t *testing.T) {
 		{small, decimals, tt.Decimal(9, 2)}, {&arrow.Decimal64Type{Precision: 18, Scale: 2}, decimals, tt.Decimal(18, 2)},
 		{tt.Decimal(12, 2), decimals, nil}, {tt.Decimal(38, 2), decimals, nil}, {&arrow.Decimal256Type{Precision: 60, Scale: 2}, decimals, nil},
 		{f.Date32, "'1969-12-31'", nil}, {f.Date64, "'1969-12-31'", f.Date32},
+		{f.Time32s, "'23:59:59'", f.Time32ms}, {&arrow.Decimal256Type{Precision: 30, Scale: 2}, decimals, tt.Decimal(30, 2)},
 		{f.Time32ms, "'01:02:03.004'", nil}, {f.Time64us, "'01:02:03.000004'", nil}, {f.Time64ns, "'01:02:03.000000004'", nil},
 		{f.Timestamp_s, "'1900-01-02T03:04:05Z'", f.Timestamp_ms}, {&arrow.TimestampType{Unit: arrow.Nanosecond}, "1", nil},
 		{&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "+02:00"}, "1", nil}, {f.Duration_ms, "'3ms'", nil},
@@ -112,6 +114,18 @@ func TestTypesThatParquetLacks(t *testing.T) {
 		err := parquetwrite.To(t.Context(), &out, arrow.NewSchema([]arrow.Field{{Name: "odd", Type: typ}}, nil), nil)
 		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), `"odd"`) || out.Len() > 0 {
 			t.Errorf("%s: %v", typ, err)
+		}
+	}
+}
+
+func TestValuesThatParquetCannotHold(t *testing.T) {
+	f := arrow.FixedWidthTypes
+	for _, c := range []tt.Column{
+		tt.JSON("far", f.Date64, "0, 864000000000000000"), tt.JSON("far", arrow.ListOf(f.Date64), "[null, -864000000000000000]"), tt.JSON("far", f.Time32s, "2147484"),
+	} {
+		record := tt.Batch(c)
+		if err := parquetwrite.To(t.Context(), io.Discard, record.Schema(), sequence(nil, record)); !errors.Is(err, volley.ErrOverflow) || !strings.Contains(err.Error(), `"far"`) {
+			t.Errorf("%s: %v", c.DataType(), err)
 		}
 	}
 }

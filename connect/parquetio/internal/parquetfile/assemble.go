@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/internal/arrays"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
 	"github.com/volley-arrow/volley/kernels"
@@ -38,6 +39,7 @@ func (e *entries) listed(marked kernels.Mask) []int32 {
 	return nil
 }
 
+// keep has an array released with the others of the load.
 func (n *nested) keep(data arrow.ArrayData) arrow.ArrayData {
 	n.arrays = append(n.arrays, data)
 	return data
@@ -188,19 +190,7 @@ func (n *nested) pad(items arrow.ArrayData, valid kernels.Mask, offsets []int32,
 			kernels.Count(rows[slot*int(size):][:size], int(offsets[slot]))
 		}
 	}
-	importer, err := batch.NewImporter(nil, items.DataType())
-	if err != nil {
-		return nil, err
-	}
-	exporter, err := batch.NewExporter(items.DataType())
-	if err != nil {
-		return nil, err
-	}
-	picked := batch.NewVector(nil)
-	if err := importRows(picked, importer, items, batch.Selection{Rows: rows}); err != nil {
-		return nil, err
-	}
-	padded, err := exporter.Export(n.mem, picked)
+	padded, err := arrays.Copy(n.mem, items, batch.Selection{Rows: rows}, items.DataType(), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/internal/arrays"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/meta"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/schema"
 )
@@ -63,7 +64,7 @@ func (n *nested) load(dst *batch.Vector, window span, sel batch.Selection) error
 	if err != nil {
 		return err
 	}
-	return importRows(dst, n.importer, data, batch.Selection{})
+	return arrays.Load(dst, n.importer, data, batch.Selection{})
 }
 
 // array returns the selected rows of a node that is in no list, until the next release. mem is as for [batch.Exporter.Export].
@@ -86,12 +87,6 @@ func (n *nested) array(node *schema.Node, window span, sel batch.Selection, mem 
 // entriesOf returns the entries of a node's first leaf.
 func (n *nested) entriesOf(node *schema.Node) *entries {
 	return n.leaves[node.Leaf.Index-n.field.Leaf.Index]
-}
-
-func importRows(dst *batch.Vector, importer *batch.Importer, data arrow.ArrayData, sel batch.Selection) error {
-	arrays := []batch.Array{{Data: data, Rows: data.Len()}}
-	batch.Resolve(arrays)
-	return importer.Load(dst, &arrays[0], 0, data.Len(), sel)
 }
 
 // reserve counts memory that the load is about to take from the Go heap.

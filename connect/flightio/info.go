@@ -20,9 +20,6 @@ import (
 // in each run, perhaps concurrently, and the client remains yours to reuse and to close.
 type Connect func(ctx context.Context, location string) (flight.Client, error)
 
-// ownLocation stands for the server that gave the FlightInfo.
-const ownLocation = "arrow-flight-reuse-connection:"
-
 // maxLocations is how many of an endpoint's locations are tried.
 const maxLocations = 16
 
