@@ -103,7 +103,7 @@ func openIPC(path string) (*ipcRecords, error) {
 	f := &ipcRecords{handle: handle, mapping: m}
 	if f.file, err = ipcfile.OpenMapped(m.data, handle); err != nil {
 		f.Close()
-		return nil, asCorrupt(err)
+		return nil, err
 	}
 	for i := range f.file.NumBatches() {
 		if rows := f.file.Rows(i); rows > 0 {
@@ -111,13 +111,6 @@ func openIPC(path string) (*ipcRecords, error) {
 		}
 	}
 	return f, nil
-}
-
-func asCorrupt(err error) error {
-	if errors.Is(err, ipcfile.ErrDamaged) {
-		return fmt.Errorf("%w: %w", batch.ErrCorrupt, err)
-	}
-	return err
 }
 
 func (f *ipcRecords) acquire(s span, into *run) error {
@@ -129,7 +122,7 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 			var bytes int64
 			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, r.memory, ipcfile.Pool{Allocator: r.pool, Room: f.room()})
 			f.request.BytesRead.Add(bytes)
-			return asCorrupt(err)
+			return err
 		})
 	})
 	into.add(r.rows, r.arrays)

@@ -50,6 +50,7 @@ type block struct {
 // No more than twice that is cut off at once, so that no call takes long.
 const maxTail = 16 << 20
 
+// closePatience is how long Close waits for the system to free a large file.
 const closePatience = 3 * time.Millisecond
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -168,14 +168,18 @@ func (s *stingy) Allocate(size int) []byte {
 
 func TestRefusedMemory(t *testing.T) {
 	for mode, needed := range map[Compression]int{Never: 1, Always: 2} {
-		stream, mem := filled(t, Config{Compression: mode}, random(1000, 4), 1), checked(t)
+		budget := batch.NewBudget(nil, 1<<20)
+		stream, mem := filled(t, Config{Compression: mode, Budget: budget}, random(1000, 4), 1), checked(t)
 		for allowed := range needed {
 			_, err := stream.Read(0, &stingy{mem, allowed})
 			expectError(t, err, io.ErrShortBuffer)
 		}
 		got, err := stream.Read(0, &stingy{mem, needed})
 		check(t, err)
-		got.Release()
+		held := budget.Used()
+		if got.Release(); held == 0 || budget.Used() != 0 {
+			t.Errorf("the budget counts %d bytes, and %d after the release", held, budget.Used())
+		}
 	}
 }
 

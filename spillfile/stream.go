@@ -1,7 +1,6 @@
 package spillfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,10 +10,10 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ipcbatch"
 )
 
 // A Stream is a list of batches, numbered from 0 in the order of their appending.
@@ -22,7 +21,6 @@ import (
 type Stream struct {
 	space  *Space
 	schema *arrow.Schema
-	types  []arrow.DataType
 
 	mu      sync.Mutex
 	first   int // the number of blocks[0]; all earlier batches are dropped
@@ -33,17 +31,12 @@ type Stream struct {
 
 // NewStream returns an empty stream for batches of a schema.
 func (s *Space) NewStream(schema *arrow.Schema) *Stream {
-	types := make([]arrow.DataType, schema.NumFields())
-	for i := range types {
-		types[i] = schema.Field(i).Type
-	}
-	return &Stream{space: s, schema: schema, types: types}
+	return &Stream{space: s, schema: schema}
 }
 
 // Append writes a batch, whose columns must have the stream's types. It keeps no reference to it.
 func (s *Stream) Append(rec arrow.RecordBatch) error {
-	hasType := func(column arrow.Array, t arrow.DataType) bool { return arrow.TypeEqual(column.DataType(), t) }
-	if rec.Schema() != s.schema && !slices.EqualFunc(rec.Columns(), s.types, hasType) {
+	if !s.fits(rec) {
 		return fmt.Errorf("spillfile: a batch of %v does not fit a stream of %v", rec.Schema(), s.schema)
 	}
 	var bytes int64
@@ -72,15 +65,23 @@ func (s *Stream) Append(rec arrow.RecordBatch) error {
 	return nil
 }
 
-func (s *Stream) write(rec arrow.RecordBatch, compress bool) (block, error) {
-	e := encoders.Get().(*encoder)
-	defer e.recycle()
-	start := time.Now()
-	e.encode(rec, compress)
-	if compress {
-		s.space.policy.compressed(e.raw, e.packed, time.Since(start))
+func (s *Stream) fits(rec arrow.RecordBatch) bool {
+	hasType := func(column arrow.Array, field arrow.Field) bool {
+		return arrow.TypeEqual(column.DataType(), field.Type)
 	}
-	return s.space.write(e.out)
+	return rec.Schema() == s.schema || slices.EqualFunc(rec.Columns(), s.schema.Fields(), hasType)
+}
+
+func (s *Stream) write(rec arrow.RecordBatch, compress bool) (block, error) {
+	e := ipcbatch.NewEncoder()
+	defer e.Release()
+	start := time.Now()
+	messages := e.Encode(rec, compress)
+	if compress {
+		raw, packed := e.Sizes()
+		s.space.policy.compressed(raw, packed, time.Since(start))
+	}
+	return s.space.write(messages)
 }
 
 // Len returns the number of batches appended, dropped ones included.
@@ -106,24 +107,16 @@ func (s *Stream) Read(i int, mem memory.Allocator) (arrow.RecordBatch, error) {
 	if b.size == 0 {
 		return nil, fmt.Errorf("spillfile: batch %d is dropped or was never appended", i)
 	}
-	mem = counted{mem, s.space.buffers}
-	buffer, err := allocate(mem, int(b.size))
+	allocate := func(size int) (*memory.Buffer, error) { return s.space.allocate(mem, size) }
+	buffer, err := allocate(int(b.size))
 	if err != nil {
 		return nil, err
 	}
 	defer buffer.Release()
-	data := buffer.Bytes()[:b.size]
-	if err := s.space.read(data, b); err != nil {
+	if err := s.space.read(buffer.Bytes()[:b.size], b); err != nil {
 		return nil, err
 	}
-	d := decoder{messages: parseMessages(data), bodies: buffer}
-	if d.messages[0].compressed {
-		if d.bodies, err = inflate(d.messages, data, mem); err != nil {
-			return nil, err
-		}
-		defer d.bodies.Release()
-	}
-	return d.batch(s.schema, s.types), nil
+	return ipcbatch.Decode(s.schema, buffer, int(b.size), allocate)
 }
 
 // block returns the block of batch i, or the zero block if there is none.
@@ -170,13 +163,11 @@ func (s *Stream) WriteTo(w io.Writer) (int64, error) {
 		total += int64(n)
 		return err
 	}
-	payload := ipc.GetSchemaPayload(s.schema, memory.DefaultAllocator)
-	defer payload.Release()
-	var schema bytes.Buffer
-	if _, err := payload.WritePayload(&schema); err != nil {
-		return 0, err
+	start, err := ipcbatch.Start(s.schema)
+	if err == nil {
+		err = emit(start)
 	}
-	if err := emit(schema.Bytes()); err != nil {
+	if err != nil {
 		return total, err
 	}
 	var data []byte
@@ -193,38 +184,6 @@ func (s *Stream) WriteTo(w io.Writer) (int64, error) {
 			return total, err
 		}
 	}
-	err := emit(appendPrefix(nil, 0))
+	err = emit(ipcbatch.End())
 	return total, err
-}
-
-// counted reserves what an allocator gives, and panics with a refusal.
-type counted struct {
-	memory.Allocator
-	arena *batch.Arena
-}
-
-func (c counted) Allocate(size int) []byte {
-	if err := c.arena.Reserve(int64(size)); err != nil {
-		panic(err)
-	}
-	return c.Allocator.Allocate(size)
-}
-
-func (c counted) Free(buffer []byte) {
-	c.arena.Release(int64(len(buffer)))
-	c.Allocator.Free(buffer)
-}
-
-// allocate returns a buffer of at least size bytes, or the error with which mem refuses.
-func allocate(mem memory.Allocator, size int) (_ *memory.Buffer, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case error:
-			err = cause
-		default:
-			panic(cause)
-		}
-	}()
-	return memory.NewBufferWithAllocator(mem.Allocate(size), mem), nil
 }

@@ -15,6 +15,7 @@ import (
 	v17memory "github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ipcbatch"
 )
 
 // This file and import.go mirror each other: each gives the bridge the calls of one direction.
@@ -27,6 +28,9 @@ var exporting = &bridge[*arrow.Schema, arrow.RecordBatch, arrow.ArrayData, *v17.
 			if tooNew(field.Type) {
 				return fmt.Errorf("column %q has the type %s, which v17 lacks; cast it to decimal128", field.Name, field.Type)
 			}
+		}
+		if err := ipcbatch.Check(schema); err != nil {
+			return err
 		}
 		return ipc.NewWriter(message, ipc.WithSchema(schema)).Close()
 	},
@@ -72,7 +76,9 @@ func exporters(fields []v17.Field) (all []converter[arrow.ArrayData, v17.ArrayDa
 func exporterOf(t v17.DataType) converter[arrow.ArrayData, v17.ArrayData] {
 	storage := storage17(t)
 	c := &column[arrow.ArrayData, *memory.Buffer, v17.ArrayData, *v17memory.Buffer]{
-		accepts: func(data arrow.ArrayData) bool { return int(storage18(data.DataType()).ID()) == int(storage.ID()) },
+		accepts: func(data arrow.ArrayData) bool {
+			return int(batch.StorageType(data.DataType()).ID()) == int(storage.ID())
+		},
 		wrap: func(data []byte, owner allocator) *v17memory.Buffer {
 			return v17memory.NewBufferWithAllocator(data, owner)
 		},
@@ -94,7 +100,7 @@ func exporterOf(t v17.DataType) converter[arrow.ArrayData, v17.ArrayData] {
 }
 
 func tooNew(t arrow.DataType) bool {
-	t = storage18(batch.ValueType(t))
+	t = batch.StorageType(batch.ValueType(t))
 	nested, ok := t.(arrow.NestedType)
 	return t.ID() > arrow.LARGE_LIST_VIEW || ok && slices.ContainsFunc(nested.Fields(), func(f arrow.Field) bool { return tooNew(f.Type) })
 }

@@ -12,6 +12,8 @@ import (
 	v17array "github.com/apache/arrow/go/v17/arrow/array"
 	v17ipc "github.com/apache/arrow/go/v17/arrow/ipc"
 	v17memory "github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 // This file and export.go mirror each other: each gives the bridge the calls of one direction.
@@ -62,7 +64,7 @@ func importers(fields []arrow.Field) (all []converter[v17.ArrayData, arrow.Array
 }
 
 func importerOf(t arrow.DataType) converter[v17.ArrayData, arrow.ArrayData] {
-	storage := storage18(t)
+	storage := batch.StorageType(t)
 	c := &column[v17.ArrayData, *v17memory.Buffer, arrow.ArrayData, *memory.Buffer]{
 		accepts: func(data v17.ArrayData) bool { return int(storage17(data.DataType()).ID()) == int(storage.ID()) },
 		wrap:    func(data []byte, owner allocator) *memory.Buffer { return memory.NewBufferWithAllocator(data, owner) },
@@ -81,11 +83,4 @@ func importerOf(t arrow.DataType) converter[v17.ArrayData, arrow.ArrayData] {
 		c.children = importers(t.Fields())
 	}
 	return c
-}
-
-func storage18(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storage18(extension.StorageType())
-	}
-	return t
 }

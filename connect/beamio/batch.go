@@ -14,9 +14,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/ipcbatch"
 	"github.com/volley-arrow/volley/internal/ipcfile"
 	"github.com/volley-arrow/volley/scan"
-	"github.com/volley-arrow/volley/spillfile"
 )
 
 func init() {
@@ -39,14 +40,14 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// NewBatches copies records into elements of up to [DefaultElementBytes], joining and cutting them as
+// NewBatches copies records into elements of up to 1 MiB, joining and cutting them as
 // needed. Dictionary and run-end columns take the type of their values.
 func NewBatches(ctx context.Context, schema *arrow.Schema, records ...arrow.RecordBatch) (batches []Batch, _ error) {
 	stmt, err := Engine().Prepare(volley.From(scan.Batches(schema, records)))
 	if err != nil {
 		return nil, err
 	}
-	p := packer{schema: stmt.Schema(), elementBytes: DefaultElementBytes, emit: func(_ int, b Batch) { batches = append(batches, b) }}
+	p := packer{schema: stmt.Schema(), elementBytes: defaultElementBytes, emit: func(_ int, b Batch) { batches = append(batches, b) }}
 	if err := p.pack(stmt.Run(ctx)); err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func NewBatches(ctx context.Context, schema *arrow.Schema, records ...arrow.Reco
 
 // marshal codes a record, or with none just the schema.
 func marshal(schema *arrow.Schema, record arrow.RecordBatch) (Batch, error) {
-	data, err := spillfile.Marshal(append([]byte(magic), version, 0, 0, 0, 0), schema, record)
+	data, err := ipcbatch.Marshal(append([]byte(magic), version, 0, 0, 0, 0), schema, record)
 	if err != nil {
 		return Batch{}, err
 	}
@@ -100,7 +101,7 @@ func (b Batch) open() (*ipcfile.File, error) {
 	}
 	file, err := ipcfile.Open(stream)
 	if err != nil {
-		return nil, corrupt(err)
+		return nil, fmt.Errorf("an element: %w", err)
 	}
 	return file, nil
 }
@@ -115,13 +116,10 @@ func (b Batch) Record() (arrow.RecordBatch, error) {
 	if file.NumBatches() != 1 {
 		return nil, corrupt(fmt.Errorf("it has %d batches", file.NumBatches()))
 	}
-	all := make([]int, file.Schema().NumFields())
-	for i := range all {
-		all[i] = i
-	}
+	all := colops.FirstColumns(file.Schema().NumFields())
 	data, _, err := file.Read(0, all, collected{}, memory.NewGoAllocator(), ipcfile.Pool{})
 	if err != nil {
-		return nil, corrupt(err)
+		return nil, fmt.Errorf("an element: %w", err)
 	}
 	columns := make([]arrow.Array, len(data))
 	for i := range data {

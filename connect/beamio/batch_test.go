@@ -133,7 +133,7 @@ func TestNestedDictionariesAreCutToFit(t *testing.T) {
 		records = append(records, tt.Batch(tt.JSON("l", arrow.ListOf(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: tt.String}), strings.Join(lists, ","))))
 		want = append(want, tt.Lines(records[i])...)
 	}
-	if got := linesIn(t, packed(route{}, DefaultElementBytes, records...)[0]); !slices.Equal(got, want) {
+	if got := linesIn(t, packed(route{}, defaultElementBytes, records...)[0]); !slices.Equal(got, want) {
 		t.Errorf("the rows are %q", got)
 	}
 }
@@ -152,7 +152,7 @@ func TestShardsAreFixed(t *testing.T) {
 
 func TestStridedKeysSpreadEvenly(t *testing.T) {
 	for _, stride := range []int{1, 32, 1 << 32} {
-		shards := packed(route{shards: 32, keys: []int{0}}, DefaultElementBytes, tt.Batch(tt.Ints("k", 32_000, func(i int) int { return i * stride })))
+		shards := packed(route{shards: 32, keys: []int{0}}, defaultElementBytes, tt.Batch(tt.Ints("k", 32_000, func(i int) int { return i * stride })))
 		for shard := range 32 {
 			if rows := must(shards[shard][0].Record()).NumRows(); rows < 850 || rows > 1150 {
 				t.Errorf("with a stride of %d, shard %d has %d rows", stride, shard, rows)

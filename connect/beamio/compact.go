@@ -32,8 +32,8 @@ func (b Batch) stream() ([]byte, error) {
 		return b.data[headerSize:], nil
 	}
 	block := b.data[headerSize+1:]
-	if size, err := s2.DecodedLen(block); err == nil && size > MaxElementBytes {
-		return nil, fmt.Errorf("it claims %v, and an element may have %v", batch.Size(size), batch.Size(MaxElementBytes))
+	if size, err := s2.DecodedLen(block); err == nil && size > maxElementBytes {
+		return nil, fmt.Errorf("it claims %v, and an element may have %v", batch.Size(size), batch.Size(maxElementBytes))
 	}
 	return s2.Decode(nil, block)
 }

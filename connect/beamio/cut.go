@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/internal/colops"
@@ -12,22 +11,13 @@ import (
 )
 
 const (
-	// MaxStages limits the stages of a query.
-	MaxStages = 1000
+	// maxStages limits the stages of a query.
+	maxStages = 1000
 	// smallRows is the most rows of a limit that count as small.
 	smallRows = 1 << 16
 
 	allRows = math.MaxInt64
 )
-
-// A fragment is the rows of a step, as the union of what the tasks of some branches give.
-type fragment struct {
-	whole    plan.Step // gives the same columns
-	branches []branch
-	small    bool // they fit a worker
-	single   bool // one task has them all, in the order that one engine would
-	sorted   bool // the plan has put them in order, which is lost unless they are single
-}
 
 // A cutter cuts a valid plan into stages. Its first error sticks.
 type cutter struct {
@@ -104,69 +94,8 @@ func (c *cutter) cut(step plan.Step, wanted int64) fragment {
 	return c.fail(fmt.Errorf("a step of the type %T cannot run in a pipeline", step))
 }
 
-// over returns a step of one input, with another input.
-func over(step, input plan.Step) plan.Step {
-	switch s := step.(type) {
-	case plan.Filter:
-		s.Input = input
-		return s
-	case plan.Select:
-		s.Input = input
-		return s
-	case plan.With:
-		s.Input = input
-		return s
-	case plan.Rename:
-		s.Input = input
-		return s
-	case plan.Drop:
-		s.Input = input
-		return s
-	case plan.Aggregate:
-		s.Input = input
-		return s
-	case plan.Distinct:
-		s.Input = input
-		return s
-	case plan.TopN:
-		s.Input = input
-		return s
-	case plan.Sort:
-		s.Input = input
-		return s
-	}
-	s := step.(plan.Limit)
-	s.Input = input
-	return s
-}
-
-// reading returns the fragment that starts at an exchange.
-func reading(x *exchange) fragment {
-	return fragment{
-		whole:    x.standIn(),
-		branches: []branch{{main: []*exchange{x}, step: func(read reader) plan.Step { return read(x) }}},
-		small:    x.small,
-		single:   x.kind == shuffled && x.shards == 1,
-	}
-}
-
-// then has each task go on with a step, in place of that step's own input.
-func (f fragment) then(step plan.Step) fragment {
-	return f.extend(func(input plan.Step, _ reader) plan.Step { return over(step, input) })
-}
-
-// extend has each task go on with something that may also read side inputs.
-func (f fragment) extend(next func(plan.Step, reader) plan.Step, sides ...*exchange) fragment {
-	f.whole, f.branches = next(f.whole, (*exchange).standIn), slices.Clone(f.branches)
-	for i, b := range f.branches {
-		f.branches[i].sides = slices.Concat(b.sides, sides)
-		f.branches[i].step = func(read reader) plan.Step { return next(b.step(read), read) }
-	}
-	return f
-}
-
-// describe returns an exchange that has a fragment's columns, and is not yet part of the graph.
-func (c *cutter) describe(f fragment, x *exchange) *exchange {
+// withSchema gives an exchange the columns of a fragment, unless it has its own, and returns it.
+func (c *cutter) withSchema(f fragment, x *exchange) *exchange {
 	if c.err == nil && x.schema == nil {
 		if p, err := plan.New(f.whole, 0); err != nil {
 			c.fail(err)
@@ -184,10 +113,10 @@ func (c *cutter) send(f fragment, x *exchange) *exchange {
 	for _, b := range f.branches {
 		c.stages = append(c.stages, &stage{branch: b, to: x})
 	}
-	if len(c.stages) > MaxStages {
-		c.fail(fmt.Errorf("the plan has more than %d stages", MaxStages))
+	if len(c.stages) > maxStages {
+		c.fail(fmt.Errorf("the plan has more than %d stages", maxStages))
 	}
-	return c.describe(f, x)
+	return c.withSchema(f, x)
 }
 
 // shardsFor returns how many shards suit some rows that have so many keys.
@@ -205,7 +134,7 @@ func (c *cutter) shuffle(f fragment, keys []string) fragment {
 
 // names returns those of a fragment's columns.
 func (c *cutter) names(f fragment) []string {
-	if x := c.describe(f, &exchange{}); c.err == nil {
+	if x := c.withSchema(f, &exchange{}); c.err == nil {
 		return namesOf(x.schema)
 	}
 	return nil

@@ -19,7 +19,7 @@ func init() {
 // A doFn runs the tasks of a stage. Beam goes by the signature of ProcessElement, so there is one for each kind of input.
 type doFn struct {
 	Assignment assignment
-	runner     *runner
+	executor   *executor
 }
 
 type (
@@ -39,7 +39,7 @@ func newDoFn(s *stage, a assignment) any {
 }
 
 func (fn *doFn) setup() (err error) {
-	fn.runner, err = newRunner(fn.Assignment)
+	fn.executor, err = newExecutor(fn.Assignment)
 	return err
 }
 
@@ -48,27 +48,27 @@ func (fn *elementFn) Setup() error { return (*doFn)(fn).setup() }
 func (fn *shardFn) Setup() error   { return (*doFn)(fn).setup() }
 
 func (fn *splitFn) ProcessElement(ctx context.Context, w beam.Window, split []byte, global, windowed func(*int, *Batch) bool, emit func(int, Batch)) error {
-	source, err := openSplit(ctx, split, fn.runner.main[0].schema)
+	source, err := openSplit(ctx, split, fn.executor.main[0].schema)
 	if err != nil {
-		return fn.runner.named(err)
+		return fn.executor.named(err)
 	}
-	return fn.runner.run(ctx, task{[]scan.Source{source}, w, global, windowed, emit})
+	return fn.executor.run(ctx, task{[]scan.Source{source}, w, global, windowed, emit})
 }
 
 func (fn *elementFn) ProcessElement(ctx context.Context, w beam.Window, b Batch, global, windowed func(*int, *Batch) bool, emit func(int, Batch)) error {
-	source, err := fn.runner.main[0].holding(b)
+	source, err := fn.executor.main[0].holding(b)
 	if err != nil {
-		return fn.runner.named(err)
+		return fn.executor.named(err)
 	}
-	return fn.runner.run(ctx, task{[]scan.Source{source}, w, global, windowed, emit})
+	return fn.executor.run(ctx, task{[]scan.Source{source}, w, global, windowed, emit})
 }
 
 func (fn *shardFn) ProcessElement(ctx context.Context, w beam.Window, _ int, rows func(*Batch) bool, global, windowed func(*int, *Batch) bool, emit func(int, Batch)) (err error) {
-	s := newShard(fn.runner.main, rows)
+	s := newShard(fn.executor.main, rows)
 	defer func() {
 		written, closing := s.close()
 		bytesSpilled.Inc(ctx, written)
 		err = cmp.Or(err, closing)
 	}()
-	return fn.runner.run(ctx, task{s.sources(), w, global, windowed, emit})
+	return fn.executor.run(ctx, task{s.sources(), w, global, windowed, emit})
 }

@@ -86,11 +86,11 @@ func (j job) write() (_ plan.Step, err error) {
 
 // check looks at the settings, and at the values of the plan's parameters.
 func (j job) check(whole *plan.Plan) error {
-	if j.Shards < 1 || j.Shards > MaxShards {
-		return fmt.Errorf("Shards(%d) is not from 1 to %d", j.Shards, MaxShards)
+	if j.Shards < 1 || j.Shards > maxShards {
+		return fmt.Errorf("Shards(%d) is not from 1 to %d", j.Shards, maxShards)
 	}
-	if j.ElementBytes < 1 || j.ElementBytes > MaxElementBytes {
-		return fmt.Errorf("ElementBytes(%d) is not from 1 to %d", j.ElementBytes, MaxElementBytes)
+	if j.ElementBytes < 1 || j.ElementBytes > maxElementBytes {
+		return fmt.Errorf("ElementBytes(%d) is not from 1 to %d", j.ElementBytes, maxElementBytes)
 	}
 	for name := range j.Values {
 		if whole.Params[name] == nil {

@@ -3,8 +3,8 @@ package beamio
 import (
 	"slices"
 
-	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 
@@ -14,7 +14,7 @@ func (c *cutter) join(s plan.Join) fragment {
 	var sides [2]*exchange
 	for i := range inputs {
 		inputs[i] = c.cut(s.Inputs[i], allRows)
-		sides[i] = c.describe(inputs[i], &exchange{})
+		sides[i] = c.withSchema(inputs[i], &exchange{})
 	}
 	if c.err != nil {
 		return fragment{}
@@ -32,9 +32,9 @@ func (c *cutter) join(s plan.Join) fragment {
 	// A task sees only some rows of the large side, and so cannot tell that a row of the small one has no match.
 	var f fragment
 	switch {
-	case right && s.Kind != volley.Right && s.Kind != volley.Full:
+	case right && s.Kind != join.Right && s.Kind != join.Full:
 		f = c.broadcast(s, inputs, sides[plan.Right], plan.Right)
-	case left && (s.Kind == volley.Inner || s.Kind == volley.Cross || s.Kind == volley.Right):
+	case left && (s.Kind == join.Inner || s.Kind == join.Cross || s.Kind == join.Right):
 		f = c.broadcast(s, inputs, sides[plan.Left], plan.Left)
 	default:
 		f = c.partition(s, inputs, sides)
@@ -43,6 +43,7 @@ func (c *cutter) join(s plan.Join) fragment {
 	return f
 }
 
+// broadcast sends the small input to x, a side input, and joins it where the other's rows are.
 func (c *cutter) broadcast(s plan.Join, inputs [2]fragment, x *exchange, small int) fragment {
 	x.kind, x.fields = side, colops.FirstColumns(x.schema.NumFields())
 	if x.keys = slices.Compact(slices.Sorted(slices.Values(x.keys))); slices.ContainsFunc(x.keys, func(key string) bool { return !x.schema.HasField(key) }) {
@@ -54,10 +55,11 @@ func (c *cutter) broadcast(s plan.Join, inputs [2]fragment, x *exchange, small i
 	}, x)
 }
 
+// partition shuffles both inputs by their keys, and joins each shard.
 func (c *cutter) partition(s plan.Join, inputs [2]fragment, sides [2]*exchange) fragment {
 	shards := c.shardsFor(inputs[plan.Left].small && inputs[plan.Right].small, len(sides[plan.Left].keys))
 	// A NULL on one side of these bears on rows of any key on the other. With a Where, each left row has its own list.
-	seesNulls := s.Kind == volley.NotIn || s.Kind == volley.In && s.Mark != nil
+	seesNulls := s.Kind == join.NotIn || s.Kind == join.In && s.Mark != nil
 	if seesNulls && len(s.Where) > 0 {
 		shards = 1
 	}

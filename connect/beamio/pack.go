@@ -9,14 +9,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/connect/internal/arrays"
 	"github.com/volley-arrow/volley/kernels"
 )
 
 const (
-	// DefaultElementBytes is the most that an element holds beside its schema, unless it is one row.
-	DefaultElementBytes = 1 << 20
-	// MaxElementBytes is the most that an element can ever have, and so limits a row.
-	MaxElementBytes = 1 << 30
+	// defaultElementBytes is the most that an element holds beside its schema, unless it is one row.
+	defaultElementBytes = 1 << 20
+	// maxElementBytes is the most that an element can ever have, and so limits a row.
+	maxElementBytes = 1 << 30
 
 	// shuffleBytes is how much a task collects before it gives each shard its share.
 	shuffleBytes = 16 << 20
@@ -49,15 +50,16 @@ type packer struct {
 	vectors   []*batch.Vector
 	hashes    []uint64
 	rows      *batch.Store
-	shares    [][]int32 // the rows of each shard
-	overhead  int       // of an element without rows
-	told      struct{ row, null bool }
+	shares    [][]int32                // the rows of each shard
+	overhead  int                      // of an element without rows
+	told      struct{ row, null bool } // which witnesses have been sent
 }
 
 func (p *packer) pack(result iter.Seq2[arrow.RecordBatch, error]) error {
-	p.arena = batch.NewArena(batch.NewBudget(nil, 8*MaxElementBytes), "elements")
+	p.arena = batch.NewArena(batch.NewBudget(nil, 8*maxElementBytes), "elements")
 	defer p.arena.Close()
 	p.rows, p.shares = batch.NewStore(p.arena, p.schema.NumFields()), make([][]int32, max(p.shards, 1))
+	// The last record may go past this, and an eighth is left for it.
 	full := max(min(len(p.shares)*p.elementBytes, shuffleBytes), p.elementBytes) / 8 * 7
 	for record, err := range result {
 		if err == nil {
@@ -73,6 +75,7 @@ func (p *packer) pack(result iter.Seq2[arrow.RecordBatch, error]) error {
 	return p.flush()
 }
 
+// start prepares for records like the first.
 func (p *packer) start(record arrow.RecordBatch) error {
 	for _, column := range record.Columns() {
 		importer, err := batch.NewImporter(p.arena, column.DataType())
@@ -103,9 +106,7 @@ func (p *packer) add(record arrow.RecordBatch) error {
 	}
 	n, first := int(record.NumRows()), int32(p.rows.Len())
 	for i, column := range record.Columns() {
-		arrays := []batch.Array{{Data: column.Data(), Rows: n}}
-		batch.Resolve(arrays)
-		if err := p.importers[i].Load(p.vectors[i], &arrays[0], 0, n, batch.Selection{}); err != nil {
+		if err := arrays.Load(p.vectors[i], p.importers[i], column.Data(), batch.Selection{}); err != nil {
 			return err
 		}
 	}
@@ -169,8 +170,8 @@ func (p *packer) send(shard int, rows []int32, elements int) error {
 		switch size := b.Size() - p.overhead; {
 		case len(some) > 1 && (size > p.elementBytes || errors.Is(err, batch.ErrTooLarge)):
 			err = p.send(shard, some, max(size/p.elementBytes+1, 2))
-		case b.Size() > MaxElementBytes:
-			err = fmt.Errorf("a row has %v, and an element may have %v", batch.Size(size), batch.Size(MaxElementBytes))
+		case b.Size() > maxElementBytes:
+			err = fmt.Errorf("a row has %v, and an element may have %v", batch.Size(size), batch.Size(maxElementBytes))
 		case err == nil && p.compact:
 			p.emit(shard, b.compact())
 		case err == nil:

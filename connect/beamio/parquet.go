@@ -16,15 +16,15 @@ import (
 	"github.com/volley-arrow/volley/scan"
 )
 
-// DefaultSplitBytes is the stored size of the row groups that one task reads.
-const DefaultSplitBytes = 64 << 20
+// defaultSplitBytes is the stored size of the row groups that one task reads.
+const defaultSplitBytes = 64 << 20
 
 // Parquet says which files a table is in.
 type Parquet struct {
 	// Path is a file, a folder or a glob, as for [parquetio.Open]. Every worker must find the files
 	// under the same path. In scheme://name, the name is in a file system of [RegisterFS].
 	Path string
-	// SplitBytes is the most stored bytes in a split, unless one row group has more. 0 is [DefaultSplitBytes].
+	// SplitBytes is the most stored bytes in a split, unless one row group has more. 0 is 64 MiB.
 	SplitBytes int64
 	// PartitionTypes are as for [scan.PartitionType].
 	PartitionTypes map[string]arrow.DataType
@@ -60,12 +60,15 @@ func ReadParquet(ctx context.Context, s beam.Scope, files Parquet) (Table, error
 	for key, t := range files.PartitionTypes {
 		opts = append(opts, scan.PartitionType(key, t))
 	}
-	schema, splits, err := parquetio.Splits(ctx, fsys, path, cmp.Or(files.SplitBytes, DefaultSplitBytes), opts...)
+	schema, splits, err := parquetio.Splits(ctx, fsys, path, cmp.Or(files.SplitBytes, defaultSplitBytes), opts...)
 	if err != nil {
 		return Table{}, err
 	}
-	elements := make([][]byte, max(len(splits), 1))
-	for i, parts := range append(splits, nil)[:len(elements)] {
+	if len(splits) == 0 {
+		splits = []parquetio.Split{nil} // so that the stages run
+	}
+	elements := make([][]byte, len(splits))
+	for i, parts := range splits {
 		for j := 0; j < len(parts) && fsys == nil; j++ { // a worker has another working directory
 			if parts[j].Path, err = filepath.Abs(parts[j].Path); err != nil {
 				return Table{}, err

@@ -13,8 +13,8 @@ import (
 
 // The number of shards of a shuffle.
 const (
-	DefaultShards = 32
-	MaxShards     = 1 << 16
+	defaultShards = 32
+	maxShards     = 1 << 16
 )
 
 // A PlanFunc writes a plan over tables, which it asks for by name. It must write the same plan in every process.
@@ -29,7 +29,7 @@ type Query struct{ job job }
 // of a package. It panics if the name is taken.
 func Register(name string, write PlanFunc) Query {
 	planFuncs.add("query", name, write)
-	return Query{job{Query: name, Shards: DefaultShards, ElementBytes: DefaultElementBytes}}
+	return Query{job{Query: name, Shards: defaultShards, ElementBytes: defaultElementBytes}}
 }
 
 // Small says of a part of a plan what [Table.Small] says of a table, as after a filter that keeps few rows.
@@ -44,12 +44,14 @@ func Small(p volley.Plan) volley.Plan {
 type smallHint struct{ plan.Step }
 
 // Shards sets into how many parts a shuffle cuts its rows, and so how many tasks can follow it at once.
+// The default is 32, and the most 65,536.
 func (q Query) Shards(n int) Query {
 	q.job.Shards = n
 	return q
 }
 
 // ElementBytes sets the most that an element holds beside its schema. A larger row is an element by itself.
+// The default is 1 MiB, and the most 1 GiB.
 func (q Query) ElementBytes(n int) Query {
 	q.job.ElementBytes = n
 	return q

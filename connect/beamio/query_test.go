@@ -56,7 +56,7 @@ func randomPlan(r *rand.Rand, table tables, depth int) volley.Plan {
 		other = Small(other)
 	}
 	kind := []volley.JoinKind{volley.Inner, volley.Left, volley.Right, volley.Full, volley.Semi, volley.Anti, volley.NotIn}[r.IntN(7)]
-	if p = p.Join(other, kind, volley.Using("k")); kind.Pairs() {
+	if p = p.Join(other, kind, volley.Using("k")); slices.Contains([]volley.JoinKind{volley.Inner, volley.Left, volley.Right, volley.Full}, kind) {
 		return p.Select("k", expr.Coalesce(col("w"), col("v")).As("v"))
 	}
 	return p
@@ -165,7 +165,7 @@ func TestErrorsSurfaceWhenThePipelineIsBuilt(t *testing.T) {
 		"not one of the query's":   on(func(volley.Plan) volley.Plan { return volley.From(scan.Batches(record.Schema(), nil)) }),
 		"Merge and Latest":         on(func(p volley.Plan) volley.Plan { return volley.Merge([]volley.Plan{p}, by...) }),
 		"sort after Shared":        on(func(p volley.Plan) volley.Plan { return p.Sort(by...).Shared().Limit(1) }),
-		"more than 1000 stages":    on(func(p volley.Plan) volley.Plan { return volley.Union(slices.Repeat([]volley.Plan{p}, MaxStages+1)...) }),
+		"more than 1000 stages":    on(func(p volley.Plan) volley.Plan { return volley.Union(slices.Repeat([]volley.Plan{p}, maxStages+1)...) }),
 		"out of luck":              on(func(volley.Plan) volley.Plan { panic("out of luck") }),
 		"not registered":           {},
 		"Shards(0)":                plain.Shards(0),

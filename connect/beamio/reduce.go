@@ -3,7 +3,7 @@ package beamio
 import (
 	"errors"
 
-	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 
@@ -46,7 +46,7 @@ func (c *cutter) topN(s plan.TopN) fragment {
 	unranked.As = ""
 	f := c.reduce(c.cut(s.Input, allRows), unranked, s.Per, s)
 	f.sorted = len(s.Per) == 0
-	f.small = f.small || f.sorted && s.Rank == volley.RowNumber && s.N <= smallRows
+	f.small = f.small || f.sorted && s.Rank == order.RowNumber && s.N <= smallRows
 	return f
 }
 

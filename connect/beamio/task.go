@@ -30,8 +30,8 @@ type assignment struct {
 	Windowed []int // the numbers of the side inputs that are not in the global window
 }
 
-// A runner runs the tasks of one stage. They leave nothing in it.
-type runner struct {
+// An executor runs the tasks of one stage. They leave nothing in it.
+type executor struct {
 	*stage
 	assignment assignment
 	job        job
@@ -45,7 +45,7 @@ type task struct {
 	emit             func(int, Batch)
 }
 
-func newRunner(a assignment) (*runner, error) {
+func newExecutor(a assignment) (*executor, error) {
 	j, err := fromGob[job](a.Job)
 	if err != nil {
 		return nil, err
@@ -57,27 +57,27 @@ func newRunner(a assignment) (*runner, error) {
 	if err != nil {
 		return nil, j.named(err)
 	}
-	return &runner{g.stages[a.Stage], a, j}, nil
+	return &executor{g.stages[a.Stage], a, j}, nil
 }
 
-func (r *runner) named(err error) error {
-	return r.job.named(fmt.Errorf("stage %d: %w", r.assignment.Stage+1, err))
+func (e *executor) named(err error) error {
+	return e.job.named(fmt.Errorf("stage %d: %w", e.assignment.Stage+1, err))
 }
 
-func (r *runner) run(ctx context.Context, t task) error {
+func (e *executor) run(ctx context.Context, t task) error {
 	steps := map[*exchange]plan.Step{}
-	for i, x := range r.main {
+	for i, x := range e.main {
 		steps[x] = plan.From{Source: t.inputs[i]}
 	}
-	global, windowed := collect(t.global), collect(t.windowed)
-	for _, x := range r.sides {
-		key, read := sideKey{job: r.job.ID, number: x.number}, global
-		if slices.Contains(r.assignment.Windowed, x.number) {
+	global, windowed := sidesOf(t.global), sidesOf(t.windowed)
+	for _, x := range e.sides {
+		key, read := sideKey{job: e.job.ID, number: x.number}, global
+		if slices.Contains(e.assignment.Windowed, x.number) {
 			key.window, read = t.window, windowed
 		}
 		held, err := sideInputs.acquire(ctx, key, func() (heldSide, error) { return x.hold(ctx, read()[x.number]) })
 		if err != nil {
-			return r.named(err)
+			return e.named(err)
 		}
 		defer sideInputs.release(held)
 		steps[x] = held.step
@@ -85,22 +85,23 @@ func (r *runner) run(ctx context.Context, t task) error {
 
 	var profile volley.Profile
 	opts := []volley.Option{volley.ProfileTo(&profile)}
-	for name := range r.bound.Params {
-		opts = append(opts, volley.Bind(name, r.job.Values[name]))
+	for name := range e.bound.Params {
+		opts = append(opts, volley.Bind(name, e.job.Values[name]))
 	}
-	result := Engine().Run(ctx, plan.Wrap(r.plan(func(x *exchange) plan.Step { return steps[x] })).(volley.Plan), opts...)
+	result := Engine().Run(ctx, plan.Wrap(e.plan(func(x *exchange) plan.Step { return steps[x] })).(volley.Plan), opts...)
 
+	// An element is keyed by its shard or, in a side input, by the number of that.
 	first, emitted := 0, false
-	if r.to.kind == side {
-		first = r.to.number
+	if e.to.kind == side {
+		first = e.to.number
 	}
-	p := packer{route: r.route, schema: r.to.carried(), elementBytes: r.job.ElementBytes, compact: r.to.kind != elements, emit: func(shard int, b Batch) {
+	p := packer{route: e.route, schema: e.to.carried(), elementBytes: e.job.ElementBytes, compact: e.to.kind != elements, emit: func(shard int, b Batch) {
 		elementBytes.Update(ctx, int64(b.Size()))
 		t.emit(first+shard, b)
 		emitted = true
 	}}
 	if err := p.pack(result); err != nil {
-		return r.named(err)
+		return e.named(err)
 	}
 	if !emitted {
 		t.emit(first, Batch{}) // so that the next stage runs
@@ -111,8 +112,8 @@ func (r *runner) run(ctx context.Context, t task) error {
 	return nil
 }
 
-// collect returns a function that reads some side inputs when it is first called.
-func collect(next func(*int, *Batch) bool) func() map[int][]Batch {
+// sidesOf returns a function that reads some side inputs when it is first called.
+func sidesOf(next func(*int, *Batch) bool) func() map[int][]Batch {
 	return sync.OnceValue(func() map[int][]Batch {
 		sides := map[int][]Batch{}
 		for number, b := 0, (Batch{}); next(&number, &b); {

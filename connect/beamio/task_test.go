@@ -28,7 +28,7 @@ func TestATaskThatFailsPartWayCanBeRunAgain(t *testing.T) {
 	check(err)
 	fn := &elementFn{Assignment: assignment{Job: must(toGob(j)), Stage: 1}}
 	check(fn.Setup())
-	input, sides := packed(route{}, DefaultElementBytes, tt.Batch(numbers))[0][0], packed(route{}, 10_000, tt.Batch(numbers))[0]
+	input, sides := packed(route{}, defaultElementBytes, tt.Batch(numbers))[0][0], packed(route{}, 10_000, tt.Batch(numbers))[0]
 
 	attempt := func(steps int) (output []Batch, ok bool) {
 		step := func() {
@@ -42,7 +42,7 @@ func TestATaskThatFailsPartWayCanBeRunAgain(t *testing.T) {
 			if step(); len(left) == 0 {
 				return false
 			}
-			*number, *b, left = fn.runner.sides[0].number, left[0], left[1:]
+			*number, *b, left = fn.executor.sides[0].number, left[0], left[1:]
 			return true
 		}, nil, func(_ int, b Batch) { step(); output = append(output, b) })
 		return output, err == nil
@@ -61,7 +61,7 @@ func TestSideInputsAreSharedAndDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		useEngine(t, volley.Config{MemoryLimit: 16 << 20})
 		record := tt.Batch(tt.Ints("k", 100_000, func(i int) int { return i }))
-		x, batches := &exchange{schema: record.Schema(), keys: []string{"k"}}, packed(route{}, DefaultElementBytes, record)[0]
+		x, batches := &exchange{schema: record.Schema(), keys: []string{"k"}}, packed(route{}, defaultElementBytes, record)[0]
 		cache, builds := sideCache{entries: map[sideKey]*sideEntry{}}, 0
 		use := func(worker context.Context, number int) {
 			cache.release(must(cache.acquire(worker, sideKey{number: number}, func() (heldSide, error) { builds++; return x.hold(worker, batches) })))

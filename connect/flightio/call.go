@@ -3,7 +3,6 @@ package flightio
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -60,7 +59,7 @@ func (c *call) run(ctx context.Context, client flight.Client, ticket *flight.Tic
 		}
 		c.request.BytesRead.Add(int64(len(data.DataHeader) + len(data.DataBody) + len(data.AppMetadata)))
 		if err := c.take(data, in); err != nil {
-			return fmt.Errorf("message %d: %w", number, asCorrupt(err))
+			return fmt.Errorf("message %d: %w", number, err)
 		}
 		in.drop()
 	}
@@ -103,11 +102,4 @@ func (c *call) take(data *flight.FlightData, in *inbox) (err error) {
 // unreachable reports whether a call failed before its server had given anything.
 func (c *call) unreachable(err error) bool {
 	return c.decoder == nil && status.Code(err) == codes.Unavailable
-}
-
-func asCorrupt(err error) error {
-	if errors.Is(err, ipcfile.ErrDamaged) {
-		return fmt.Errorf("%w: %w", batch.ErrCorrupt, err)
-	}
-	return err
 }

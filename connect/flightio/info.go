@@ -56,7 +56,7 @@ func endpointsOf(client flight.Client, info *flight.FlightInfo, connect Connect)
 	}
 	schema, err := ipcfile.ReadSchema(info.GetSchema())
 	if err != nil {
-		return nil, nil, fmt.Errorf("the FlightInfo's schema: %w", remoteError{asCorrupt(err)})
+		return nil, nil, fmt.Errorf("the FlightInfo's schema: %w", remoteError{err})
 	}
 	endpoints := make([]endpoint, len(info.GetEndpoint()))
 	for i, given := range info.GetEndpoint() {

@@ -31,9 +31,7 @@ func newPacker(schema *arrow.Schema) *packer {
 
 // inspect reports whether a column of a type is to be copied, and notes a dictionary in it.
 func (p *packer) inspect(t arrow.DataType) (loose bool) {
-	switch t.ID() {
-	case arrow.EXTENSION:
-		return p.inspect(t.(arrow.ExtensionType).StorageType())
+	switch t = batch.StorageType(t); t.ID() {
 	case arrow.DICTIONARY:
 		p.dictionaries = true
 		return true

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/internal/ipcbatch"
 )
 
 // Send runs a statement, with the call's context, and sends its result. A DoGet handler returns its
@@ -16,6 +17,9 @@ import (
 // No message has more than 1 MiB of data, unless a single row does, so a client with gRPC's default limit
 // of 4 MiB can read it. While Send waits for a slow client, the query keeps its memory but holds no worker.
 func Send(stream flight.FlightService_DoGetServer, stmt *volley.Stmt, opts ...volley.Option) error {
+	if err := ipcbatch.Check(stmt.Schema()); err != nil {
+		return withStatus(err)
+	}
 	s := &sender{stream: stream, schema: stmt.Schema(), packer: newPacker(stmt.Schema())}
 	defer s.close()
 	if err := flight.NewRecordWriter(stream, ipc.WithSchema(s.schema)).Close(); err != nil { // which sends the schema

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -84,6 +85,16 @@ func TestDictionariesThatAreNearlyEqualAreBothSent(t *testing.T) {
 	server, _ := servePlan(t, from(part("1"), part("1.000001")), volley.BatchRows(1))
 	if got := must(fetch(t.Context(), server.Client, ticket)); len(got) != 2 || got[0] == got[1] {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestATypeThatArrowCannotWriteIsRefused(t *testing.T) {
+	extended := extensions.NewOpaqueType(&arrow.DictionaryType{IndexType: tt.Int32, ValueType: tt.String}, "type", "vendor")
+	for _, typ := range []arrow.DataType{extended, arrow.ListOf(extended)} {
+		server, schema := servePlan(t, volley.From(scan.Batches(arrow.NewSchema([]arrow.Field{{Name: "odd", Type: typ}}, nil), nil)))
+		if _, err := read(t, volley.From(flightio.Source(server.Client, ticket, schema))); status.Code(err) != codes.Unimplemented || !strings.Contains(err.Error(), "odd") {
+			t.Errorf("%s: %v", typ, err)
+		}
 	}
 }
 

@@ -20,8 +20,8 @@ const (
 // pairSize is the size of a node (length, nulls) and a buffer (offset, length).
 const pairSize = 16
 
-// batch is a RecordBatch table that fits a layout and lies within its body.
-type batch struct {
+// recordBatch is a RecordBatch table that fits a layout and lies within its body.
+type recordBatch struct {
 	epoch    int // how many record batches precede it
 	rows     int64
 	nodes    []byte
@@ -34,7 +34,7 @@ type batch struct {
 
 func (f *File) addBatch(m message) { f.batches = append(f.batches, f.batchIn(m, len(f.batches))) }
 
-func (f *File) batchIn(m message, epoch int) *batch {
+func (f *File) batchIn(m message, epoch int) *recordBatch {
 	if m.kind() != kindBatch {
 		refuse("found another kind of message where a record batch belongs")
 	}
@@ -42,8 +42,8 @@ func (f *File) batchIn(m message, epoch int) *batch {
 }
 
 // newBatch checks t, the RecordBatch table in m, against a layout.
-func newBatch(m message, t table, l *layout, epoch int) *batch {
-	b := &batch{
+func newBatch(m message, t table, l *layout, epoch int) *recordBatch {
+	b := &recordBatch{
 		epoch:   epoch,
 		rows:    t.scalar(batchLength, 8),
 		nodes:   t.vector(batchNodes, pairSize),
@@ -74,8 +74,8 @@ func newBatch(m message, t table, l *layout, epoch int) *batch {
 }
 
 // emptyBatch returns a batch with no rows.
-func emptyBatch(l *layout) *batch {
-	return &batch{
+func emptyBatch(l *layout) *recordBatch {
+	return &recordBatch{
 		epoch:    beforeAll,
 		nodes:    make([]byte, pairSize*l.end.nodes),
 		buffers:  make([]byte, pairSize*l.end.buffers),
@@ -85,7 +85,7 @@ func emptyBatch(l *layout) *batch {
 
 var noViews = []int{0}
 
-func (b *batch) countVariadic(counts []byte, views int) {
+func (b *recordBatch) countVariadic(counts []byte, views int) {
 	if len(counts) < 8*views {
 		refuse("a batch lacks the buffer counts of its view arrays")
 	}
@@ -103,7 +103,7 @@ func (b *batch) countVariadic(counts []byte, views int) {
 
 // checkBuffers checks that the buffers fit the body, each and all together.
 // Without the second rule a small file could ask for a great deal of work.
-func (b *batch) checkBuffers() {
+func (b *recordBatch) checkBuffers() {
 	size, total := int64(len(b.body)), int64(0)
 	for i := range len(b.buffers) / pairSize {
 		offset, length := int64At(b.buffers, 2*i), int64At(b.buffers, 2*i+1)
@@ -117,7 +117,7 @@ func (b *batch) checkBuffers() {
 }
 
 // firstBuffer returns the index of the first buffer of the array at a position.
-func (b *batch) firstBuffer(at position) int {
+func (b *recordBatch) firstBuffer(at position) int {
 	i := at.buffers + b.variadic[at.views]
 	if b.legacy {
 		i += at.unions
@@ -125,12 +125,12 @@ func (b *batch) firstBuffer(at position) int {
 	return i
 }
 
-func (b *batch) node(i int) (length, nulls int64) {
+func (b *recordBatch) node(i int) (length, nulls int64) {
 	return int64At(b.nodes, 2*i), int64At(b.nodes, 2*i+1)
 }
 
 // buffer returns a buffer as the file stores it.
-func (b *batch) buffer(i int) []byte {
+func (b *recordBatch) buffer(i int) []byte {
 	offset, length := int64At(b.buffers, 2*i), int64At(b.buffers, 2*i+1)
 	if length == 0 {
 		return nil

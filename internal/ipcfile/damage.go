@@ -1,14 +1,12 @@
 package ipcfile
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
-)
 
-// ErrDamaged is wrapped by every error that the content of a file causes.
-var ErrDamaged = errors.New("invalid Arrow IPC file")
+	"github.com/volley-arrow/volley/batch"
+)
 
 // A file beyond one of these limits is refused.
 const (
@@ -16,7 +14,6 @@ const (
 	maxRows   = math.MaxInt32 // rows in a batch; values in a dictionary with deltas
 	maxLength = 1 << 40       // elements in a nested array
 	maxScale  = 76            // magnitude of a decimal's scale
-	maxWindow = 128 << 20     // bytes of Zstandard history, as in the reference decoder
 
 	// Readers add the offset and length of a view in 32 bits.
 	maxViewEnd = math.MaxInt32
@@ -28,10 +25,10 @@ const (
 	entryWeight     = 128
 )
 
-// refuse abandons the current call of Open or Read with an [ErrDamaged]. It
+// refuse abandons the current call of Open or Read with [batch.ErrCorrupt]. It
 // unwinds by panicking, as the allocator does, so one cleanup serves both.
 func refuse(format string, args ...any) {
-	panic(fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...)))
+	panic(fmt.Errorf("%w: invalid Arrow IPC file: %s", batch.ErrCorrupt, fmt.Sprintf(format, args...)))
 }
 
 // catch, when deferred, turns a refusal by this package or by the allocator

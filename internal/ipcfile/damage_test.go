@@ -13,6 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 func schemaOnly(t *testing.T, fields ...arrow.Field) []byte {
@@ -52,22 +54,22 @@ func TestEveryTruncation(t *testing.T) {
 }
 
 // An edit changes the first batch of a file in place.
-type edit func(*batch)
+type edit func(*recordBatch)
 
 func setByte(buffer, i int, value byte) edit {
-	return func(b *batch) { b.buffer(buffer)[i] = value }
+	return func(b *recordBatch) { b.buffer(buffer)[i] = value }
 }
 
 func setInt32(buffer, i int, value int32) edit {
-	return func(b *batch) { binary.LittleEndian.PutUint32(b.buffer(buffer)[4*i:], uint32(value)) }
+	return func(b *recordBatch) { binary.LittleEndian.PutUint32(b.buffer(buffer)[4*i:], uint32(value)) }
 }
 
 func put(b []byte, i int, value int64) { binary.LittleEndian.PutUint64(b[8*i:], uint64(value)) }
 
-func setLength(node int, n int64) edit   { return func(b *batch) { put(b.nodes, 2*node, n) } }
-func setNulls(node int, n int64) edit    { return func(b *batch) { put(b.nodes, 2*node+1, n) } }
-func setOffset(buffer int, n int64) edit { return func(b *batch) { put(b.buffers, 2*buffer, n) } }
-func setSize(buffer int, n int64) edit   { return func(b *batch) { put(b.buffers, 2*buffer+1, n) } }
+func setLength(node int, n int64) edit   { return func(b *recordBatch) { put(b.nodes, 2*node, n) } }
+func setNulls(node int, n int64) edit    { return func(b *recordBatch) { put(b.nodes, 2*node+1, n) } }
+func setOffset(buffer int, n int64) edit { return func(b *recordBatch) { put(b.buffers, 2*buffer, n) } }
+func setSize(buffer int, n int64) edit   { return func(b *recordBatch) { put(b.buffers, 2*buffer+1, n) } }
 
 func edited(t *testing.T, data []byte, e edit) []byte {
 	e(mustOpen(t, data).batches[0])
@@ -86,7 +88,7 @@ func TestEachCheck(t *testing.T) {
 		{"int", setSize(0, 0), "too short"},
 		{"int", setSize(1, 11), "too short"},
 		{"int", setOffset(1, 1<<63-1), "outside its batch"},
-		{"int", func(b *batch) { setSize(0, int64(len(b.body)))(b) }, "overlap"},
+		{"int", func(b *recordBatch) { setSize(0, int64(len(b.body)))(b) }, "overlap"},
 		{"string", setSize(1, 12), "too short"},
 		{"string", setInt32(1, 0, -1), `bad offsets in column "c0"`},
 		{"string", setInt32(1, 1, 2), "bad offsets"},
@@ -135,7 +137,7 @@ func TestClaimedSizeIsNotTrusted(t *testing.T) {
 	for _, name := range []string{"lz4 file", "zstd file"} {
 		for _, claim := range []int64{8001, 1 << 40, 1<<63 - 1} {
 			data := formats[name].write(t, sequence(1000))
-			expectDamage(t, edited(t, data, func(b *batch) { put(b.buffer(1), 0, claim) }), "bad compressed data")
+			expectDamage(t, edited(t, data, func(b *recordBatch) { put(b.buffer(1), 0, claim) }), "bad compressed data")
 		}
 	}
 }
@@ -163,8 +165,8 @@ func survive(t *testing.T, data []byte) {
 		}
 		traverse(t, a.Data())
 	})
-	if err != nil && !errors.Is(err, ErrDamaged) {
-		t.Errorf("got %v, want ErrDamaged", err)
+	if err != nil && !errors.Is(err, batch.ErrCorrupt) {
+		t.Errorf("got %v, want ErrCorrupt", err)
 	}
 }
 

@@ -34,7 +34,7 @@ type dictionary struct {
 // edition is a dictionary and the deltas that extend it.
 type edition struct {
 	epoch    int
-	parts    []*batch
+	parts    []*recordBatch
 	ends     []int64 // ends[i] counts the values in parts[:i+1]
 	elements int64   // in all the arrays of all the parts
 
@@ -119,7 +119,7 @@ func (l *loader) decode(e *edition, layout *layout) {
 
 	parts := e.parts
 	if len(parts) == 0 {
-		parts = []*batch{emptyBatch(layout)}
+		parts = []*recordBatch{emptyBatch(layout)}
 	}
 	arrays := make([]arrow.ArrayData, len(parts))
 	for i, part := range parts {

@@ -27,7 +27,8 @@ type mapping struct {
 	head []byte // has room for the next message's metadata, unless the last message was short
 }
 
-// fetch fills dst with the bytes that a part of the data starts with.
+// fetch fills dst with the bytes that a part of the data starts with. The part must have kept
+// its capacity, which tells its offset.
 func (m *mapping) fetch(dst, part []byte) {
 	if n, err := m.file.ReadAt(dst, int64(cap(m.data)-cap(part))); n < len(dst) && err == io.EOF {
 		refuse("cut short while it was being read")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/volley-arrow/volley/kernels"
 
+	"github.com/volley-arrow/volley/batch"
 	tt "github.com/volley-arrow/volley/internal/testtable"
 )
 
@@ -48,7 +49,7 @@ func TestShortBuffersOfLongMessagesAreRead(t *testing.T) {
 			}
 		}
 		file.Reset(data[:len(data)/2])
-		if _, _, err := f.Read(2, []int{0}, &owner, mem, Pool{pool, 1 << 20}); !errors.Is(err, ErrDamaged) || pool.CurrentAlloc() != 0 {
+		if _, _, err := f.Read(2, []int{0}, &owner, mem, Pool{pool, 1 << 20}); !errors.Is(err, batch.ErrCorrupt) || pool.CurrentAlloc() != 0 {
 			t.Errorf("%s: a file that was cut gives %v, and leaves %d bytes", name, err, pool.CurrentAlloc())
 		}
 	}

@@ -43,7 +43,7 @@ type File struct {
 	foreign      bool // the buffers are not in this machine's byte order
 	layout       layout
 	dictionaries map[int64]*dictionary
-	batches      []*batch
+	batches      []*recordBatch
 	mapping      mapping
 }
 
@@ -51,8 +51,8 @@ type File struct {
 // The bytes must stay valid and unchanged until the last call of [File.Read]
 // returns, and after that for as long as an [Owner] has references.
 //
-// Errors: all wrap [ErrDamaged]. A stream with no end marker is refused, as it
-// cannot be told from one cut short, and so is one with bytes after the marker.
+// Errors: all wrap [batch.ErrCorrupt]. A stream with no end marker is refused, as
+// it cannot be told from one cut short, and so is one with bytes after the marker.
 func Open(data []byte) (*File, error) { return OpenMapped(data, nil) }
 
 // OpenMapped is like [Open], for a mapping of a whole file, which it reads instead where that is quicker.
@@ -74,11 +74,12 @@ func (f *File) NumBatches() int { return len(f.batches) }
 func (f *File) Rows(batch int) int64 { return f.batches[batch].rows }
 
 // NoNulls reports, for each column, whether the metadata says that it has no NULL.
+// It cannot for a type that has NULLs elsewhere than in its own bitmap.
 func (f *File) NoNulls() []bool {
 	free := make([]bool, len(f.layout.columns))
 	for i, c := range f.layout.columns {
-		id := f.schema.Field(i).Type.ID()
-		free[i] = id != arrow.NULL && id != arrow.DICTIONARY && id != arrow.RUN_END_ENCODED && !slices.ContainsFunc(f.batches, func(b *batch) bool {
+		id := c.storage.ID()
+		free[i] = c.bitmap && id != arrow.DICTIONARY && !slices.ContainsFunc(f.batches, func(b *recordBatch) bool {
 			_, nulls := b.node(c.at.nodes)
 			return nulls != 0
 		})
@@ -99,7 +100,7 @@ func (f *File) NoNulls() []bool {
 // that needs it, and kept until [File.Close]. It comes with all its deltas, so
 // batches share one [arrow.ArrayData] until the stream replaces the dictionary.
 //
-// Errors: [ErrDamaged], or the error with which mem panics to refuse memory.
+// Errors: [batch.ErrCorrupt], or the error with which mem panics to refuse memory.
 func (f *File) Read(batch int, columns []int, owner Owner, mem memory.Allocator, pool Pool) (_ []arrow.ArrayData, _ int64, err error) {
 	defer catch(&err)
 	b := f.batches[batch]

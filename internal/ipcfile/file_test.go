@@ -12,8 +12,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/decompress"
 	"github.com/volley-arrow/volley/internal/testtable"
 )
 
@@ -50,7 +53,7 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestBufferBeyondTrustedSize(t *testing.T) {
-	r := sequence(trustedSize / 2)
+	r := sequence(decompress.TrustedSize / 2)
 	for name, format := range formats {
 		t.Run(name, func(t *testing.T) { expect(t, format.write(t, r), r.Schema(), r) })
 	}
@@ -113,6 +116,22 @@ func TestZeroCopy(t *testing.T) {
 	}
 }
 
+func TestNoNulls(t *testing.T) {
+	var columns []arrow.Array
+	for _, s := range []specimen{{i32, `[1, 2, 3]`}, specimens["int"], specimens["null"], specimens["sparse union"], {arrow.RunEndEncodedOf(i32, str), `[null, "a", "a"]`}} {
+		columns = append(columns, s.array(t))
+	}
+	for _, column := range append(columns, encode(t, specimens["string"].array(t), `[0, 1, 2]`)) {
+		r := record(column, column)
+		fields := r.Schema().Fields()
+		fields[1].Metadata = arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName}, []string{"arrow.opaque", `{"type_name":"t","vendor_name":"v"}`})
+		f := mustOpen(t, plainStream.write(t, array.NewRecordBatch(arrow.NewSchema(fields, nil), r.Columns(), 3)))
+		if got, want := f.NoNulls(), column == columns[0]; got[0] != want || got[1] != want || f.Schema().Field(1).Type.ID() != arrow.EXTENSION {
+			t.Errorf("%v, and an extension of it, give %v", column.DataType(), got)
+		}
+	}
+}
+
 func TestOtherColumnsAreNotRead(t *testing.T) {
 	r := record(specimens["dictionary"].array(t), specimens["string"].array(t), specimens["timestamp"].array(t))
 	for name, format := range formats {
@@ -137,7 +156,7 @@ func TestRefusedMemory(t *testing.T) {
 		"zstd":       formats["zstd stream"].write(t, everything(t)),
 		"misaligned": append([]byte{0}, plainFile.write(t, everything(t))...)[1:],
 		"nested":     slices.Concat(nestedDeltas(t)...),
-		"large":      formats["zstd file"].write(t, sequence(trustedSize/2)),
+		"large":      formats["zstd file"].write(t, sequence(decompress.TrustedSize/2)),
 	}
 	for name, values := range joinableSpecimens(t) {
 		if name != "null" {
@@ -152,7 +171,7 @@ func TestRefusedMemory(t *testing.T) {
 				if err == nil && allowed > 0 && mem.left.Load() == 0 {
 					return
 				}
-				if !errors.Is(err, errBudget) || errors.Is(err, ErrDamaged) {
+				if !errors.Is(err, errBudget) || errors.Is(err, batch.ErrCorrupt) {
 					t.Fatalf("with %d allocations: %v", allowed, err)
 				}
 			}

@@ -15,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 var (
@@ -299,7 +301,7 @@ func fetch(t testing.TB, a arrow.Array, i int) {
 func expectDamage(t *testing.T, data []byte, reason string) {
 	t.Helper()
 	err := scan(t, data, newBudget(1<<40, 4<<20), nil, func(int, int, arrow.Array) {})
-	if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), reason) {
-		t.Errorf("got %v, want ErrDamaged with %q", err, reason)
+	if !errors.Is(err, batch.ErrCorrupt) || !strings.Contains(err.Error(), reason) {
+		t.Errorf("got %v, want ErrCorrupt with %q", err, reason)
 	}
 }

@@ -24,7 +24,7 @@ type loader struct {
 	pool    Pool
 	mapping *mapping
 	foreign bool
-	batch   *batch
+	batch   *recordBatch
 	since   int // the epoch of the first batch that this one is joined to
 
 	lender memory.Allocator // of the buffers that alias the file

@@ -70,7 +70,7 @@ func (l *loader) absorb(d *dictionary) {
 	values := l.join(c, append(parts, l.load(c)))
 	values.Retain()
 	e.release()
-	e.values, e.parts, e.ends = values.(*array.Data), []*batch{{epoch: l.batch.epoch}}, []int64{e.ends[last]}
+	e.values, e.parts, e.ends = values.(*array.Data), []*recordBatch{{epoch: l.batch.epoch}}, []int64{e.ends[last]}
 }
 
 // Close is as [File.Close].

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/ipcbatch"
 )
 
 // arrowSchemaKey is where Arrow's readers look for the types that Parquet's own do not tell apart.
@@ -30,7 +31,7 @@ func storedSchema(schema *arrow.Schema) (*arrow.Schema, error) {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
 	}
-	return arrow.NewSchema(fields, nil), nil
+	return arrow.NewSchema(fields, nil), ipcbatch.Check(schema)
 }
 
 // storedField keeps an extension type only if its storage is flat, and is written as it is.

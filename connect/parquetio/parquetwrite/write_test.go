@@ -109,7 +109,8 @@ func TestEveryType(t *testing.T) {
 
 func TestTypesThatParquetLacks(t *testing.T) {
 	union := arrow.DenseUnionOf([]arrow.Field{{Name: "a", Type: tt.Int32}}, []arrow.UnionTypeCode{0})
-	for _, typ := range []arrow.DataType{union, arrow.ListOf(arrow.FixedWidthTypes.MonthDayNanoInterval), arrow.StructOf(), tt.Decimal(5, -2)} {
+	extended := extensions.NewOpaqueType(&arrow.DictionaryType{IndexType: tt.Int32, ValueType: tt.String}, "type", "vendor")
+	for _, typ := range []arrow.DataType{union, extended, arrow.ListOf(arrow.FixedWidthTypes.MonthDayNanoInterval), arrow.StructOf(), tt.Decimal(5, -2)} {
 		var out bytes.Buffer
 		err := parquetwrite.To(t.Context(), &out, arrow.NewSchema([]arrow.Field{{Name: "odd", Type: typ}}, nil), nil)
 		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), `"odd"`) || out.Len() > 0 {

@@ -51,7 +51,7 @@ func uneven(node *schema.Node) error {
 
 // assemble returns the array of a node, which must have so many slots.
 func (n *nested) assemble(node *schema.Node, slots int) (arrow.ArrayData, error) {
-	e, t := n.entriesOf(node), storageOf(node.Field.Type)
+	e, t := n.entriesOf(node), batch.StorageType(node.Field.Type)
 	if len(node.Children) == 0 {
 		return n.assembleLeaf(e, slots)
 	}

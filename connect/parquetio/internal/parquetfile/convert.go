@@ -22,15 +22,8 @@ type converter struct {
 	convert func(dst, stored *batch.Vector) error // nil if the bits stay as they are
 }
 
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return extension.StorageType()
-	}
-	return t
-}
-
 func converterOf(node *schema.Node) converter {
-	t, stored := storageOf(node.Field.Type), node.Leaf.Type
+	t, stored := batch.StorageType(node.Field.Type), node.Leaf.Type
 	c := converter{kind: batch.KindOf(t)}
 	switch id := t.ID(); {
 	case id == arrow.NULL:

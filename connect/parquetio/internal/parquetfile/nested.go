@@ -46,7 +46,7 @@ func newNested(arena *batch.Arena, field *schema.Node, leaves []*leaf) (n *neste
 	n = &nested{arena: arena, field: field}
 	for _, l := range leaves {
 		e, t := &entries{leaf: l, values: batch.NewVector(arena), slots: batch.NewVector(arena)}, l.node.Field.Type
-		if storageOf(t).ID() == arrow.DECIMAL256 {
+		if batch.StorageType(t).ID() == arrow.DECIMAL256 {
 			t = &arrow.FixedSizeBinaryType{ByteWidth: arrow.Decimal256SizeBytes}
 		}
 		if e.exporter, err = batch.NewExporter(t); err != nil {

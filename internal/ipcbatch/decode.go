@@ -1,4 +1,4 @@
-package spillfile
+package ipcbatch
 
 import (
 	"slices"
@@ -6,23 +6,39 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
-// A decoder lays arrays over the plain bodies of an extent's messages, whose lists it consumes.
+// Decode returns the batch whose messages are the first size bytes of a buffer, just as [Encoder.Encode]
+// gave them. Its arrays retain that buffer or, if they were compressed, one from allocate.
 //
-// It takes the types from the stream, where arrow-go's reader parses a schema for each batch that is
-// read out of turn, and so forgets extension types that are not registered.
+// It takes the types from the schema. arrow-go's reader would parse one for each batch that is
+// read out of turn, and so forget extension types that are not registered.
+func Decode(schema *arrow.Schema, buffer *memory.Buffer, size int, allocate func(size int) (*memory.Buffer, error)) (_ arrow.RecordBatch, err error) {
+	data := buffer.Bytes()[:size]
+	d := decoder{messages: parseMessages(data), bodies: buffer}
+	if d.messages[0].compressed {
+		if d.bodies, err = inflate(d.messages, data, allocate); err != nil {
+			return nil, err
+		}
+		defer d.bodies.Release()
+	}
+	return d.batch(schema), nil
+}
+
+// A decoder lays arrays over the plain bodies of a batch's messages, whose lists it consumes.
 type decoder struct {
 	messages     []message
 	bodies       *memory.Buffer
 	dictionaries int
 }
 
-func (d *decoder) batch(schema *arrow.Schema, types []arrow.DataType) arrow.RecordBatch {
+func (d *decoder) batch(schema *arrow.Schema) arrow.RecordBatch {
 	m := &d.messages[len(d.messages)-1]
-	columns := make([]arrow.Array, len(types))
-	for i, t := range types {
-		data := d.array(m, t)
+	columns := make([]arrow.Array, schema.NumFields())
+	for i := range columns {
+		data := d.array(m, schema.Field(i).Type)
 		columns[i] = array.MakeFromData(data)
 		data.Release()
 	}
@@ -35,7 +51,7 @@ func (d *decoder) batch(schema *arrow.Schema, types []arrow.DataType) arrow.Reco
 
 // array returns the message's next array.
 func (d *decoder) array(m *message, t arrow.DataType) *array.Data {
-	layout := storage(t)
+	layout := batch.StorageType(t)
 	rows, nulls := next(&m.nodes), next(&m.nodes)
 	buffers := make([]*memory.Buffer, 1+valueBuffers(m, layout.ID()))
 	if hasValidity(layout.ID()) {

@@ -1,4 +1,4 @@
-package spillfile
+package ipcbatch
 
 import (
 	"encoding/binary"
@@ -65,8 +65,8 @@ func (m *message) unpack(data []byte, i int) (packed []byte, length int) {
 	return packed, length
 }
 
-// inflate decompresses an extent's bodies into one new buffer, and points its messages there.
-func inflate(messages []message, data []byte, mem memory.Allocator) (*memory.Buffer, error) {
+// inflate decompresses a batch's bodies into one new buffer, and points its messages there.
+func inflate(messages []message, data []byte, allocate func(int) (*memory.Buffer, error)) (*memory.Buffer, error) {
 	size := 0
 	for _, m := range messages {
 		for i := 0; i < len(m.buffers); i += 2 {
@@ -77,7 +77,7 @@ func inflate(messages []message, data []byte, mem memory.Allocator) (*memory.Buf
 	if size == 0 {
 		return memory.NewBufferBytes(nil), nil
 	}
-	bodies, err := allocate(mem, size)
+	bodies, err := allocate(size)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func inflate(messages []message, data []byte, mem memory.Allocator) (*memory.Buf
 				copy(bodies.Bytes()[at:], packed)
 			} else if _, err := z.DecodeAll(packed, bodies.Bytes()[at:at:size]); err != nil {
 				bodies.Release()
-				return nil, fmt.Errorf("%w: spilled batch: %w", batch.ErrCorrupt, err)
+				return nil, fmt.Errorf("%w: a compressed buffer: %w", batch.ErrCorrupt, err)
 			}
 			m.buffers[i], m.buffers[i+1] = at, length
 			at += padded(length)

@@ -1,4 +1,4 @@
-package spillfile
+package ipcbatch
 
 import (
 	"math"
@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 // A window is n rows of an array. Its start counts from the start of the array's buffers.
@@ -44,9 +46,9 @@ func (s *span) cover(from, length int) {
 }
 
 // add adds n rows of an array to the message, as an array that starts at row 0.
-func (e *encoder) add(data arrow.ArrayData, from, n int) {
+func (e *Encoder) add(data arrow.ArrayData, from, n int) {
 	w := window{data: data, start: data.Offset() + from, n: n}
-	t := storage(data.DataType())
+	t := batch.StorageType(data.DataType())
 	w.validity = e.addNode(w, t.ID())
 	switch t.ID() {
 	case arrow.NULL:
@@ -97,7 +99,7 @@ func hasValidity(t arrow.Type) bool {
 }
 
 // addNode adds the window's length and validity. It returns the array's bitmap if a row is NULL.
-func (e *encoder) addNode(w window, t arrow.Type) (validity []byte) {
+func (e *Encoder) addNode(w window, t arrow.Type) (validity []byte) {
 	nulls := 0
 	if t == arrow.NULL {
 		nulls = w.n
@@ -116,20 +118,20 @@ func (e *encoder) addNode(w window, t arrow.Type) (validity []byte) {
 	return validity
 }
 
-func (e *encoder) addBits(w window, buffer int) {
+func (e *Encoder) addBits(w window, buffer int) {
 	if part := e.newPart((w.n + 7) / 8); w.n > 0 {
 		bitutil.CopyBitmap(w.data.Buffers()[buffer].Bytes(), w.start, w.n, part, 0)
 	}
 }
 
-func (e *encoder) addChildren(w window, rows span) {
+func (e *Encoder) addChildren(w window, rows span) {
 	for _, child := range w.data.Children() {
 		e.add(child, rows.from, rows.len())
 	}
 }
 
 // addOffsets adds offsets that start at 0, and returns the range that the old ones cover.
-func addOffsets[T int32 | int64](e *encoder, w window, width int) span {
+func addOffsets[T int32 | int64](e *Encoder, w window, width int) span {
 	if w.n == 0 {
 		e.newPart(width)
 		return span{}
@@ -148,7 +150,7 @@ func addOffsets[T int32 | int64](e *encoder, w window, width int) span {
 }
 
 // addListViews adds offsets and sizes, and returns the range of the child that they count from.
-func addListViews[T int32 | int64](e *encoder, w window, width int) (used span) {
+func addListViews[T int32 | int64](e *Encoder, w window, width int) (used span) {
 	offsets, sizes := arrow.GetData[T](w.rows(1, width)), arrow.GetData[T](w.rows(2, width))
 	for i, size := range sizes {
 		if size > 0 && w.valid(i) {
@@ -165,7 +167,7 @@ func addListViews[T int32 | int64](e *encoder, w window, width int) (used span) 
 	return used
 }
 
-func (e *encoder) addDenseUnion(w window, childOf []int) {
+func (e *Encoder) addDenseUnion(w window, childOf []int) {
 	codes, offsets := w.rows(1, 1), arrow.GetData[int32](w.rows(2, 4))
 	used := make([]span, len(w.data.Children()))
 	for i, code := range codes {
@@ -182,7 +184,7 @@ func (e *encoder) addDenseUnion(w window, childOf []int) {
 }
 
 // addRuns adds the two children of a run-end encoded array, cut to the runs in the window.
-func addRuns[T int16 | int32 | int64](e *encoder, w window, width int) {
+func addRuns[T int16 | int32 | int64](e *Encoder, w window, width int) {
 	child := w.data.Children()[0]
 	ends := arrow.GetData[T](window{data: child, start: child.Offset(), n: child.Len()}.rows(1, width))
 	var runs span
@@ -200,7 +202,7 @@ func addRuns[T int16 | int32 | int64](e *encoder, w window, width int) {
 
 // addViews adds string views, and what they use of each data buffer: the range that covers their
 // strings, or the strings one after another if that is shorter. Views of NULL rows become empty.
-func (e *encoder) addViews(w window) {
+func (e *Encoder) addViews(w window) {
 	const firstData = 2
 	type source struct {
 		span

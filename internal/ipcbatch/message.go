@@ -1,4 +1,4 @@
-package spillfile
+package ipcbatch
 
 import (
 	"encoding/binary"
@@ -93,7 +93,7 @@ func buildVector(b *flatbuffers.Builder, values []int, width int) flatbuffers.UO
 	return b.EndVector(len(values) / width)
 }
 
-// parseMessages parses an extent. It trusts the bytes, whose checksum says that they are its own.
+// parseMessages parses the messages of one batch, and checks nothing.
 func parseMessages(data []byte) []message {
 	var messages []message
 	for at := 0; at < len(data); {

@@ -1,4 +1,4 @@
-package spillfile
+package ipcbatch
 
 import (
 	"slices"
@@ -8,13 +8,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
-// An encoder turns a batch into the IPC messages of its extent.
-//
-// It stands in for arrow-go's writer, which keeps an old dictionary that is nearly equal to the new
-// one, writes every data buffer for a slice of views, and allocates afresh for each batch.
-type encoder struct {
+// An Encoder turns a batch into messages.
+type Encoder struct {
 	out         []byte
 	raw, packed int // the size of the buffers in out, before and after compression
 
@@ -28,16 +27,23 @@ type encoder struct {
 // maxPooled is the most buffer space that an idle encoder keeps.
 const maxPooled = 8 << 20
 
-var encoders = sync.Pool{New: func() any { return &encoder{builder: flatbuffers.NewBuilder(0)} }}
+var encoders = sync.Pool{New: func() any { return &Encoder{builder: flatbuffers.NewBuilder(0)} }}
 
-func (e *encoder) recycle() {
-	if cap(e.out)+cap(e.scratch) <= maxPooled && len(e.parts) == 0 {
+// NewEncoder returns an encoder from a pool. The caller releases it.
+func NewEncoder() *Encoder { return encoders.Get().(*Encoder) }
+
+// Release gives the encoder back, unless it has grown large or a panic has left it inside a message.
+func (e *Encoder) Release() {
+	if cap(e.out)+cap(e.scratch) <= maxPooled && len(e.parts) == 0 && len(e.nodes) == 0 {
 		encoders.Put(e)
 	}
 }
 
-// encode sets out to the batch's dictionaries, and then the batch.
-func (e *encoder) encode(rec arrow.RecordBatch, compress bool) {
+// Sizes returns the bytes of the last batch's buffers, before and after compression.
+func (e *Encoder) Sizes() (raw, packed int) { return e.raw, e.packed }
+
+// Encode returns the messages of a batch's dictionaries, and then its own. They are valid until the next call or Release.
+func (e *Encoder) Encode(rec arrow.RecordBatch, compress bool) []byte {
 	e.out, e.raw, e.packed, e.dictionaries, e.compressed = e.out[:0], 0, 0, 0, compress
 	for _, column := range rec.Columns() {
 		e.encodeDictionaries(column.Data())
@@ -46,12 +52,13 @@ func (e *encoder) encode(rec arrow.RecordBatch, compress bool) {
 		e.add(column.Data(), 0, int(rec.NumRows()))
 	}
 	e.flush(noDictionary, int(rec.NumRows()))
+	return e.out
 }
 
 // encodeDictionaries writes the dictionaries within an array. As in the schema, one is numbered
 // before those nested in it; it is written after them, since a reader needs them first.
-func (e *encoder) encodeDictionaries(data arrow.ArrayData) {
-	t, ok := storage(data.DataType()).(*arrow.DictionaryType)
+func (e *Encoder) encodeDictionaries(data arrow.ArrayData) {
+	t, ok := batch.StorageType(data.DataType()).(*arrow.DictionaryType)
 	if !ok {
 		for _, child := range data.Children() {
 			e.encodeDictionaries(child)
@@ -72,7 +79,7 @@ func (e *encoder) encodeDictionaries(data arrow.ArrayData) {
 }
 
 // flush writes the arrays that have been added as one message.
-func (e *encoder) flush(dictionary, rows int) {
+func (e *Encoder) flush(dictionary, rows int) {
 	size := 0
 	for i, part := range e.parts {
 		e.raw += len(part)
@@ -98,18 +105,10 @@ func (e *encoder) flush(dictionary, rows int) {
 
 // newPart adds a zeroed and aligned buffer to the message, for the caller to fill.
 // Earlier parts stay valid when scratch grows, since they keep its old array.
-func (e *encoder) newPart(size int) []byte {
+func (e *Encoder) newPart(size int) []byte {
 	start := len(e.scratch)
 	e.scratch = append(e.scratch, make([]byte, padded(size))...)
 	part := e.scratch[start : start+size]
 	e.parts = append(e.parts, part)
 	return part
-}
-
-// storage returns the type that gives t its layout.
-func storage(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storage(extension.StorageType())
-	}
-	return t
 }
