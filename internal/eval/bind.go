@@ -12,7 +12,7 @@ import (
 
 // The limits on expressions. A chain of and, or of or, counts as one level.
 const (
-	MaxDepth = 2000
+	maxDepth = 2000
 	maxNodes = 1 << 20 // in one plan
 )
 
@@ -51,8 +51,8 @@ func (b *Binder) bind(n *ast.Node, scope *Scope, depth int) (*Expr, error) {
 	switch err := b.count(); {
 	case err != nil:
 		return nil, err
-	case depth > MaxDepth:
-		return nil, fmt.Errorf("an expression is nested more than %d deep", MaxDepth)
+	case depth > maxDepth:
+		return nil, fmt.Errorf("an expression is nested more than %d deep", maxDepth)
 	case n == nil:
 		return nil, errors.New("an expression is the zero Expr")
 	}
