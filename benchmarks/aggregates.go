@@ -9,8 +9,8 @@ import (
 	"github.com/volley-arrow/volley/expr"
 )
 
-// aggregateCalls are the aggregates that are timed. An estimate is compared with the exact value elsewhere,
-// since the two engines estimate in different ways.
+// aggregateCalls are the aggregates that are timed. Where the engines may differ, only the groups' keys
+// are compared here. TestRandomPlans checks those values.
 var aggregateCalls = []struct {
 	name, sql string
 	aggs      []expr.Agg

@@ -22,6 +22,7 @@ type suite struct {
 	setup     string            // run first
 	tables    map[string]string // the query that makes each table, when it is first used
 	layouts   map[string]layout // of the tables that Volley does not get as they are exported
+	files     *files            // if not nil, has the tables, and both engines read those
 	transient bool              // tables are dropped after each workload, or each row of a grid
 	workloads []workload
 }
@@ -49,9 +50,9 @@ type workload struct {
 	prepared int
 	args     []any // of the SQL
 	// drain, if not nil, takes Volley's result in place of Stmt.Run, and runPeer is timed in place of the SQL.
-	drain   func(context.Context, *volley.Stmt) error
+	drain   func(context.Context, *volley.Stmt, ...volley.Option) error
 	runPeer func(context.Context, *bench) error
-	// against, if not empty, replaces DuckDB in the timing by Volley with these options.
+	// against, if not nil, replaces DuckDB in the timing by Volley with these options.
 	against []volley.Option
 	// againstPlan, if not nil, is the plan that then runs.
 	againstPlan func(*bench) volley.Plan
@@ -67,6 +68,9 @@ type workload struct {
 	published string
 }
 
+// itself is the [workload.against] that adds no options.
+var itself = []volley.Option{}
+
 // A bench is both engines, with a suite's tables.
 type bench struct {
 	*duck
@@ -75,9 +79,11 @@ type bench struct {
 	exported map[string]table
 	splits   map[string][][]arrow.RecordBatch
 	folder   string // for files
-	err      error  // of the first table that could not be made
+	atClose  []func() error
+	err      error // of the first table that could not be made
 }
 
+// A table is rows as Volley gets them.
 type table struct {
 	schema  *arrow.Schema
 	batches []arrow.RecordBatch
@@ -96,8 +102,11 @@ func newBench(ctx context.Context, s suite, threads int) (*bench, error) {
 	return b, err
 }
 
-func (b *bench) close() error {
-	return errors.Join(b.dropTables(context.Background()), b.engine.Close(), b.duck.close(), os.RemoveAll(b.folder))
+func (b *bench) close() (err error) {
+	for _, f := range b.atClose {
+		err = errors.Join(err, f())
+	}
+	return errors.Join(err, b.dropTables(context.Background()), b.engine.Close(), b.duck.close(), os.RemoveAll(b.folder))
 }
 
 func (b *bench) dropTables(ctx context.Context) error {
@@ -138,6 +147,9 @@ func (b *bench) table(name string) table {
 
 // from returns the plan that reads a table.
 func (b *bench) from(name string) volley.Plan {
+	if b.files != nil {
+		return b.files.from(b, name)
+	}
 	t := b.table(name)
 	return volley.From(scan.Batches(t.schema, t.batches, scan.Named(name)))
 }
@@ -170,7 +182,7 @@ func (b *bench) runVolley(ctx context.Context, w workload, opts ...volley.Option
 	}
 	opts = slices.Concat([]volley.Option{volley.MemoryLimit(w.limit)}, opts, w.opts)
 	if w.drain != nil {
-		return w.drain(ctx, stmt)
+		return w.drain(ctx, stmt, opts...)
 	}
 	for range max(w.prepared, 1) {
 		for _, err := range stmt.Run(ctx, opts...) {

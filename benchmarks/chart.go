@@ -37,14 +37,6 @@ func seriesOf(page string) (all []series) {
 	return all
 }
 
-func geometricMean(ratios []float64) float64 {
-	logs := 0.0
-	for _, ratio := range ratios {
-		logs += math.Log(ratio)
-	}
-	return math.Exp(logs / float64(len(ratios)))
-}
-
 // chart draws a line of dots for each series, on a logarithmic scale, as SVG.
 func chart(all []series) []byte {
 	const left, top, line, octave, least, most = 200, 60, 30, 70, -2, 5

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -47,8 +46,11 @@ func (b *bench) check(ctx context.Context, w *workload) error {
 	if w.sortedBy != "" {
 		const query = "SELECT count(*) FROM (SELECT (%[1]s) keys FROM ours) o POSITIONAL JOIN (SELECT (%[1]s) keys FROM ours ORDER BY %[2]s) s WHERE o.keys IS DISTINCT FROM s.keys"
 		misplaced, err := b.rows(ctx, fmt.Sprintf(query, strings.ReplaceAll(w.sortedBy, " DESC", ""), w.sortedBy))
-		if err != nil || misplaced[0][0] != int64(0) {
-			return errors.Join(err, fmt.Errorf("rows that are not in the order of %s: %v", w.sortedBy, misplaced))
+		if err != nil {
+			return err
+		}
+		if count := misplaced[0][0]; count != int64(0) {
+			return fmt.Errorf("%v rows are not in the order of %s", count, w.sortedBy)
 		}
 	}
 	for _, table := range []string{"ours", "theirs"} {

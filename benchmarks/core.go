@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -95,4 +96,10 @@ func coreSuite(scale float64) suite {
 			},
 		}}, orderWorkloads(scale)...),
 	}
+}
+
+// coreWorkload returns the core suite's workload of a name.
+func coreWorkload(scale float64, name string) workload {
+	all := coreSuite(scale).workloads
+	return all[slices.IndexFunc(all, func(w workload) bool { return w.name == name })]
 }

@@ -60,6 +60,7 @@ func digestOf(ctx context.Context, stmt *volley.Stmt, pause time.Duration, opts 
 func crowdReport(ctx context.Context, _ string, b *bench) error {
 	limit := cmp.Or(*limitMiB, 256) << 20
 	engine := volley.New(volley.Config{Workers: *threads, MemoryLimit: limit})
+	b.atClose = append(b.atClose, engine.Close)
 	stmts, digests := make([]*volley.Stmt, len(b.workloads)), make([]digest, len(b.workloads))
 	for i, w := range b.workloads {
 		err := b.check(ctx, &w)

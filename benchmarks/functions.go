@@ -36,24 +36,6 @@ func functionsSuite(scale float64) suite {
 		"nested": table(`{'id': i, 'name': 'user-' || i % 1000} AS s, range((hash(i, 1) % 5)::BIGINT) AS l,
 			MAP {'host': i % 7, 'zone': i % 11, 'pod': i % 13} AS m`),
 	}}
-	from := ""
-	add := func(name, sql string, agg expr.Agg) {
-		table := from
-		s.workloads = append(s.workloads, workload{
-			name: name, target: 1, sql: "SELECT " + sql + " FROM " + table,
-			plan: func(b *bench) volley.Plan { return b.from(table).Agg(agg) },
-		})
-	}
-	sum := func(name, sql string, e expr.Expr) { add(name, "sum("+sql+")", expr.Sum(e)) }
-	last := func(name, sql string, e expr.Expr) { add(name, "max("+sql+")", expr.Max(e)) }
-	size := func(name, sql string, e expr.Expr) { sum(name, "strlen("+sql+")", e.ByteLength()) }
-	count := func(name, sql string, e expr.Expr) {
-		table := from
-		s.workloads = append(s.workloads, workload{
-			name: name, target: 1, sql: "SELECT count(*) FROM " + table + " WHERE " + sql,
-			plan: func(b *bench) volley.Plan { return b.from(table).Filter(e).Agg(expr.CountAll()) },
-		})
-	}
 	types, n, small, f, price := arrow.PrimitiveTypes, col("n"), col("small"), col("f"), col("price")
 	text, money := arrow.BinaryTypes.String, &arrow.Decimal128Type{Precision: 15, Scale: 2}
 	members, written := make([]int64, 1000), make([]string, 1000)
@@ -63,80 +45,109 @@ func functionsSuite(scale float64) suite {
 		bitmap.Add(uint64(members[i]))
 	}
 
-	from = "numbers"
-	sum("case", "CASE WHEN small < 10 THEN price WHEN small < 30 THEN price * 2 ELSE 0 END", expr.When(small.Lt(10), price).When(small.Lt(30), price.Mul(2)).Else(0))
-	size("case_text", "CASE WHEN small < 10 THEN 'low' WHEN small < 30 THEN 'middle' ELSE 'high' END", expr.When(small.Lt(10), "low").When(small.Lt(30), "middle").Else("high"))
-	sum("coalesce", "coalesce(sparse, n)", expr.Coalesce(col("sparse"), n))
-	sum("nullif", "nullif(small, 7)", small.NullIf(7))
-	sum("greatest", "greatest(n, sparse, 5)", expr.Greatest(n, col("sparse"), 5))
-	count("in_few", "small IN (49, 14, 23, 45, 19, 3, 36, 9)", small.In(49, 14, 23, 45, 19, 3, 36, 9))
-	count("in_many", "n IN ("+strings.Join(written, ", ")+")", n.In(members))
-	count("in_bitmap", "n IN ("+strings.Join(written, ", ")+")", n.InBitmap(bitmap))
-	sum("abs", "abs(n)", n.Abs())
-	sum("bit_and", "n & 255", n.BitAnd(255))
-	sum("round_float", "round(f, 2)", f.Round(2))
-	sum("round_decimal", "round(price, 1)", price.Round(1))
-	sum("floor", "floor(f)", f.Floor())
-	sum("sqrt", "sqrt(f)", f.Sqrt())
-	sum("ln", "ln(f)", f.Ln())
-	sum("exp", "exp(f / 1000)", f.Div(1000).Exp())
-	sum("pow", "pow(f, 1.7)", f.Pow(1.7))
-	sum("sin", "sin(f) + 1", f.Sin().Add(1))
-	sum("cast_narrow", "n::INTEGER", n.Cast(types.Int32))
-	sum("cast_float_int", "f::BIGINT", f.Cast(types.Int64))
-	sum("cast_float_decimal", "f::DECIMAL(15, 2)", f.Cast(money))
-	sum("cast_decimal_float", "price::DOUBLE", price.Cast(types.Float64))
-	size("cast_int_text", "n::VARCHAR", n.Cast(text))
-	size("cast_float_text", "f::VARCHAR", f.Cast(text))
+	on := onTable{&s, "numbers"}
+	on.sum("case", "CASE WHEN small < 10 THEN price WHEN small < 30 THEN price * 2 ELSE 0 END", expr.When(small.Lt(10), price).When(small.Lt(30), price.Mul(2)).Else(0))
+	on.size("case_text", "CASE WHEN small < 10 THEN 'low' WHEN small < 30 THEN 'middle' ELSE 'high' END", expr.When(small.Lt(10), "low").When(small.Lt(30), "middle").Else("high"))
+	on.sum("coalesce", "coalesce(sparse, n)", expr.Coalesce(col("sparse"), n))
+	on.sum("nullif", "nullif(small, 7)", small.NullIf(7))
+	on.sum("greatest", "greatest(n, sparse, 5)", expr.Greatest(n, col("sparse"), 5))
+	on.count("in_few", "small IN (49, 14, 23, 45, 19, 3, 36, 9)", small.In(49, 14, 23, 45, 19, 3, 36, 9))
+	on.count("in_many", "n IN ("+strings.Join(written, ", ")+")", n.In(members))
+	on.count("in_bitmap", "n IN ("+strings.Join(written, ", ")+")", n.InBitmap(bitmap))
+	on.sum("abs", "abs(n)", n.Abs())
+	on.sum("bit_and", "n & 255", n.BitAnd(255))
+	on.sum("round_float", "round(f, 2)", f.Round(2))
+	on.sum("round_decimal", "round(price, 1)", price.Round(1))
+	on.sum("floor", "floor(f)", f.Floor())
+	on.sum("sqrt", "sqrt(f)", f.Sqrt())
+	on.sum("ln", "ln(f)", f.Ln())
+	on.sum("exp", "exp(f / 1000)", f.Div(1000).Exp())
+	on.sum("pow", "pow(f, 1.7)", f.Pow(1.7))
+	on.sum("sin", "sin(f) + 1", f.Sin().Add(1))
+	on.sum("cast_narrow", "n::INTEGER", n.Cast(types.Int32))
+	on.sum("cast_float_int", "f::BIGINT", f.Cast(types.Int64))
+	on.sum("cast_float_decimal", "f::DECIMAL(15, 2)", f.Cast(money))
+	on.sum("cast_decimal_float", "price::DOUBLE", price.Cast(types.Float64))
+	on.size("cast_int_text", "n::VARCHAR", n.Cast(text))
+	on.size("cast_float_text", "f::VARCHAR", f.Cast(text))
 
-	from = "written"
-	sum("cast_text_int", "n::BIGINT", n.Cast(types.Int64))
-	sum("cast_text_decimal", "price::DECIMAL(15, 2)", price.Cast(money))
-	sum("cast_text_float", "price::DOUBLE", price.Cast(types.Float64))
-	last("cast_text_timestamp", "ts::TIMESTAMP", col("ts").Cast(&arrow.TimestampType{Unit: arrow.Microsecond}))
+	on = onTable{&s, "written"}
+	on.sum("cast_text_int", "n::BIGINT", n.Cast(types.Int64))
+	on.sum("cast_text_decimal", "price::DECIMAL(15, 2)", price.Cast(money))
+	on.sum("cast_text_float", "price::DOUBLE", price.Cast(types.Float64))
+	on.last("cast_text_timestamp", "ts::TIMESTAMP", col("ts").Cast(&arrow.TimestampType{Unit: arrow.Microsecond}))
 
-	from = "texts"
+	on = onTable{&s, "texts"}
 	note, mode, path, place := col("note"), col("mode"), col("path"), col("place")
-	count("equal", "mode = 'MAIL'", mode.Eq("MAIL"))
-	count("less", "note < 'note-5'", note.Lt("note-5"))
-	count("in_texts", "mode IN ('MAIL', 'SHIP')", mode.In("MAIL", "SHIP"))
-	count("like_parts", "path LIKE '%special%requests%'", path.Like("%special%requests%"))
-	count("like_prefix", "note LIKE 'note-12%'", note.Like("note-12%"))
-	count("like_suffix", "note LIKE '%12'", note.Like("%12"))
-	count("like_blanks", "note LIKE '%12_4%'", note.Like("%12_4%"))
-	count("ilike", "path ILIKE '%api/V1%'", path.ILike("%api/V1%"))
-	count("regexp_matches", `regexp_matches(path, '/v[12]/\w+/\d{4}\b')`, path.RegexpMatches(`/v[12]/\w+/\d{4}\b`))
-	size("regexp_extract", `regexp_extract(path, '/(\d+)', 1)`, path.RegexpExtract(`/(\d+)`, 1))
-	size("regexp_replace", `regexp_replace(path, '\d+', '#', 'g')`, path.RegexpReplace(`\d+`, "#"))
-	size("substr", "substr(note, 3, 8)", note.Substr(3, 8))
-	size("substr_unicode", "substr(place, 3, 5)", place.Substr(3, 5))
-	sum("length", "length(path)", path.Length())
-	sum("length_unicode", "length(place)", place.Length())
-	last("upper", "upper(path)", path.Upper())
-	last("lower_unicode", "lower(place)", place.Lower())
-	size("trim", "trim(path)", path.Trim())
-	last("concat", "mode || ':' || note", mode.Concat(":", note))
-	size("replace", "replace(path, 'users', 'u')", path.Replace("users", "u"))
-	sum("position", "position('77' IN note)", note.Position("77"))
-	size("split_part", "split_part(path, '/', 4)", path.SplitPart("/", 4))
+	on.count("equal", "mode = 'MAIL'", mode.Eq("MAIL"))
+	on.count("less", "note < 'note-5'", note.Lt("note-5"))
+	on.count("in_texts", "mode IN ('MAIL', 'SHIP')", mode.In("MAIL", "SHIP"))
+	on.count("like_parts", "path LIKE '%special%requests%'", path.Like("%special%requests%"))
+	on.count("like_prefix", "note LIKE 'note-12%'", note.Like("note-12%"))
+	on.count("like_suffix", "note LIKE '%12'", note.Like("%12"))
+	on.count("like_blanks", "note LIKE '%12_4%'", note.Like("%12_4%"))
+	on.count("ilike", "path ILIKE '%api/V1%'", path.ILike("%api/V1%"))
+	on.count("regexp_matches", `regexp_matches(path, '/v[12]/\w+/\d{4}\b')`, path.RegexpMatches(`/v[12]/\w+/\d{4}\b`))
+	on.size("regexp_extract", `regexp_extract(path, '/(\d+)', 1)`, path.RegexpExtract(`/(\d+)`, 1))
+	on.size("regexp_replace", `regexp_replace(path, '\d+', '#', 'g')`, path.RegexpReplace(`\d+`, "#"))
+	on.size("substr", "substr(note, 3, 8)", note.Substr(3, 8))
+	on.size("substr_unicode", "substr(place, 3, 5)", place.Substr(3, 5))
+	on.sum("length", "length(path)", path.Length())
+	on.sum("length_unicode", "length(place)", place.Length())
+	on.last("upper", "upper(path)", path.Upper())
+	on.last("lower_unicode", "lower(place)", place.Lower())
+	on.size("trim", "trim(path)", path.Trim())
+	on.last("concat", "mode || ':' || note", mode.Concat(":", note))
+	on.size("replace", "replace(path, 'users', 'u')", path.Replace("users", "u"))
+	on.sum("position", "position('77' IN note)", note.Position("77"))
+	on.size("split_part", "split_part(path, '/', 4)", path.SplitPart("/", 4))
 
-	from = "times"
+	on = onTable{&s, "times"}
 	d, ts, zoned := col("d"), col("ts"), col("zoned")
-	sum("year", "year(d)", d.Year())
-	sum("week", "week(ts)", ts.ISOWeek())
-	sum("hour", "hour(ts)", ts.Hour())
-	sum("hour_zoned", "hour(zoned)", zoned.Hour())
-	sum("trunc_month", "epoch(date_trunc('month', ts))::BIGINT", ts.DateTrunc("month").Epoch())
-	sum("trunc_day_zoned", "epoch(date_trunc('day', zoned))::BIGINT", zoned.DateTrunc("day").Epoch())
-	sum("time_bucket", "epoch(time_bucket(INTERVAL 5 MINUTE, ts))::BIGINT", ts.TimeBucket(5*time.Minute).Epoch())
-	last("add_duration", "ts + INTERVAL 90 MINUTE", ts.Add(90*time.Minute))
-	sum("add_months", "epoch(d + INTERVAL 13 MONTH)::BIGINT", d.Add(expr.Interval(13, 0, 0)).Epoch())
-	size("cast_timestamp_text", "ts::VARCHAR", ts.Cast(text))
+	on.sum("year", "year(d)", d.Year())
+	on.sum("week", "week(ts)", ts.ISOWeek())
+	on.sum("hour", "hour(ts)", ts.Hour())
+	on.sum("hour_zoned", "hour(zoned)", zoned.Hour())
+	on.sum("trunc_month", "epoch(date_trunc('month', ts))::BIGINT", ts.DateTrunc("month").Epoch())
+	on.sum("trunc_day_zoned", "epoch(date_trunc('day', zoned))::BIGINT", zoned.DateTrunc("day").Epoch())
+	on.sum("time_bucket", "epoch(time_bucket(INTERVAL 5 MINUTE, ts))::BIGINT", ts.TimeBucket(5*time.Minute).Epoch())
+	on.last("add_duration", "ts + INTERVAL 90 MINUTE", ts.Add(90*time.Minute))
+	on.sum("add_months", "epoch(d + INTERVAL 13 MONTH)::BIGINT", d.Add(expr.Interval(13, 0, 0)).Epoch())
+	on.size("cast_timestamp_text", "ts::VARCHAR", ts.Cast(text))
 
-	from = "nested"
-	sum("field", "s.id", col("s").Field("id"))
-	sum("list_length", "len(l)", col("l").Length())
-	sum("element", "l[2]", col("l").Element(2))
-	sum("map_value", "m['zone']", col("m").MapValue("zone"))
+	on = onTable{&s, "nested"}
+	on.sum("field", "s.id", col("s").Field("id"))
+	on.sum("list_length", "len(l)", col("l").Length())
+	on.sum("element", "l[2]", col("l").Element(2))
+	on.sum("map_value", "m['zone']", col("m").MapValue("zone"))
 	return s
+}
+
+// An onTable adds to a suite workloads that reduce an expression over one table to one value.
+type onTable struct {
+	suite *suite
+	table string
+}
+
+func (on onTable) add(name, selected, where string, reduce func(volley.Plan) volley.Plan) {
+	on.suite.workloads = append(on.suite.workloads, workload{
+		name: name, target: 1, sql: "SELECT " + selected + " FROM " + on.table + where,
+		plan: func(b *bench) volley.Plan { return reduce(b.from(on.table)) },
+	})
+}
+
+func (on onTable) sum(name, sql string, e expr.Expr) {
+	on.add(name, "sum("+sql+")", "", func(p volley.Plan) volley.Plan { return p.Agg(expr.Sum(e)) })
+}
+
+func (on onTable) last(name, sql string, e expr.Expr) {
+	on.add(name, "max("+sql+")", "", func(p volley.Plan) volley.Plan { return p.Agg(expr.Max(e)) })
+}
+
+func (on onTable) size(name, sql string, e expr.Expr) {
+	on.sum(name, "strlen("+sql+")", e.ByteLength())
+}
+
+func (on onTable) count(name, sql string, e expr.Expr) {
+	on.add(name, "count(*)", " WHERE "+sql, func(p volley.Plan) volley.Plan { return p.Filter(e).Agg(expr.CountAll()) })
 }

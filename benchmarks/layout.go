@@ -47,3 +47,17 @@ func recoded(t table, rows int64, text arrow.DataType) (table, error) {
 	schema := arrow.NewSchema(fields, nil)
 	return table{schema, testtable.Cut(array.NewRecordBatch(schema, columns, -1), rows)}, nil
 }
+
+func concatenated(t table) (_ arrow.RecordBatch, err error) {
+	columns := make([]arrow.Array, t.schema.NumFields())
+	for i := range columns {
+		var parts []arrow.Array
+		for _, record := range t.batches {
+			parts = append(parts, record.Column(i))
+		}
+		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecordBatch(t.schema, columns, -1), nil
+}

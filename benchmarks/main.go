@@ -33,7 +33,7 @@ var (
 	threads    = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	rounds     = flag.Int("rounds", 5, "timed runs of each engine, of which the median counts")
 	isa        = flag.String("isa", kernels.Current().String(), "Volley's instruction set: AVX-512, AVX2 or portable")
-	reportName = flag.String("report", "", "in place of the timings, report on the suites' workers, memory, crowd, latency or cancel; or time them beside polars")
+	reportName = flag.String("report", "", "in place of the timings, report on the suites' workers, memory (or resident, its part that is measured), crowd, latency or cancel; or time them beside polars")
 	unchecked  = flag.Bool("unchecked", false, "do not compare the answers, to save time while tuning")
 	showPlans  = flag.Bool("profile", false, "print Volley's profile of each workload")
 	testData   = flag.String("testdata", "", "only write the tests' TPC-H tables and answers to this folder")
@@ -60,6 +60,9 @@ func run(ctx context.Context) error {
 	}
 	if *manual != "" {
 		return rewriteManual(ctx, *manual)
+	}
+	if *rounds < 1 || *threads < 1 {
+		return errors.New("-rounds and -threads must be at least 1")
 	}
 	wanted, err := regexp.Compile(*pattern)
 	if err != nil {

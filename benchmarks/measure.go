@@ -57,9 +57,10 @@ func inTurns(rounds int, first, second timing) (float64, float64, error) {
 			times[i] = append(times[i], ms)
 		}
 	}
-	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times[1:]))[rounds/2] }
-	return median(times[0]), median(times[1]), nil
+	return median(times[0][1:]), median(times[1][1:]), nil
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func milliseconds(run func() error) (float64, error) {
 	start := time.Now()

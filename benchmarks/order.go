@@ -76,7 +76,7 @@ func ordersSuite(scale float64) suite {
 		w.sql, w.plan = strings.ReplaceAll(w.sql, "TABLE", table), func(b *bench) volley.Plan { return plan(b, table) }
 		s.workloads = append(s.workloads, w)
 	}
-	type shape struct {
+	type keyed struct {
 		name, columns string
 		keys          []string
 	}
@@ -87,7 +87,7 @@ func ordersSuite(scale float64) suite {
 		return keys
 	}
 	k := []string{"k"}
-	for _, c := range []shape{
+	for _, c := range []keyed{
 		{"sorted", "i AS k", k}, {"reversed", "-i AS k", k}, {"nearly_sorted", "i + (hash(i) % 1000)::BIGINT AS k", k},
 		{"few_values", "(hash(i) % 10)::INTEGER AS k", k}, {"floats", "exp((hash(i) % 1000000) / 5e4) AS k", k},
 		{"nulls", "CASE WHEN i % 5 > 0 THEN (hash(i) >> 2)::BIGINT END AS k", k},
@@ -99,7 +99,7 @@ func ordersSuite(scale float64) suite {
 			c.columns, "", func(b *bench, table string) volley.Plan { return b.from(table).Sort(sortKeys(c.keys)...) })
 	}
 
-	for _, c := range []shape{{"rising", "i AS k", k}, {"few_values", "(hash(i) % 10)::INTEGER AS k", k}, {"text", "md5(i::VARCHAR) AS k", k}} {
+	for _, c := range []keyed{{"rising", "i AS k", k}, {"few_values", "(hash(i) % 10)::INTEGER AS k", k}, {"text", "md5(i::VARCHAR) AS k", k}} {
 		add(workload{name: "topn_" + c.name, sql: "SELECT * FROM TABLE ORDER BY k DESC, v LIMIT 100", sortedBy: "k DESC, v"},
 			c.columns, "", func(b *bench, table string) volley.Plan { return b.from(table).Sort(desc("k"), asc("v")).Limit(100) })
 	}
@@ -112,7 +112,7 @@ func ordersSuite(scale float64) suite {
 		})
 	}
 
-	merge := func(c shape, inputs int) {
+	merge := func(c keyed, inputs int) {
 		list, keys := strings.Join(c.keys, ", "), sortKeys(c.keys)
 		add(workload{name: fmt.Sprint("merge_", c.name, inputs), sql: "SELECT * EXCLUDE input FROM TABLE ORDER BY " + list, sortedBy: list, summary: whole("max(k), sum(v)")},
 			fmt.Sprintf("(hash(i, 9) %% %d)::INTEGER AS input, %s", inputs, c.columns), "ORDER BY input, "+list,
@@ -120,10 +120,10 @@ func ordersSuite(scale float64) suite {
 				return volley.Merge(b.split(table, "input", inputs, keys...), keys...).Drop("input")
 			})
 	}
-	merge(shape{"", "i * 3 AS k", k}, 2)
-	merge(shape{"", "i * 3 AS k", k}, 1000)
-	merge(shape{"text_", "'user-' || hash(i) % 100000000 AS k", k}, 16)
-	merge(shape{"composite_", "(hash(i, 1) % 1000)::INTEGER AS k, (hash(i, 2) >> 2)::BIGINT AS j", []string{"k", "j"}}, 16)
+	merge(keyed{"", "i * 3 AS k", k}, 2)
+	merge(keyed{"", "i * 3 AS k", k}, 1000)
+	merge(keyed{"text_", "'user-' || hash(i) % 100000000 AS k", k}, 16)
+	merge(keyed{"composite_", "(hash(i, 1) % 1000)::INTEGER AS k, (hash(i, 2) >> 2)::BIGINT AS j", []string{"k", "j"}}, 16)
 
 	for _, direction := range []string{"k", "k DESC"} {
 		key := map[string]expr.SortKey{"k": asc("k"), "k DESC": desc("k")}[direction]

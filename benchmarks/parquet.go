@@ -13,14 +13,11 @@ import (
 	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/connect/parquetio"
 	"github.com/volley-arrow/volley/connect/parquetio/parquetwrite"
 	"github.com/volley-arrow/volley/expr"
-	"github.com/volley-arrow/volley/internal/tpch"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -70,7 +67,7 @@ func (b *bench) copyTo(ctx context.Context, query, path, options string) error {
 	return err
 }
 
-// copyIndexed has arrow-go write a file, since DuckDB writes no page index.
+// copyIndexed has Volley write a file, with its defaults, since DuckDB writes no page index.
 func (b *bench) copyIndexed(ctx context.Context, query, path string) error {
 	reader, err := b.arrow.QueryContext(ctx, query)
 	if err != nil {
@@ -83,7 +80,7 @@ func (b *bench) copyIndexed(ctx context.Context, query, path string) error {
 		if err := reader.Err(); err != nil {
 			yield(nil, err)
 		}
-	}, parquet.WithCompression(compress.Codecs.Snappy), parquet.WithPageIndexEnabled(true), parquet.WithMaxRowGroupLength(1<<20), parquet.WithDataPageSize(128<<10))
+	})
 }
 
 // starFiles are the tables of the core suite, and the keys that a lookup wants.
@@ -98,24 +95,19 @@ func starFiles(scale float64) *files {
 	}}
 }
 
+// onStarFiles returns a workload of the core suite for one that has [starFiles].
+func onStarFiles(scale float64, name string, target float64) workload {
+	w := coreWorkload(scale, name)
+	w.name, w.target = name+"_parquet", target
+	return w
+}
+
 func parquetSuite(scale float64) suite {
-	f := starFiles(scale)
-	return suite{workloads: []workload{{
-		name: "star_parquet", target: 1,
-		sql: `SELECT store_id, sum(qty * price), max(note) FROM sales JOIN items USING (item_id) JOIN stores USING (store_id)
-			WHERE category = 7 AND region < 5 GROUP BY 1`,
-		plan: func(b *bench) volley.Plan {
-			return f.from(b, "sales").
-				Join(f.from(b, "items"), volley.Inner, volley.Using("item_id")).
-				Join(f.from(b, "stores"), volley.Inner, volley.Using("store_id")).
-				Filter(col("category").Eq(7), col("region").Lt(5)).
-				GroupBy("store_id").Agg(expr.Sum(col("qty").Mul(col("price"))), expr.Max("note"))
-		},
-	}, {
+	return suite{files: starFiles(scale), workloads: []workload{onStarFiles(scale, "star", 1), {
 		name: "lookup_parquet", target: 3,
 		sql: "SELECT count(*), sum(price), sum(strlen(note)), sum(qty), sum(user_id) FROM indexed_sales JOIN wanted USING (sale_id)",
 		plan: func(b *bench) volley.Plan {
-			return f.from(b, "indexed_sales").Join(f.from(b, "wanted"), volley.Inner, volley.Using("sale_id")).
+			return b.from("indexed_sales").Join(b.from("wanted"), volley.Inner, volley.Using("sale_id")).
 				Agg(expr.CountAll(), expr.Sum("price"), expr.Sum(col("note").ByteLength()), expr.Sum("qty"), expr.Sum("user_id"))
 		},
 	}}}
@@ -135,14 +127,11 @@ func tpchFiles(scale float64) *files {
 	}}
 }
 
-func tpchParquetSuite(scale float64) suite { return tpchOn(tpchFiles(scale), scale) }
-
-// tpchOn is the tpch suite on files.
-func tpchOn(f *files, scale float64) suite {
-	s := suite{workloads: tpchSuite(scale).workloads}
+// tpchParquetSuite is the tpch suite on files.
+func tpchParquetSuite(scale float64) suite {
+	s := suite{files: tpchFiles(scale), workloads: tpchSuite(scale).workloads}
 	for i := range s.workloads {
-		w, query := &s.workloads[i], tpch.Queries[i+1]
-		w.target, w.plan = 0.9, func(b *bench) volley.Plan { return query(func(name string) volley.Plan { return f.from(b, name) }) }
+		s.workloads[i].target = 0.9
 	}
 	return s
 }

@@ -37,7 +37,7 @@ func pushdownSuite(scale float64) suite {
 			s.workloads = append(s.workloads, workload{
 				name: fmt.Sprintf("%s %g%%", codec, float64(passing)/100), target: 0.95,
 				sql:  fmt.Sprintf("SELECT sum(coded), sum(plain), sum(sparse), max(kind), max(note) FROM %s WHERE chance < %d", codec, passing),
-				plan: plan(func(s scan.Source) scan.Source { return s }), against: []volley.Option{}, againstPlan: plan(func(s scan.Source) scan.Source { return eager{s} }),
+				plan: plan(func(s scan.Source) scan.Source { return s }), against: itself, againstPlan: plan(func(s scan.Source) scan.Source { return eager{s} }),
 			})
 		}
 	}

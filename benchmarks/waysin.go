@@ -14,7 +14,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	v17array "github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/edsrzf/mmap-go"
 
@@ -59,20 +58,6 @@ func cutInto(rows int64) input {
 		t, err := inBatchesOf(rows)(b.table(name))
 		return viewed(func() (scan.Source, error) { return scan.Batches(t.schema, t.batches), nil }, t.reader), err
 	}
-}
-
-func concatenated(t table) (_ arrow.RecordBatch, err error) {
-	columns := make([]arrow.Array, t.schema.NumFields())
-	for i := range columns {
-		var parts []arrow.Array
-		for _, record := range t.batches {
-			parts = append(parts, record.Column(i))
-		}
-		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
-			return nil, err
-		}
-	}
-	return array.NewRecordBatch(t.schema, columns, -1), nil
 }
 
 func asTable(b *bench, name string) (form, error) {
@@ -120,6 +105,7 @@ func asFlight(b *bench, name string) (form, error) {
 	if err != nil {
 		return form{}, err
 	}
+	b.atClose = append(b.atClose, func() error { server.Close(); return nil })
 	return viewed(reusable(flightio.Source(server.Client, nil, t.schema)), func() (array.RecordReader, error) { return fetch(server) }), nil
 }
 

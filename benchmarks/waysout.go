@@ -18,21 +18,25 @@ import (
 // outputs are the ways to take a result from Volley, each with the like of it for DuckDB.
 var outputs = []struct {
 	name  string
-	drain func(context.Context, *volley.Stmt) error // nil for Run
+	drain func(context.Context, *volley.Stmt, ...volley.Option) error // nil for Run
 	same  func(ctx context.Context, b *bench, sql string) error
 }{
 	{"run", nil, drainArrow},
-	{"reader", func(ctx context.Context, stmt *volley.Stmt) error { return drain(stmt.Reader(ctx), nil) }, drainArrow},
-	{"v17", func(ctx context.Context, stmt *volley.Stmt) error { return drain(arrow17.Run(ctx, stmt)) }, drainArrow},
-	{"flight", func(_ context.Context, stmt *volley.Stmt) error {
-		return drainServer(func(stream flight.FlightService_DoGetServer) error { return flightio.Send(stream, stmt) })
+	{"reader", func(ctx context.Context, stmt *volley.Stmt, opts ...volley.Option) error {
+		return drain(stmt.Reader(ctx, opts...), nil)
+	}, drainArrow},
+	{"v17", func(ctx context.Context, stmt *volley.Stmt, opts ...volley.Option) error {
+		return drain(arrow17.Run(ctx, stmt, opts...))
+	}, drainArrow},
+	{"flight", func(_ context.Context, stmt *volley.Stmt, opts ...volley.Option) error {
+		return drainServer(func(stream flight.FlightService_DoGetServer) error { return flightio.Send(stream, stmt, opts...) })
 	}, func(ctx context.Context, b *bench, sql string) error {
 		return drainServer(func(stream flight.FlightService_DoGetServer) error {
 			return sendAll(stream, func() (array.RecordReader, error) { return b.arrow.QueryContext(ctx, sql) })
 		})
 	}},
-	{"collect", func(ctx context.Context, stmt *volley.Stmt) error {
-		_, err := volley.Collect[sale](stmt.Run(ctx))
+	{"collect", func(ctx context.Context, stmt *volley.Stmt, opts ...volley.Option) error {
+		_, err := volley.Collect[sale](stmt.Run(ctx, opts...))
 		return err
 	}, scanSales},
 }

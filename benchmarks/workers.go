@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ const manyWorkers, crowdedLimit = 32, 256 << 20
 // The serial share is how much of one worker's time further workers cannot help with, from the profile:
 // with the operators' times B, the elapsed time T and n workers, it is (nT - B) / ((n - 1) B).
 func workersReport(ctx context.Context, _ string, b *bench) error {
+	if *threads < 2 {
+		return errors.New("the workers report needs at least 2 threads")
+	}
 	usual := b.engine
 	defer func() { b.engine = usual }()
 	rows := [][]string{{"Workload", "1 worker, ms", fmt.Sprint(*threads, " workers"), "Speed-up", "Serial share",
@@ -53,7 +57,7 @@ func medianProfile(ctx context.Context, b *bench, w workload) (volley.Profile, e
 			return volley.Profile{}, err
 		}
 	}
-	return slices.SortedFunc(slices.Values(profiles[1:]), func(a, b volley.Profile) int { return int(a.Elapsed - b.Elapsed) })[*rounds/2], nil
+	return slices.SortedFunc(slices.Values(profiles[1:]), func(a, b volley.Profile) int { return cmp.Compare(a.Elapsed, b.Elapsed) })[*rounds/2], nil
 }
 
 func busyTime(operator *volley.OperatorProfile) time.Duration {

@@ -53,6 +53,9 @@ func main() {
 		serveCheck()
 		return
 	}
+	if *rounds < 1 {
+		log.Fatal("-rounds must be at least 1")
+	}
 	wanted := regexp.MustCompile(*pattern)
 	fmt.Printf("%d threads, median of %d\n\n| %-22s |  Plain ms | Volley ms | Ratio |\n|---|--:|--:|--:|\n", runtime.GOMAXPROCS(0), *rounds, "")
 	for _, w := range workloads() {

@@ -135,3 +135,11 @@ func tabulate(rows [][]string) string {
 	}
 	return text.String()
 }
+
+func geometricMean(ratios []float64) float64 {
+	logs := 0.0
+	for _, ratio := range ratios {
+		logs += math.Log(ratio)
+	}
+	return math.Exp(logs / float64(len(ratios)))
+}
