@@ -33,9 +33,9 @@ func Decompress(arena *batch.Arena, codec format.CompressionCodec, src []byte, s
 	case format.Snappy:
 		err = out.snappy(src)
 	case format.Lz4Raw:
-		err = out.block(src, lz4Ratio, 0, lz4Block)
+		err = out.block(src, lz4Ratio, lz4Block)
 	case format.Lz4:
-		err = out.block(src, lz4Ratio, 0, legacyLZ4)
+		err = out.block(src, lz4Ratio, legacyLZ4)
 	case format.Zstd:
 		err = out.zstandard(src)
 	case format.Gzip:
@@ -61,16 +61,24 @@ type output struct {
 	slack int // capacity that it needs beyond its size
 }
 
-// block decodes into a buffer of the stated size, with spare capacity.
-func (o *output) block(src []byte, ratio, spare int, decode func(dst, src []byte) error) (err error) {
+func (o *output) resize(size int) ([]byte, error) {
+	if err := batch.Resize(o.arena, &o.bytes, size+o.slack); err != nil {
+		return nil, err
+	}
+	o.bytes = o.bytes[:size]
+	return o.bytes, nil
+}
+
+// block decodes into a buffer of the stated size.
+func (o *output) block(src []byte, ratio int, decode func(dst, src []byte) error) error {
 	if o.size/ratio > len(src) {
 		return decompress.ErrWrongSize
 	}
-	if o.bytes, err = batch.Alloc[byte](o.arena, o.size+spare); err != nil {
+	dst, err := o.resize(o.size)
+	if err != nil {
 		return err
 	}
-	o.bytes = o.bytes[:o.size]
-	return decode(o.bytes, src)
+	return decode(dst, src)
 }
 
 func (o *output) snappy(src []byte) error {
@@ -80,12 +88,13 @@ func (o *output) snappy(src []byte) error {
 	}
 	// The kernel gains on many short elements. A page that has barely shrunk is a few long literals.
 	if !kernels.FastSnappy() || o.size < kernels.SnappyScratch/4 || len(src) > o.size-o.size/16 {
-		return o.block(src, snappyRatio, 0, func(dst, src []byte) error {
+		return o.block(src, snappyRatio, func(dst, src []byte) error {
 			_, err := s2.Decode(dst, src)
 			return err
 		})
 	}
-	return o.block(src[header:], snappyRatio, kernels.SnappyScratch, func(dst, src []byte) error {
+	o.slack = kernels.SnappyScratch
+	return o.block(src[header:], snappyRatio, func(dst, src []byte) error {
 		if !kernels.DecodeSnappy(dst, src) {
 			return s2.ErrCorrupt
 		}
@@ -149,7 +158,7 @@ func (o *output) zstandard(src []byte) error {
 		}
 		defer o.arena.Release(window)
 	}
-	o.slack = 16
+	o.slack = 16 // lets the decoder copy in whole vectors
 	return decompress.Zstandard(o.resize, src, o.size)
 }
 
@@ -162,12 +171,4 @@ func (o *output) gzip(src []byte) error {
 		return err
 	}
 	return decompress.Drain(o.resize, r, src, o.size)
-}
-
-func (o *output) resize(size int) ([]byte, error) {
-	if err := batch.Resize(o.arena, &o.bytes, size+o.slack); err != nil {
-		return nil, err
-	}
-	o.bytes = o.bytes[:size]
-	return o.bytes, nil
 }
