@@ -46,12 +46,14 @@ func run(ctx context.Context, out io.Writer) error {
 	var first time.Duration
 	start := time.Now()
 	err := volley.Print(out, func(yield func(arrow.RecordBatch, error) bool) {
-		volley.New(volley.Config{}).Run(ctx, q, volley.ProfileTo(&profile))(func(record arrow.RecordBatch, err error) bool {
+		for record, err := range volley.New(volley.Config{}).Run(ctx, q, volley.ProfileTo(&profile)) {
 			if first == 0 {
 				first = time.Since(start)
 			}
-			return yield(record, err)
-		})
+			if !yield(record, err) {
+				return
+			}
+		}
 	})
 	if err != nil {
 		return err

@@ -36,6 +36,11 @@ func (l *layout) release() {
 }
 
 func (l *layout) source(t *table) scan.Source {
+	if !l.zoned && l.oneIn(6) {
+		if fields := t.structFields(); fields != nil {
+			return l.inStructs(t, fields)
+		}
+	}
 	cuts := []int{0, len(t.rows)}
 	for range pick(l.Rand, 0, 1, 5, min(len(t.rows)/3, 150)) {
 		cuts = append(cuts, l.IntN(len(t.rows)+1))
