@@ -89,15 +89,17 @@ func ExampleEngine_Prepare() {
 }
 
 func ExampleGrouped_Partial() {
-	engine := volley.New(volley.Config{})
-	defer engine.Close() //nolint:errcheck // no query is running
+	type request struct{ User, Ms int }
+	eng := volley.New(volley.Config{})
+	defer func() { _ = eng.Close() }()
 
-	aggs := []expr.Agg{expr.Avg("ms").As("mean"), expr.CountDistinct("user").As("users")}
+	aggs := []expr.Agg{expr.Avg("Ms").As("mean"), expr.CountDistinct("User").As("users")}
 	// Each shard would run its plan where its rows are, and send the result.
-	east, west := pairs("user", "1, 2, 2", "ms", "10, 20, 30"), pairs("user", "2, 3", "ms", "40, 100")
+	east := volley.From(scan.Structs([]request{{1, 10}, {2, 20}, {2, 30}}))
+	west := volley.From(scan.Structs([]request{{2, 40}, {3, 100}}))
 	states := volley.Union(east.GroupBy().Partial(aggs...), west.GroupBy().Partial(aggs...))
 
-	if err := volley.Print(os.Stdout, engine.Run(context.Background(), states.GroupBy().Final(aggs...))); err != nil {
+	if err := volley.Print(os.Stdout, eng.Run(context.Background(), states.GroupBy().Final(aggs...))); err != nil {
 		fmt.Println(err)
 	}
 	// Output:

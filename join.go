@@ -8,21 +8,23 @@ import (
 )
 
 // A JoinKind says which rows a join gives.
-type JoinKind = join.Kind
+type JoinKind uint8
+
+func (k JoinKind) String() string { return join.Kind(k).String() }
 
 // The kinds of join.
 const (
-	Inner JoinKind = join.Inner // the pairs of rows that match
-	Left  JoinKind = join.Left  // those, and each left row that is in none, with NULLs
-	Right JoinKind = join.Right // the pairs, and each right row that is in none
-	Full  JoinKind = join.Full  // the pairs, and the rows of both sides that are in none
-	Cross JoinKind = join.Cross // every pair, or with Where those that meet it; it has no keys
+	Inner JoinKind = JoinKind(join.Inner) // the pairs of rows that match
+	Left  JoinKind = JoinKind(join.Left)  // those, and each left row that is in none, with NULLs
+	Right JoinKind = JoinKind(join.Right) // the pairs, and each right row that is in none
+	Full  JoinKind = JoinKind(join.Full)  // the pairs, and the rows of both sides that are in none
+	Cross JoinKind = JoinKind(join.Cross) // every pair, or with Where those that meet it; it has no keys
 
 	// These give only the left columns, and each left row at most once.
-	Semi  JoinKind = join.Semi  // the rows that have a match: SQL's EXISTS
-	Anti  JoinKind = join.Anti  // the rows that have none: NOT EXISTS
-	In    JoinKind = join.In    // SQL's IN, on one key; it differs from Semi only with [Mark]
-	NotIn JoinKind = join.NotIn // SQL's NOT IN, on one key: like Anti, but without the rows that a NULL on either side might have matched
+	Semi  JoinKind = JoinKind(join.Semi)  // the rows that have a match: SQL's EXISTS
+	Anti  JoinKind = JoinKind(join.Anti)  // the rows that have none: NOT EXISTS
+	In    JoinKind = JoinKind(join.In)    // SQL's IN, on one key; it differs from Semi only with [Mark]
+	NotIn JoinKind = JoinKind(join.NotIn) // SQL's NOT IN, on one key: like Anti, but without the rows that a NULL on either side might have matched
 )
 
 // A JoinOption says how rows match, or which side is built.
@@ -33,7 +35,7 @@ type JoinOption struct{ apply func(*plan.Join) }
 // Joins run in the order written. One side is built into a table, by default the one that is
 // estimated smaller, and its keys then filter the scans of the other.
 func (p Plan) Join(right Plan, kind JoinKind, opts ...JoinOption) Plan {
-	step := plan.Join{Inputs: [2]plan.Step{p.step, right.step}, Kind: kind}
+	step := plan.Join{Inputs: [2]plan.Step{p.step, right.step}, Kind: join.Kind(kind)}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&step)

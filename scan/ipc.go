@@ -21,7 +21,8 @@ import (
 // and validates only the columns that it uses. Damage is [batch.ErrCorrupt].
 //
 // Output batches may point into the mapping, which lives until the last of them is released.
-// The file may be replaced or removed meanwhile, but not cut or written in place.
+// The file may be replaced or removed meanwhile, but not cut or written in place. A later run reads the new file,
+// which must have the same schema, and no NULL in a column whose lack of them let a plan read in order.
 func IPC(ctx context.Context, path string, opts ...Option) (Source, error) {
 	entries, err := storage.List(ctx, nil, path)
 	if err != nil {

@@ -24,7 +24,7 @@ func Store(schema *arrow.Schema, open func(context.Context) (Snapshot, error), o
 // forbidsNulls reports whether a field can have no NULL. Nullable says nothing of a dictionary's entries, or of the values of runs.
 func forbidsNulls(f arrow.Field) bool { return !f.Nullable && batch.ValueType(f.Type) == f.Type }
 
-// A Snapshot is a store's rows as one run sees them. Only Segments and Read are needed.
+// A Snapshot is a store's rows as one scan sees them. Only Segments and Read are needed.
 //
 // Its functions are called from several goroutines, and a panic in one is the query's error.
 // The scan releases the arrays that they return, so retain or slice one that you keep.

@@ -152,6 +152,11 @@ func (t *trial) checkBatch(record arrow.RecordBatch, batchRows int) error {
 	}) {
 		return fmt.Errorf("the schema is %v, not %v", record.Schema(), t.want.columns)
 	}
+	for i, f := range record.Schema().Fields() {
+		if !f.Nullable && record.Column(i).NullN() > 0 {
+			return fmt.Errorf("column %q has a NULL, and is not nullable", f.Name)
+		}
+	}
 	return array.ValidateRecordFull(record)
 }
 
