@@ -1,6 +1,11 @@
 package hashtable
 
-import "github.com/volley-arrow/volley/batch"
+import (
+	"math"
+
+	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/kernels"
+)
 
 // Keys are cut into Partitions by the top bits of their hash.
 const (
@@ -11,11 +16,12 @@ const (
 // A Partitioner cuts batches by key, so that equal keys meet in one partition.
 // It holds the scratch of one goroutine; those with the same seed agree.
 type Partitioner struct {
-	arena  *batch.Arena
-	seed   uint64
-	hashes []uint64
-	rows   []int32
-	starts [Partitions + 1]int32
+	arena              *batch.Arena
+	seed               uint64
+	hashes             []uint64
+	rows, later, order []int32
+	earlier            []uint64
+	starts             [Partitions + 1]int32
 }
 
 // NewPartitioner returns a partitioner whose scratch comes from an arena, which may be nil.
@@ -28,6 +34,22 @@ func (p *Partitioner) Cut(keys []*batch.Vector) {
 	hashes, rows := batch.Scratch(p.arena, &p.hashes, keys[0].Len), batch.Scratch(p.arena, &p.rows, keys[0].Len)
 	batch.Hash(hashes, keys, p.seed)
 	p.starts = sortByPartition(rows, hashes, 64-partitionBits)
+}
+
+// CutFrom is like Cut for the partitions from first on, and marks the rows of those before it, which is quicker.
+func (p *Partitioner) CutFrom(keys []*batch.Vector, first int) (earlier kernels.Mask) {
+	n := keys[0].Len
+	hashes, earlier := batch.Scratch(p.arena, &p.hashes, n), batch.Scratch(p.arena, &p.earlier, kernels.MaskWords(n))
+	batch.Hash(hashes, keys, p.seed)
+	if clear(earlier); first < Partitions {
+		kernels.InRange(earlier, hashes, uint64(first)<<(64-partitionBits), math.MaxUint64, nil)
+	}
+	later := kernels.Select(batch.Scratch(p.arena, &p.later, n), earlier, n)
+	order := batch.Scratch(p.arena, &p.order, len(later))
+	p.starts = sortByPartition(order, kernels.Compress(hashes, hashes, earlier, nil), 64-partitionBits)
+	kernels.Gather(batch.Scratch(p.arena, &p.rows, len(later)), later, order)
+	earlier.Not(n)
+	return earlier
 }
 
 // CutRanges partitions the rows of a batch of ids by id>>shift, which must be below [Partitions].

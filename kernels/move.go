@@ -18,7 +18,7 @@ func Select(dst []int32, mask Mask, n int) []int32 {
 	return dst[:count]
 }
 
-// Compress returns, in dst, the values that the mask marks. dst needs room for all the values.
+// Compress returns, in dst, the values that the mask marks. dst needs room for all the values, and may be their slice.
 func Compress[T Value](dst, values []T, mask Mask, ahead Ahead) []T {
 	n, r := len(values), active.Load()
 	done, count, _ := bySize[T](nil, nil, r.compress32, r.compress64).

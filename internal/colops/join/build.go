@@ -4,6 +4,7 @@ import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 // BuildFrom runs the build side, and makes a table of as much of it as fits.
@@ -60,6 +61,7 @@ type buildStage struct {
 	has      int // partitions, in the store
 	share    int // of the join's density
 	diverter *diverter
+	rows     []int32
 }
 
 func (s *buildStage) Push(b *batch.Batch) error {
@@ -90,11 +92,11 @@ func (s *buildStage) add(vectors []*batch.Vector, n int) error {
 	if s.diverter == nil {
 		return s.store.Append(vectors, n, batch.Selection{})
 	}
-	kept, err := s.diverter.divert(vectors[:s.keys()], vectors, n, func(partition int) bool { return partition < s.has })
-	if err != nil || len(kept.Rows) == 0 {
+	kept, err := s.diverter.divert(vectors[:s.keys()], vectors, n, s.has, 0)
+	if err != nil || kept.Count() == 0 {
 		return err
 	}
-	return s.store.Append(vectors, n, kept)
+	return s.store.Append(vectors, n, batch.Selection{Rows: kernels.Select(batch.Scratch(s.meter.Arena, &s.rows, n), kept, n), Mask: kept})
 }
 
 // fit evicts partitions until the join is within its lease.

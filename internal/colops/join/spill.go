@@ -68,11 +68,11 @@ func (h *Hash) partitionsThatFit(density int) int {
 			sides: [2]*colops.Partitions{h.query.NewPartitions(h.meter, buffer), h.query.NewPartitions(h.meter, buffer)},
 		}
 	}
-	room := max(lease-h.spill.overhead(), 0)
+	room := max(lease-h.spill.overhead()/4, 0) // the rest of that fits in what the building gives back
 	if h.room.Store(int64(room)); h.spill.whole {
 		kept = 0
 	} else if wanted > room {
-		kept = min(kept-1, room/8*7/density)
+		kept = min(kept-1, room/16*15/density)
 	}
 	h.kept.Store(int32(kept))
 	return kept
@@ -84,7 +84,6 @@ type diverter struct {
 	whole       bool
 	arena       *batch.Arena
 	partitioner *hashtable.Partitioner
-	mask        []uint64
 	rows        []int32
 }
 
@@ -98,26 +97,23 @@ func (h *Hash) newDiverter(side Origin) *diverter {
 	return &diverter{PartitionWriter: writer, whole: h.spill.whole, arena: arena, partitioner: hashtable.NewPartitioner(arena, h.spill.seed)}
 }
 
-// divert writes those of n rows whose partitions are not kept, and returns the others.
-func (d *diverter) divert(keys, vectors []*batch.Vector, n int, keeps func(partition int) bool) (kept batch.Selection, err error) {
-	rows := batch.Scratch(d.arena, &d.rows, n)
+// divert writes those of n rows that are not in the first partitions, and marks the others.
+// Those of the partitions that have a bit in unbuilt stay too.
+func (d *diverter) divert(keys, vectors []*batch.Vector, n, first int, unbuilt uint64) (kept kernels.Mask, err error) {
 	if d.whole {
-		kernels.Count(rows, 0)
-		return kept, d.Add(0, vectors, n, rows)
+		kernels.Count(batch.Scratch(d.arena, &d.rows, n), 0)
+		return nil, d.Add(0, vectors, n, d.rows)
 	}
-	d.partitioner.Cut(keys)
-	kept.Mask = batch.Scratch(d.arena, &d.mask, kernels.MaskWords(n))
-	clear(kept.Mask)
-	for p := 0; p < hashtable.Partitions && err == nil; p++ {
-		if !keeps(p) {
+	kept = d.partitioner.CutFrom(keys, first)
+	for p := first; p < hashtable.Partitions && err == nil; p++ {
+		if unbuilt>>p&1 == 0 {
 			err = d.Add(p, vectors, n, d.partitioner.Rows(p))
 			continue
 		}
 		for _, row := range d.partitioner.Rows(p) {
-			kept.Mask.Set(int(row))
+			kept.Set(int(row))
 		}
 	}
-	kept.Rows = kernels.Select(rows, kept.Mask, n)
 	return kept, err
 }
 
@@ -128,7 +124,7 @@ type divertStage struct {
 	loader   keyLoader
 	diverter *diverter
 	vectors  []*batch.Vector
-	keeps    [hashtable.Partitions]bool
+	unbuilt  uint64 // a bit for each partition whose tape has no build rows
 }
 
 func (h *Hash) newDivertStage(next colops.Stage) *divertStage {
@@ -136,9 +132,10 @@ func (h *Hash) newDivertStage(next colops.Stage) *divertStage {
 		Hash: h, Stage: next, loader: h.newKeyLoader(h.ProbeKeys), vectors: make([]*batch.Vector, len(h.probed)),
 		diverter: h.newDiverter(Probe),
 	}
-	for p, tapes := 0, h.spill.sides[Build].Tapes; p < len(s.keeps); p++ {
-		blocks, _, _ := tapes[p%len(tapes)].Size()
-		s.keeps[p] = p < int(h.kept.Load()) || blocks == 0
+	for p, tapes := 0, h.spill.sides[Build].Tapes; p < hashtable.Partitions; p++ {
+		if blocks, _, _ := tapes[p%len(tapes)].Size(); blocks == 0 {
+			s.unbuilt |= 1 << p
+		}
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -157,11 +154,11 @@ func (s *divertStage) Push(b *batch.Batch) error {
 	if s.NullsUnknown {
 		s.facts.probe.see(valid, b.Len)
 	}
-	kept, err := s.diverter.divert(s.loader.keys, s.vectors, b.Len, func(partition int) bool { return s.keeps[partition] })
-	if err != nil || len(kept.Rows) == 0 {
+	kept, err := s.diverter.divert(s.loader.keys, s.vectors, b.Len, int(s.kept.Load()), s.unbuilt)
+	if err != nil || kept.Count() == 0 {
 		return err
 	}
-	b.Keep(kept.Mask)
+	b.Keep(kept)
 	return s.Stage.Push(b)
 }
 
