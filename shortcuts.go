@@ -35,5 +35,6 @@ const (
 	Pruning          Shortcut = colops.Pruning          // skip the files, row groups and pages whose statistics rule out a match
 	DistinctAsGroups Shortcut = colops.DistinctAsGroups // compute distinct aggregates of one value by grouping twice
 	SortedGroups     Shortcut = colops.SortedGroups     // group keys that arrive in ascending order without a table
+	PackedRows       Shortcut = colops.PackedRows       // have a sort carry many columns of numbers side by side
 	AllShortcuts     Shortcut = colops.AllShortcuts
 )

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"cmp"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/x448/float16"
 
@@ -72,8 +74,8 @@ func (im *Importer) Load(dst *Vector, a *Array, from, n int, sel Selection) erro
 		src.data = a.text
 		return dst.takeLarge(src, offsets, sel)
 	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		src.data = src.data[from*arrow.ViewHeaderSizeBytes:]
-		return dst.takeViews(src, a.Data.Buffers()[2:], sel)
+		src.data, src.ahead = src.data[from*arrow.ViewHeaderSizeBytes:], a.after(from+n, arrow.ViewHeaderSizeBytes)
+		return dst.takeViews(src, a.Data.Buffers()[2:], cmp.Or(a.next, a).text, sel)
 	case arrow.FIXED_SIZE_BINARY:
 		return im.loadFixedBinary(dst, src, from, sel)
 	case arrow.FLOAT16:

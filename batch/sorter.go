@@ -83,9 +83,12 @@ func (s *Sorter) byPart(from, to, key, part int) {
 	}
 	v, words := s.keys[key], s.words[from:to]
 	for ; ; part++ {
-		if v.Kind.OneWord() && len(words) == len(s.rows) {
+		switch all := len(words) == len(s.rows); { // and so still in their first order
+		case all && v.Kind.OneWord():
 			copy(words, v.Word(0))
-		} else {
+		case all && v.Kind == Bytes:
+			kernels.OrderWords(words, v.Data, v.Starts[:len(words)], v.Ends, part*kernels.StringWordBytes)
+		default:
 			v.OrderWords(words, s.rows[from:to], part)
 		}
 		if !v.goesOn(words[0], part) {
@@ -113,13 +116,27 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		}
 		switch {
 		case end-start == 1:
-		case v.goesOn(word^flip, part):
+		case v.goesOn(word^flip, part) && !sameText(v, s.rows[start:end]):
 			s.byPart(start, end, key, part+1)
 		default:
 			s.byKey(start, end, key+1)
 		}
 		start = end
 	}
+}
+
+// sameText reports whether the rows are of text, and all equal, as those that tie in a word mostly are in a key that repeats.
+func sameText(v *Vector, rows []int32) bool {
+	if v.Kind != Bytes {
+		return false
+	}
+	text := v.At(int(rows[0]))
+	for _, row := range rows[1:] {
+		if string(v.At(int(row))) != string(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // byWords sorts a range of the words, and the rows with them. With onlyRows, it may leave the words as they are.

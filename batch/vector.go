@@ -212,12 +212,16 @@ func (v *Vector) Repeat(src *Vector, n int) {
 		v.MakeRanges(n, src.Data)
 		kernels.Fill(v.Starts, src.Starts[0])
 		kernels.Fill(v.Ends, src.Ends[0])
+	case width == 1:
+		kernels.Fill(Make[uint8](v, src.Kind, n), src.Data[0])
+	case width == 2:
+		kernels.Fill(Make[uint16](v, src.Kind, n), View[uint16](src.Data)[0])
+	case width == 4:
+		kernels.Fill(Make[uint32](v, src.Kind, n), View[uint32](src.Data)[0])
+	case width == 8:
+		kernels.Fill(Make[uint64](v, src.Kind, n), View[uint64](src.Data)[0])
 	default:
-		data := Make[uint8](v, src.Kind, n*width)
-		for done := copy(data, src.Data[:width]); done < len(data); done *= 2 {
-			copy(data[done:], data[:done])
-		}
-		v.Len = n
+		kernels.Fill(Make[kernels.Int128](v, src.Kind, n), View[kernels.Int128](src.Data)[0])
 	}
 	v.Const = true
 }

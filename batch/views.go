@@ -15,17 +15,15 @@ type textView struct{ length, _, buffer, offset uint32 }
 const inlineBytes = 12
 
 // takeViews is like take, for views into some buffers. The text is copied only if it lies in several places.
-func (v *Vector) takeViews(src layout, buffers []*memory.Buffer, sel Selection) error {
+// After the last buffer, next will be read.
+func (v *Vector) takeViews(src layout, buffers []*memory.Buffer, next kernels.Ahead, sel Selection) error {
 	v.MakeRanges(sel.Count(src.rows), nil)
 	v.takeValid(src, sel)
-	picked := takeValues(v.arena, &v.own.data, View[kernels.Int128](src.data)[:src.rows], sel, nil)
-	views, valid := View[textView](picked), v.Valid
-	if valid != nil { // what is under a NULL is arbitrary
-		views = View[textView](Scratch(v.arena, &v.own.data, 16*v.Len))
-		copy(views, View[textView](picked))
-		for row := range valid.Unmarked(v.Len) {
-			views[row] = textView{}
-		}
+	picked := View[byte](takeValues(v.arena, &v.own.data, View[kernels.Int128](src.data)[:src.rows], sel, src.ahead))
+	kernels.Copy(Scratch(v.arena, &v.own.data, len(picked)), picked, src.ahead)
+	views, valid := View[textView](v.own.data), v.Valid
+	for row := range valid.Unmarked(v.Len) {
+		views[row] = textView{} // what is under a NULL is arbitrary
 	}
 	switch short, long, buffer := measureViews(views); {
 	case long == 0 && 16*int64(v.Len) <= maxSpan:
@@ -44,7 +42,7 @@ func (v *Vector) takeViews(src layout, buffers []*memory.Buffer, sel Selection) 
 			return err
 		}
 		v.Valid = valid
-		v.copyViews(views, buffers, uint32(long))
+		v.copyViews(views, buffers, next, uint32(long))
 	}
 	return nil
 }
@@ -65,7 +63,7 @@ func measureViews(views []textView) (short, long, buffer int) {
 }
 
 // copyViews puts the long values at the front of Data, and the short ones from back on.
-func (v *Vector) copyViews(views []textView, buffers []*memory.Buffer, back uint32) {
+func (v *Vector) copyViews(views []textView, buffers []*memory.Buffer, next kernels.Ahead, back uint32) {
 	starts, ends, front := v.Starts[:len(views)], v.Ends[:len(views)], uint32(0)
 	for i := 0; i < len(views); {
 		first := views[i]
@@ -80,6 +78,12 @@ func (v *Vector) copyViews(views []textView, buffers []*memory.Buffer, back uint
 			starts[i], end = end+shift, end+views[i].length
 			ends[i] = end + shift
 		}
-		front += uint32(copy(v.Data[front:], buffers[first.buffer].Bytes()[first.offset:end]))
+		text, ahead := buffers[first.buffer].Bytes(), next
+		if int(end) < len(text) {
+			ahead = text[end:]
+		} else if following := bufferAt(buffers, int(first.buffer)+1); following != nil {
+			ahead = following.Bytes()
+		}
+		front += uint32(kernels.Copy(v.Data[front:], text[first.offset:end], ahead))
 	}
 }

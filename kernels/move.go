@@ -3,6 +3,7 @@ package kernels
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 )
 
 // Select returns, in dst, the rows that a mask over n rows marks. dst needs room for all n.
@@ -80,6 +81,11 @@ func Fill[T Value](dst []T, value T) {
 	for i := range n {
 		dst[i] = value
 	}
+	if f := active.Load().fill; f != nil && n < len(dst) && sizeOf[T]() <= 8 {
+		bytes := view[byte](dst)
+		done, _, _ := f.run(&bytes[0], nil, nil, nil, len(bytes), wordAt(bytes, 0), 0)
+		n = max(n, done/sizeOf[T]())
+	}
 	for ; n < len(dst); n *= 2 {
 		copy(dst[n:], dst[:n])
 	}
@@ -144,4 +150,23 @@ func narrow(dst []int64, values []Int128) (lost uint64) {
 		lost |= uint64(v.Hi) + v.Lo>>63
 	}
 	return lost
+}
+
+// Spread sets dst[i*stride] to values[i].
+func Spread[T Value](dst, values []T, stride int, ahead Ahead) {
+	first(dst, max(len(values)-1, 0)*stride+min(len(values), 1))
+	for i, block := range streamed(values, 0, ahead) {
+		part := dst[i<<6*stride:]
+		for j, value := range unrolled(block) {
+			*at(part, j*stride) = value
+		}
+	}
+}
+
+// Pick sets dst[i] to the value that starts at data[starts[i]]. The starts are not checked.
+func Pick[T Value](dst []T, data []byte, starts []uint32) {
+	dst = dst[:len(starts)]
+	for i, start := range unrolled(starts) {
+		*at(dst, i) = *(*T)(unsafe.Pointer(at(data, int(start))))
+	}
 }

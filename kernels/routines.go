@@ -17,6 +17,7 @@ type routines struct {
 	equal32         routine
 	equal64         routine
 	count           routine
+	fill            routine
 	selectRows      routine
 	compress32      routine
 	compress64      routine

@@ -59,6 +59,11 @@ func equal64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func countAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// fillAVX2 is the AVX2 form of [Fill].
+//
+//go:noescape
+func fillAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // selectRowsAVX2 is the AVX2 form of [Select].
 //
 //go:noescape
@@ -533,6 +538,11 @@ func equal64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func countAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// fillAVX512 is the AVX512 form of [Fill].
+//
+//go:noescape
+func fillAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // selectRowsAVX512 is the AVX512 form of [Select].
 //

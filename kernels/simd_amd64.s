@@ -906,6 +906,24 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func fillAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2
+TEXT ·fillAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+32(FP), CX
+
+loop1:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000040, CX
+	JG      loop1
+	VZEROUPPER
+	RET
+
 // func selectRowsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRowsAVX2(SB), NOSPLIT, $0-72
@@ -8419,6 +8437,23 @@ loop1:
 	VPADDD  Z1, Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func fillAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512F
+TEXT ·fillAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+40(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         n+32(FP), CX
+
+loop1:
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000040, CX
 	JG      loop1
 	VZEROUPPER
 	RET

@@ -26,6 +26,7 @@ const (
 	Pruning
 	DistinctAsGroups
 	SortedGroups
+	PackedRows
 
 	AllShortcuts Shortcut = 1<<iota - 1
 )

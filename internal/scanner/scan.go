@@ -122,12 +122,13 @@ type Worker struct {
 	batch  *batch.Batch
 	rows   int64
 
-	order   *orderCheck
-	holder  holder
-	holding bool
-	waiting bool // batch comes after the held rows, which have just been given
-	partial bool // batch has not met every test
-	held    struct {
+	order     *orderCheck
+	holder    holder
+	holding   bool
+	waiting   bool // batch comes after the held rows, which have just been given
+	partial   bool // batch has not met every test
+	unchecked bool // nor have it and the held rows met the check of their order, which costs too much for short windows
+	held      struct {
 		window window
 		sieve  *Sieve // the rows that are left after other tests want another order
 		batch  *batch.Batch
@@ -156,8 +157,8 @@ func (w *Worker) Next() (*batch.Batch, error) {
 			return nil, err
 		}
 	}
-	if w.partial && w.holder.Hold(w.batch.Selection(), w.scan.BatchRows) {
-		if w.holding = true; w.batch.Selection().All() && w.order == nil {
+	if w.partial && w.holder.CanHold() && w.holder.Hold(w.batch.Selection(), w.scan.BatchRows) {
+		if w.holding = true; w.batch.Selection().All() && (w.order == nil || w.unchecked) {
 			w.rows += int64(w.holder.HoldShort(w.scan.BatchRows/shortWindow, w.scan.BatchRows))
 		}
 		w.batch.Reset(nil, 0)
@@ -167,7 +168,7 @@ func (w *Worker) Next() (*batch.Batch, error) {
 		w.waiting = true
 		return w.takeHeld()
 	case w.batch.Len > 0 && w.partial:
-		return w.batch, w.heldSieve().Sift(w.batch)
+		return w.batch, w.finish(w.batch)
 	}
 	return w.batch, nil
 }
@@ -178,19 +179,24 @@ func (w *Worker) nextWindow() (more bool, err error) {
 	if w.window.rows = rows; err == nil && (rows < 0 || rows > w.scan.BatchRows) {
 		err = fmt.Errorf("%w: its cursor gave a window of %d rows, when asked for up to %d", batch.ErrCorrupt, rows, w.scan.BatchRows)
 	}
-	if w.batch.Reset(&w.window, rows); err == nil && w.order != nil {
-		err = w.order.check(w.batch)
-	}
-	if rows == 0 || err != nil {
-		return false, w.scan.named(err)
-	}
-	w.rows += int64(rows)
 	few := 0
 	if w.holder != nil && w.holder.CanHold() {
 		if few = w.scan.BatchRows / 64; rows <= w.scan.BatchRows/shortWindow {
 			few = rows
 		}
 	}
+	if !w.holding {
+		w.unchecked = w.order != nil && 0 < rows && rows <= few
+	}
+	if w.batch.Reset(&w.window, rows); w.unchecked {
+		few = rows
+	} else if err == nil && w.order != nil {
+		err = w.order.check(w.batch)
+	}
+	if rows == 0 || err != nil {
+		return false, w.scan.named(err)
+	}
+	w.rows += int64(rows)
 	err = w.sieve.siftDownTo(w.batch, few)
 	if w.scan.Direction == scan.Reverse {
 		w.batch.Reverse()
@@ -199,19 +205,27 @@ func (w *Worker) nextWindow() (more bool, err error) {
 	return true, err
 }
 
-func (w *Worker) heldSieve() *Sieve {
-	if w.held.sieve == nil {
-		w.held.sieve, w.held.batch = w.scan.NewSieve(), batch.New(w.scan.Arena, len(w.scan.Columns))
+// finish does for rows that were held, or were to be, what was put off.
+func (w *Worker) finish(b *batch.Batch) error {
+	if w.unchecked {
+		if err := w.order.check(b); err != nil {
+			return w.scan.named(err)
+		}
 	}
-	return w.held.sieve
+	if w.held.sieve == nil {
+		w.held.sieve = w.scan.NewSieve()
+	}
+	return w.held.sieve.Sift(b)
 }
 
 func (w *Worker) takeHeld() (*batch.Batch, error) {
+	if w.held.batch == nil {
+		w.held.batch = batch.New(w.scan.Arena, len(w.scan.Columns))
+	}
 	loader, rows := w.holder.TakeHeld()
-	sieve := w.heldSieve()
 	w.holding, w.held.window = false, window{w.scan, loader, rows}
 	w.held.batch.Reset(&w.held.window, rows)
-	return w.held.batch, sieve.Sift(w.held.batch)
+	return w.held.batch, w.finish(w.held.batch)
 }
 
 // Rows returns how many rows the worker has read.

@@ -10,6 +10,7 @@ import (
 
 func (s isa) moves() {
 	s.routine("count", "[Count]", s.count)
+	s.routine("fill", "[Fill]", s.fill)
 	s.routine("selectRows", "[Select]", s.selectRows)
 	s.routine("compress32", "[Compress]", func() { s.compressValues(4) })
 	s.routine("compress64", "[Compress]", func() { s.compressValues(8) })
@@ -19,6 +20,16 @@ func (s isa) moves() {
 	s.routine("gatherFar32By64", "[Gather]", func() { gatherValues(4, 8, true) })
 	s.routine("gather32By64", "[Gather]", func() { gatherValues(4, 8, false) })
 	s.routine("gather64", "[Gather]", func() { gatherValues(8, 4, false) })
+}
+
+// fill sets each word of dst to x. Its rows are bytes.
+func (s isa) fill() {
+	dst, word := values("dst", 1), s.broadcast(8, param("x"))
+	loop(blockRows, func() {
+		for at := 0; at < blockRows; at += s.bytes {
+			VMOVUPS(word, dst.at(at))
+		}
+	}, dst)
 }
 
 // count sets dst to the numbers from x on.

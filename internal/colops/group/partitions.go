@@ -99,22 +99,24 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 }
 
 // enqueue adds the batch's rows to the queues, and drains those that are long enough.
-func (s *stage) enqueue(n int) error {
+func (s *stage) enqueue() error {
 	s.cut(s.vectors[:s.keys])
+	var lists [hashtable.Partitions][]int32
+	for i := range lists {
+		lists[i] = s.rowsOf(i)
+	}
+	if err := batch.Deal(s.queues, s.vectors, lists[:]); err != nil {
+		return err
+	}
 	maxBytes := s.queueBytes()
 	for i, queue := range s.queues {
-		rows := s.rowsOf(i)
-		if len(rows) == 0 {
-			continue
-		}
-		if err := queue.Append(s.vectors, n, batch.Selection{Rows: rows}); err != nil {
-			return err
-		}
 		p := &s.shared[i]
 		switch {
+		case len(lists[i]) == 0:
+			continue
 		case queue.Bytes() >= maxBytes:
 			p.Lock()
-		case queue.Len() < queue.enough || !p.TryLock():
+		case queue.Len() < s.enough[i] || !p.TryLock():
 			continue
 		}
 		rowBytes := queue.Bytes()/queue.Len() + 1
@@ -122,11 +124,11 @@ func (s *stage) enqueue(n int) error {
 			return err
 		}
 		// The queue grows now, while it has nothing to copy.
-		enough := min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, queue.enough), maxBytes/rowBytes)
+		enough := min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, s.enough[i]), maxBytes/rowBytes)
 		if err := queue.Reserve(enough + enough/16); err != nil {
 			return err
 		}
-		s.queues[i].enough = enough
+		s.enough[i] = enough
 	}
 	return nil
 }

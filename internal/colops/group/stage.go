@@ -7,8 +7,8 @@ import (
 
 const (
 	// A worker's own table holds up to so many batches of groups. An array, which is smaller
-	// for each group and is not hashed, holds more.
-	localBatches, localArrayBatches = 64, 512
+	// for each group and is not hashed, holds more, and so does a table that reduces the rows well.
+	localBatches, localArrayBatches, reducingBatches = 64, 512, 256
 	// Once more than one id in sparseIDs has rows, each worker has states for all, if that takes
 	// no more bytes than so many batches have rows. A miss of the cache costs less than a queue.
 	sparseIDs, localRangeBatches = 12, 1 << 16
@@ -34,13 +34,9 @@ type stage struct {
 
 	partitioner    *hashtable.Partitioner
 	shared         *[hashtable.Partitions]partition
-	queues         []queue
+	queues         []*batch.Store
+	enough         []int           // rows, for each to be drained
 	written, block []*batch.Vector // on their way to a tape
-}
-
-type queue struct {
-	*batch.Store
-	enough int // rows
 }
 
 func (h *Hash) newStage() *stage {
@@ -69,7 +65,7 @@ func (s *stage) push(n int) error {
 		s.endRuns()
 	}
 	if s.queues != nil {
-		return s.enqueue(n)
+		return s.enqueue()
 	}
 	if err := s.add(s.localGroups(), s.vectors, n); err != nil {
 		return err
@@ -100,7 +96,7 @@ func (s *stage) limitLocal(n int) error {
 	}
 	if s.queues == nil && (swollen || s.rows < goodReduction*full.len()) {
 		for range hashtable.Partitions {
-			s.queues = append(s.queues, queue{batch.NewStore(s.arena, len(s.inputs)), s.query.BatchRows})
+			s.queues, s.enough = append(s.queues, batch.NewStore(s.arena, len(s.inputs))), append(s.enough, s.query.BatchRows)
 		}
 	}
 	return s.share(full)
@@ -119,6 +115,8 @@ func (s *stage) localIsFull() bool {
 		return s.local.len() > min(s.numbers/sparseIDs, localBatches*s.query.BatchRows)
 	case s.local.table.IsArray():
 		return s.local.len() > localArrayBatches*s.query.BatchRows
+	case s.rows >= goodReduction*s.local.len():
+		return s.local.len() > reducingBatches*s.query.BatchRows
 	}
 	return s.local.len() > localBatches*s.query.BatchRows
 }

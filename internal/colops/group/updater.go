@@ -22,13 +22,16 @@ type updater struct {
 
 // find sets u.ids to the groups of n rows, adding those that are new.
 func (u *updater) find(g *groups, keys []*batch.Vector, n int) error {
+	known := len(u.ids)
 	switch ids := batch.Scratch(u.arena, &u.ids, n); {
 	case g.table != nil:
 		if err := u.cursor.Insert(g.table, ids, keys); err != nil {
 			return err
 		}
 	case len(keys) == 0:
-		clear(ids)
+		if n > known { // they are never anything else
+			clear(ids)
+		}
 	default:
 		for i, id := range keys[0].Codes()[:len(ids)] {
 			ids[i] = id - int32(g.first)

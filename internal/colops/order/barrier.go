@@ -73,10 +73,10 @@ type partitionBests struct {
 
 	seen, tested, rejected, resting int // rows
 
-	keys         []*batch.Vector
-	ids, rows    []int32
-	words, limit []int64
-	mask         []uint64
+	keys               []*batch.Vector
+	ids, rows, offered []int32
+	words, limit       []int64
+	mask               []uint64
 }
 
 func (p *partitionBests) clear() {
@@ -120,6 +120,10 @@ func (p *partitionBests) Mark(b *batch.Batch) (kernels.Mask, error) {
 	candidates := kernels.Select(batch.Scratch(p.arena, &p.rows, b.Len), passed, b.Len)
 	if len(candidates) > 0 && words[candidates[len(candidates)-1]] < words[candidates[0]] {
 		slices.Reverse(candidates) // rows that keep getting better are met best first
+	}
+	if 8*len(p.bests) > kernels.CacheBytes {
+		kernels.Gather(batch.Scratch(p.arena, &p.offered, len(candidates)), p.ids, candidates)
+		kernels.Touch(p.bests, p.n, p.offered)
 	}
 	for _, row := range candidates {
 		p.offer(int(p.ids[row]), words[row])

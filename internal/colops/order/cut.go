@@ -42,6 +42,8 @@ const (
 	ungrouped = -1
 	// A cut has up to so many batches, or more if there are so many inputs that each would give few rows.
 	cutBatches, rowsPerLane = 8, 256
+	// Runs and cuts have fewer rows if their values take more bytes than these, to stay in the cache.
+	usualValueBytes = 32
 	// cutRowBytes is the room that lets a cut have one more narrow row.
 	cutRowBytes = 8 * (32 + sorterBytes)
 )
@@ -195,13 +197,15 @@ func (c *cutter) frontier() place {
 // cutAt cuts the rows up to a place, and sets the step for next time.
 // It reports false, and cuts nothing, if they are far too many.
 func (c *cutter) cutAt(end place, into *cut) bool {
-	rows, rowBytes := 0, 1
+	rows, rowBytes, columns := 0, 1, len(c.active[0].blocks[0].Vectors)
 	for _, l := range c.active {
 		l.stride, l.taking = 0, l.search(min(l.rows, c.step), func(p place) bool { return c.compare(p, end) <= 0 })
 		rows, rowBytes = rows+l.taking, max(rowBytes, l.blocks[0].Bytes/l.blocks[0].Len)
 	}
 	room := c.room / (8 * c.query.Workers * (2*rowBytes + sorterBytes))
-	c.wanted = max(min(2*c.wanted, max(cutBatches*c.query.BatchRows, rowsPerLane*len(c.active)), room), 1)
+	useful := max(cutBatches*c.query.BatchRows, rowsPerLane*len(c.active))
+	useful = min(useful, max(useful*usualValueBytes*columns/rowBytes, useful/16))
+	c.wanted = max(min(2*c.wanted, useful, room), 1)
 	step := c.step
 	c.step = max(min(step*c.wanted/rows, 4*step, c.wanted), 1)
 	if rows > 4*c.wanted && step > 1 {

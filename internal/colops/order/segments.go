@@ -26,7 +26,7 @@ func (s *segments) reduce(c *chunk, state *carry, open bool) error {
 		return c.sort()
 	}
 	if state.segment == nil {
-		state.segment = NewSort(m.query, m.meter, m.Spec, colops.FirstColumns(len(m.Kinds)), nil).newStage()
+		state.segment = newSort(m.query, m.meter, m.Spec, colops.FirstColumns(len(m.Kinds)), nil).newStage()
 	}
 	if !open {
 		s.long = state.segment

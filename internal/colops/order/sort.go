@@ -24,7 +24,9 @@ type Sort struct {
 	Spec
 	query   *colops.Query
 	meter   *colops.Meter
-	columns []int // their positions in the input
+	columns []int    // their positions in the input, or after the packing
+	given   []int    // likewise, before it
+	packing *packing // or nil
 	top     *Top
 	cutOff  *CutOff
 
@@ -48,7 +50,18 @@ type run struct {
 
 // NewSort returns a sort of the given columns of its input. With a top, it is a TopN.
 func NewSort(q *colops.Query, m *colops.Meter, spec Spec, columns []int, top *Top) *Sort {
-	s := &Sort{Spec: spec, query: q, meter: m, columns: columns, top: top, room: q.Allowance()}
+	s := newSort(q, m, spec, columns, top)
+	if q.Uses(colops.PackedRows) {
+		s.packing, s.Spec = newPacking(spec)
+	}
+	if s.packing != nil {
+		s.columns = colops.FirstColumns(len(s.Kinds))
+	}
+	return s
+}
+
+func newSort(q *colops.Query, m *colops.Meter, spec Spec, columns []int, top *Top) *Sort {
+	s := &Sort{Spec: spec, query: q, meter: m, columns: columns, given: columns, top: top, room: q.Allowance()}
 	if top != nil && top.Per == 0 {
 		s.cutOff = &CutOff{order: spec.Order, keepsTies: top.Func != RowNumber}
 	}
@@ -65,7 +78,9 @@ func (s *Sort) Run(input *colops.Pipeline) (*Merge, error) {
 		err = s.query.Runner(s.meter)(1, func(int) error { return s.thin() })
 	}
 	m := s.merge(s.meter, s.runs)
-	m.loans = []*colops.Loan{&s.forRuns, &s.forMerging}
+	if m.loans = []*colops.Loan{&s.forRuns, &s.forMerging}; s.packing != nil {
+		m.after = func(next colops.Stage) colops.Stage { return s.packing.newUnpackStage(s.meter.Arena, next) }
+	}
 	return m, err
 }
 
@@ -75,7 +90,10 @@ func (s *Sort) Start() colops.Stage {
 	if s.top != nil && s.query.Uses(colops.CutOffs) {
 		stage = s.newBarrier(stage)
 	}
-	return s.query.Coalesce(s.meter.Arena, s.columns, stage)
+	if s.packing != nil {
+		stage = s.packing.newPackStage(s.meter.Arena, s.given, stage)
+	}
+	return s.query.Coalesce(s.meter.Arena, s.given, stage)
 }
 
 // thin merges runs until few enough are on disk for all to be read at once.

@@ -105,7 +105,9 @@ func (s *sortStage) full() bool {
 	if s.cutOff != nil && int64(rows)/2 >= max(s.top.N, int64(s.best)) {
 		return true
 	}
-	return !s.fits(s.staged.Bytes(), rows) || s.cutOff == nil && rows >= max(runBatches*s.query.BatchRows, s.seen/runsPerDoubling)
+	bytes := s.staged.Bytes()
+	cached := max(rows, bytes/(usualValueBytes*len(s.Kinds))) >= runBatches*s.query.BatchRows
+	return !s.fits(bytes, rows) || s.cutOff == nil && cached && rows >= s.seen/runsPerDoubling
 }
 
 // fits reports whether there is room to stage and sort so many rows. A store may take twice their size.
