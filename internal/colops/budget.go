@@ -79,6 +79,13 @@ func (s *Settings) fit(d Demand, grant int64) {
 // They are a part of the query's grant.
 func (s *Settings) Allowance() int { return int(min(s.allowance, math.MaxInt)) }
 
+// TableRows returns how many keys a worker's own table may have, given what suits two workers. With more, each
+// has fewer of the rows, and repays a large table only if the sources have so many for each of its keys.
+func (q *Query) TableRows(forTwo, rowsPerKey int) int {
+	repaid := q.root.demand.Rows / int64(q.Workers*rowsPerKey)
+	return int(min(int64(forTwo), max(int64(2*forTwo/min(q.Workers, 32)), repaid)))
+}
+
 // BlockBytes returns about the most that one block should hold: little enough for a merge to have
 // hundreds open, but enough to repay a system call unless it could then have only a few.
 func (s *Settings) BlockBytes() int {

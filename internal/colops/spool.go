@@ -1,6 +1,10 @@
 package colops
 
-import "github.com/volley-arrow/volley/batch"
+import (
+	"sync"
+
+	"github.com/volley-arrow/volley/batch"
+)
 
 // A Spool is a first-in, first-out list of blocks, each of them in memory or on disk.
 // It is not safe for concurrent use.
@@ -12,8 +16,9 @@ type Spool struct {
 	Held   int      // bytes in memory
 	Widest int      // the bytes of the largest block that it has had
 
-	tape *Tape
-	read int // blocks of the tape
+	tape  *Tape
+	read  int                    // blocks of the tape
+	ahead func() (*Block, error) // if not nil, gives the next of those, which it reads only once
 }
 
 // NewSpool returns an empty spool.
@@ -40,18 +45,36 @@ func (s *Spool) Next() (*Block, error) {
 	if len(s.blocks) == 0 {
 		return nil, nil
 	}
-	b := s.blocks[0]
-	if s.blocks[0], s.blocks = nil, s.blocks[1:]; b != nil {
-		s.Held -= b.Bytes
+	if b := s.blocks[0]; b != nil {
+		s.blocks[0], s.blocks, s.Held = nil, s.blocks[1:], s.Held-b.Bytes
 		return b, nil
 	}
+	read := s.ahead
+	if read == nil {
+		read = s.ReadAhead()
+	}
+	s.blocks, s.read, s.ahead = s.blocks[1:], s.read+1, nil
+	return read()
+}
+
+// ReadAhead returns a function with which any goroutine may read the first block before Next needs it.
+// It returns nil if that is not on disk, or has been asked for.
+func (s *Spool) ReadAhead() func() (*Block, error) {
+	if len(s.blocks) == 0 || s.blocks[0] != nil || s.ahead != nil {
+		return nil
+	}
+	number := s.read
+	s.ahead = sync.OnceValues(func() (*Block, error) { return s.load(number) })
+	return s.ahead
+}
+
+func (s *Spool) load(number int) (*Block, error) {
 	loader := NewTapeLoader(s.meter.Arena)
 	defer loader.Close()
-	if err := loader.Read(s.tape, s.read); err != nil {
+	if err := loader.Read(s.tape, number); err != nil {
 		return nil, err
 	}
-	s.tape.Drop(s.read)
-	s.read++
+	s.tape.Drop(number)
 	vectors := batch.NewVectors(s.meter.Arena, loader.Width())
 	for i, v := range vectors {
 		defer v.Free()

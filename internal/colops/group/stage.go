@@ -108,17 +108,18 @@ func (s *stage) rangeFits() bool {
 }
 
 func (s *stage) localIsFull() bool {
+	batches := localBatches
 	switch {
 	case s.local.table == nil:
 		return false
 	case s.numbers > 0:
 		return s.local.len() > min(s.numbers/sparseIDs, localBatches*s.query.BatchRows)
 	case s.local.table.IsArray():
-		return s.local.len() > localArrayBatches*s.query.BatchRows
+		batches = localArrayBatches
 	case s.rows >= goodReduction*s.local.len():
-		return s.local.len() > reducingBatches*s.query.BatchRows
+		batches = reducingBatches
 	}
-	return s.local.len() > localBatches*s.query.BatchRows
+	return s.local.len() > s.query.TableRows(batches*s.query.BatchRows, 2*goodReduction)
 }
 
 // localIsSwollen reports whether states that grow with their rows, such as sets, have left the cache.

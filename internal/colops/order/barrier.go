@@ -92,7 +92,7 @@ func (p *partitionBests) clear() {
 func (p *partitionBests) capacity() int {
 	const tableBytes = 128 // for each key, while the table grows
 	each, own := 24*(p.n+1)+tableBytes, p.query.Allowance()/(4*p.query.Workers)
-	useful := max(128*p.query.BatchRows, p.seen/32)
+	useful := max(p.query.TableRows(128*p.query.BatchRows, 8), p.seen/32)
 	if needed := 2 * min(p.table.Len(), useful) * each; needed > own+p.lent && p.resting <= 0 {
 		p.lent = p.query.Borrow(&p.loan, needed+needed/2-own)
 	}

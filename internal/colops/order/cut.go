@@ -14,13 +14,16 @@ type cut struct {
 	pieces []colops.Piece // by input, and then in order
 	inputs int            // that they are from
 	open   bool           // the group of the last row may go on
+
+	reads []func() (*colops.Block, error) // of blocks that the next cuts will need, for its worker to do meanwhile
 }
 
 func (c *cut) release() {
 	for _, p := range c.pieces {
 		p.Release()
 	}
-	c.pieces, c.inputs, c.open = c.pieces[:0], 0, false
+	clear(c.reads)
+	c.pieces, c.inputs, c.open, c.reads = c.pieces[:0], 0, false, c.reads[:0]
 }
 
 // A cutter cuts sorted inputs into morsels. One worker at a time uses it.
@@ -228,6 +231,11 @@ func (c *cutter) take(end place, into *cut) {
 	for _, l := range c.active {
 		if l.taking > 0 {
 			into.pieces, into.inputs = l.take(into.pieces), into.inputs+1
+		}
+		if l.feed == nil && len(l.blocks) <= 1 && l.rows < 3*c.step {
+			if read := l.spool.ReadAhead(); read != nil {
+				into.reads = append(into.reads, read)
+			}
 		}
 	}
 }

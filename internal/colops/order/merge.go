@@ -4,6 +4,7 @@ package order
 
 import (
 	"context"
+	"slices"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
@@ -128,6 +129,11 @@ func (r *reader) Claim(context.Context) (bool, error) {
 
 func (r *reader) Run() error {
 	defer r.cut.release()
+	for _, read := range slices.Backward(r.cut.reads) { // the next cutter starts at the other end
+		if _, err := read(); err != nil {
+			return err
+		}
+	}
 	pieces, state, from := r.cut.pieces, &carry{}, r.from
 	for done := false; !done; {
 		// The pieces of one input are in order, and are taken one by one so as not to be copied.
