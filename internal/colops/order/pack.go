@@ -12,7 +12,7 @@ import (
 //	key a text b c d ─▶ key text [a b c d] ─▶ sort ─▶ key a text b c d
 
 // fewestPacked is how many columns repay being packed.
-const fewestPacked = 8
+const fewestPacked = 10
 
 // A packing says which of a sort's columns are packed, by their numbers.
 type packing struct {
