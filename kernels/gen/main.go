@@ -113,7 +113,7 @@ func bitmask(name string) stream           { return stream{base: param(name), bi
 func input(name string, width int) stream { return stream{param(name), 8 * width, true} }
 
 // inputAhead is how many bytes ahead an input is prefetched.
-const inputAhead = 4096
+const inputAhead = 8192
 
 // at addresses a row of the current step.
 func (p stream) at(row int) Mem { return Mem{Base: p.base, Disp: row * p.bits / 8} }

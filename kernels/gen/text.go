@@ -15,7 +15,7 @@ func (s isa) text() {
 	s.routine("overlaps", "[Texts.Span]", s.overlaps)
 	s.routine("search", "search.next", s.search)
 	s.routine("orBytes", "[IsASCII]", s.orBytes)
-	s.routine("flipCase", "[FlipCase]", s.flipCase)
+	s.routine("flipCase", "[FlipCase]", avx2.flipCase) // on Zen 4, wider vectors stream a fifth slower here
 	for _, width := range []int{4, 8} {
 		s.routine(fmt.Sprint("blend", 8*width), "[Blend]", func() { s.blend(width, false) })
 		s.routine(fmt.Sprint("blendOne", 8*width), "[BlendOne]", func() { s.blend(width, true) })
