@@ -57,7 +57,7 @@ func clustered(key, value string, rows, times, first int) volley.Plan {
 }
 
 // spillsStates checks that a plan spills as the notes say, and has the answer of a join and an aggregation.
-func spillsStates(t *testing.T, p volley.Plan, notes ...string) volley.Profile {
+func spillsStates(t *testing.T, p volley.Plan, notes ...string) {
 	t.Helper()
 	wanted, _ := profiled(t, p, volley.Without(volley.GroupJoin))
 	got, profile := profiled(t, p, volley.SpillAfter(256<<10))
@@ -65,7 +65,6 @@ func spillsStates(t *testing.T, p volley.Plan, notes ...string) volley.Profile {
 	if !slices.Equal(got, wanted) || missing {
 		t.Fatalf("got %.200s, want %.200s and %q, from\n%v", fmt.Sprint(got), fmt.Sprint(wanted), notes, profile)
 	}
-	return profile
 }
 
 func TestRowsThatShareAKeySpillAsStates(t *testing.T) {

@@ -11,9 +11,9 @@ const module = "github.com/volley-arrow/volley"
 
 // layers lists the packages from the top down. A folder covers those below it, and "" is the root alone.
 var layers = []string{
-	"/examples", "/volleytest", "/internal/teststore", "/internal/tpch", "/internal/oracle", "/connect", "", "/internal/plan", "/internal/colops", "/internal/prune", "/internal/scanner", "/scan", "/internal/storage", "/internal/structs",
+	"/examples", "/volleytest", "/internal/teststore", "/internal/tpch", "/internal/oracle", "/connect", "", "/internal/plan", "/internal/colops", "/internal/profile", "/internal/prune", "/internal/scanner", "/scan", "/internal/storage", "/internal/structs",
 	"/internal/eval", "/expr", "/internal/ast", "/internal/native",
-	"/hashtable", "/bloom", "/spillfile", "/internal/ipcbatch", "/internal/ipcfile", "/internal/decompress", "/batch", "/kernels", "/internal/opaque", "/internal/fault", "/internal/testtable",
+	"/hashtable", "/bloom", "/spillfile", "/internal/ipcbatch", "/internal/ipcfile", "/internal/decompress", "/internal/collate", "/internal/govalue", "/batch", "/kernels", "/internal/opaque", "/internal/fault", "/internal/testtable",
 }
 
 func TestImportsPointDown(t *testing.T) {

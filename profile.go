@@ -1,6 +1,8 @@
 package volley
 
-import "github.com/volley-arrow/volley/internal/colops"
+import (
+	"github.com/volley-arrow/volley/internal/profile"
+)
 
 // ProfileTo fills in a profile when the run ends, whether or not it succeeds.
 func ProfileTo(p *Profile) Option { return func(o *options) { o.profile = p } }
@@ -13,7 +15,7 @@ func ProfileTo(p *Profile) Option { return func(o *options) { o.profile = p } }
 //	RowsScanned   int64             that sources read, after pruning and before filters
 //	BytesRead     int64             from files and streams
 //	Root          *OperatorProfile
-type Profile = colops.Profile
+type Profile = profile.Profile
 
 // An OperatorProfile is one operator of a plan, and what it did.
 //
@@ -24,7 +26,7 @@ type Profile = colops.Profile
 //	Notes                     []string            which shortcuts apply, and why others do not
 //	Filters                   []FilterProfile
 //	Inputs                    []*OperatorProfile
-type OperatorProfile = colops.OperatorProfile
+type OperatorProfile = profile.OperatorProfile
 
 // A FilterProfile is one test of a scan, a filter or a join.
 //
@@ -34,10 +36,10 @@ type OperatorProfile = colops.OperatorProfile
 //	Tested, Rejected  int64   rows
 //	Skipped           int64   rows that passed untested, while it was found useless
 //	Pruned            Pruned
-type FilterProfile = colops.FilterProfile
+type FilterProfile = profile.FilterProfile
 
 // Pruned is the parts of a source that a test ruled out by their statistics, so that they were never read.
 //
 //	Files, RowGroups, Pages  int64
 //	Rows                     int64  in all of them
-type Pruned = colops.Pruned
+type Pruned = profile.Pruned

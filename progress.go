@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/internal/plan"
 )
 
@@ -93,7 +94,7 @@ func (w *watcher) look() plan.Work {
 }
 
 func (w *watcher) tell() {
-	batch.Guard(&w.err, nil, func() error {
+	fault.Guard(&w.err, nil, func() error {
 		w.report(w.progress)
 		return nil
 	})

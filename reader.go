@@ -5,10 +5,10 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-
-	"github.com/volley-arrow/volley/batch"
 )
 
 // Reader is like [Stmt.Run], for code that takes an Arrow reader. The work starts at the first
@@ -41,7 +41,7 @@ const readAhead = 4
 
 func (r *reader) produce() {
 	defer close(r.records)
-	batch.Guard(&r.result, nil, func() error {
+	fault.Guard(&r.result, nil, func() error {
 		var cut error // the query may not have seen yet that the context has ended
 		err := r.stmt.run(r.ctx, r.opts, func(record arrow.RecordBatch) bool {
 			record.Retain()

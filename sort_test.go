@@ -144,6 +144,45 @@ func TestSpillingThatCannotBeDone(t *testing.T) {
 	}
 }
 
+func TestManyColumnsAreSortedAsPackedRows(t *testing.T) {
+	const rows = 20_000
+	p := from(tt.Ints("k", rows, func(row int) int { return row * 7919 % rows })).With(col("k").Cast(tt.String).As("text"))
+	for i := range 14 {
+		typ := []arrow.DataType{tt.Int64, arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Float32, arrow.PrimitiveTypes.Uint16}[i%4]
+		p = p.With(col("k").Mod(100 + i).NullIf(i * i).Cast(typ).As(fmt.Sprint("c", i)))
+	}
+	top := volley.TopN{N: 2, Per: []string{"c0"}, By: by(desc("k")), As: "rank"}
+	for _, p := range []volley.Plan{p.Sort(asc("k")), p.TopN(top)} {
+		wanted, _ := profiled(t, p, volley.Without(volley.PackedRows))
+		for _, after := range []int64{0, 64 << 10} {
+			got, profile := profiled(t, p, volley.SpillAfter(after))
+			if wantNotes(t, profile, "as packed rows"); !slices.Equal(got, wanted) {
+				t.Errorf("got %.200s, want %.200s", fmt.Sprint(got), fmt.Sprint(wanted))
+			}
+		}
+	}
+}
+
+func TestOrderIsCheckedAmongShortAndLongBatches(t *testing.T) {
+	lengths := []int{5, 5, 5, 2000, 3, 600, 2000, 4, 4}
+	for broken := range len(lengths) + 1 {
+		var batches []arrow.RecordBatch
+		for i, length := range lengths {
+			first := 10_000 * i
+			if i == broken {
+				first += 20_000 - 40_000*min(i, 1)
+			}
+			batches = append(batches, tt.Batch(tt.Ints("v", length, func(row int) int { return first + row })))
+		}
+		p := sortedSource(batches, asc("v")).Filter(col("v").Mod(1000).Eq(1)).Sort(asc("v"))
+		if broken < len(lengths) {
+			wantError(t, p, volley.ErrUnsorted)
+		} else {
+			want(t, p.Limit(100).Agg(expr.CountAll()), "11")
+		}
+	}
+}
+
 func TestRanks(t *testing.T) {
 	top := func(values string, n int64, rank volley.RankFunc) volley.Plan {
 		return ints(values).TopN(volley.TopN{N: n, By: by(asc("v")), Rank: rank, As: "rank"})

@@ -3,7 +3,7 @@
 //	Arrow array ──Importer──▶ Vector ──Exporter──▶ Arrow array
 //	                          │    ▲
 //	                   Append ▼    │ Load
-//	                          Column
+//	                           Store
 //
 // Arrow's variety ends at the [Importer]. A [Vector] has one of a few physical kinds and no
 // offset, and is a view of the array wherever the layouts agree. Types that the engine does

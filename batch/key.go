@@ -61,6 +61,33 @@ func (v *Vector) encodeWord(dst []int64, k int) {
 	}
 }
 
+// WordAt returns the one word of a row of a flat vector, without encoding the others.
+func (v *Vector) WordAt(row int) int64 {
+	switch v.Kind {
+	case Int64:
+		return View[int64](v.Data)[row]
+	case Int32:
+		return int64(View[int32](v.Data)[row])
+	case Float64:
+		return kernels.FloatWord(View[float64](v.Data)[row])
+	case Float32:
+		return kernels.FloatWord(float64(View[float32](v.Data)[row]))
+	case Uint64:
+		return View[int64](v.Data)[row] ^ math.MinInt64
+	case Uint32:
+		return int64(View[uint32](v.Data)[row])
+	case Int16:
+		return int64(View[int16](v.Data)[row])
+	case Uint16:
+		return int64(View[uint16](v.Data)[row])
+	case Int8:
+		return int64(int8(v.Data[row]))
+	case Uint8:
+		return int64(v.Data[row])
+	}
+	return int64(v.Data[row>>3] >> (row & 7) & 1)
+}
+
 // SetWords is the inverse of [Vector.Word], for the kinds that have one word.
 // It sets v to the n values whose words fill writes.
 func (v *Vector) SetWords(kind Kind, n int, fill func(words []int64)) {
@@ -149,7 +176,7 @@ func Equal(dst kernels.Mask, a, b *Vector) {
 		a, b = a.Flat(), b.Flat()
 		(&kernels.Texts{Data: a.Data, Starts: a.Starts, Ends: a.Ends}).Same(dst, &kernels.Texts{Data: b.Data, Starts: b.Starts, Ends: b.Ends})
 	case a.Kind == Int128 || b.Kind == Int128:
-		compareWide(dst, a.Int128s(), b.Int128s(), 0)
+		kernels.CompareWide(dst, a.Int128s(), b.Int128s(), 0)
 	case a.Kind == Int32 && b.Kind == Int32:
 		kernels.Equal(dst, Values[int32](a.Flat()), Values[int32](b.Flat()))
 	default:
@@ -169,15 +196,6 @@ func Same(dst kernels.Mask, a, b *Vector) {
 		dst[i] = dst[i]&a.Valid[i]&b.Valid[i] | ^(a.Valid[i] | b.Valid[i])
 	}
 	dst.Trim(a.Len)
-}
-
-func compareWide(dst kernels.Mask, a, b []kernels.Int128, want int) {
-	clear(dst)
-	for i := range a {
-		if a[i].Compare(b[i]) == want {
-			dst.Set(i)
-		}
-	}
 }
 
 // InRange marks the rows whose one word is from lo to hi, without encoding the words.

@@ -84,7 +84,7 @@ func (v *Vector) take(src layout, sel Selection) {
 	}
 	switch width := src.kind.Width(); {
 	case src.kind == Bool:
-		takeBits(v.MakeBits(n), src.data, src.bit, n, sel)
+		sel.TakeBits(v.MakeBits(n), src.data, src.bit, n)
 	case src.kind == Bytes:
 		v.Data = src.data
 		v.Starts = takeValues(v.arena, &v.own.starts, src.starts, sel, nil)
@@ -105,16 +105,17 @@ func (v *Vector) take(src layout, sel Selection) {
 
 func (v *Vector) takeValid(src layout, sel Selection) {
 	if src.valid != nil {
-		takeBits(v.MakeValid(), src.valid, src.bit, v.Len, sel)
+		sel.TakeBits(v.MakeValid(), src.valid, src.bit, v.Len)
 		v.SettleValid()
 	}
 }
 
-func takeBits(dst kernels.Mask, bitmap []byte, from, n int, sel Selection) {
-	if sel.All() {
+// TakeBits sets dst to the n bits that are picked from a bitmap, whose first row is at from.
+func (s Selection) TakeBits(dst kernels.Mask, bitmap []byte, from, n int) {
+	if s.All() {
 		dst.Load(bitmap, from, n)
 	} else {
-		dst.Gather(bitmap, from, sel.Rows)
+		dst.Gather(bitmap, from, s.Rows)
 	}
 }
 

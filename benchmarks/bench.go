@@ -31,7 +31,7 @@ var suites = map[string]func(scale float64) suite{
 	"core": coreSuite, "tpch": tpchSuite, "h2o": h2oSuite, "joins": joinsSuite, "fused": fusedSuite, "useless": uselessSuite,
 	"sweep": sweepSuite, "sizes": sizesSuite, "orders": ordersSuite, "functions": functionsSuite, "aggregates": aggregatesSuite, "ways": waysSuite,
 	"parquet": parquetSuite, "tpch_parquet": tpchParquetSuite, "codecs": codecsSuite, "pushdown": pushdownSuite,
-	"limited": limitedSuite, "spilling": spillingSuite, "over": overSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
+	"limited": limitedSuite, "spilling": spillingSuite, "over": overSuite, "shortcuts": shortcutsSuite, "tpch_limited": tpchLimitedSuite, "mixed": mixedSuite, "phases": phasesSuite,
 }
 
 // A workload is one query for both engines.

@@ -241,6 +241,20 @@ func TestPartitionsAgreeAndAreEven(t *testing.T) {
 	}
 }
 
+func TestCutFromAgreesWithCut(t *testing.T) {
+	keys, whole, later := shapes[3].vectors(draw(2000, 1000)), NewPartitioner(nil, 5), NewPartitioner(nil, 5)
+	whole.Cut(keys)
+	for _, first := range []int{0, 1, 40, Partitions} {
+		earlier := later.CutFrom(keys, first)
+		for i := range Partitions {
+			misplaced := func(row int32) bool { return earlier.Has(int(row)) != (i < first) }
+			if slices.ContainsFunc(whole.Rows(i), misplaced) || i >= first && !slices.Equal(later.Rows(i), whole.Rows(i)) {
+				t.Errorf("from partition %d on, partition %d has other rows", first, i)
+			}
+		}
+	}
+}
+
 func TestGrowingStaysWithinTheBudget(t *testing.T) {
 	budget := batch.NewBudget(nil, 1<<20)
 	arena := batch.NewArena(budget, "table")

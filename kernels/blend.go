@@ -1,23 +1,8 @@
 package kernels
 
 import (
-	"iter"
-	"math/bits"
 	"unsafe"
 )
-
-// Marked yields, in order, the rows whose bit is set. The loop may clear the bit of its row.
-func (m Mask) Marked() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i, word := range m {
-			for ; word != 0; word &= word - 1 {
-				if !yield(i<<6 + bits.TrailingZeros64(word)) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Blend sets the marked rows of dst to the same rows of src.
 func Blend[T Value](dst, src []T, mask Mask) {

@@ -127,3 +127,13 @@ func signed(hi, lo uint64, negative bool) Int128 {
 	}
 	return v
 }
+
+// CompareWide marks the rows in which [Int128.Compare] gives the wanted result.
+func CompareWide(dst Mask, a, b []Int128, want int) {
+	clear(dst)
+	for i := range a {
+		if a[i].Compare(b[i]) == want {
+			dst.Set(i)
+		}
+	}
+}

@@ -81,6 +81,19 @@ func (m Mask) Trim(n int) {
 	}
 }
 
+// Marked yields, in order, the rows whose bit is set. The loop may clear the bit of its row.
+func (m Mask) Marked() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range m {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i<<6 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Unmarked yields, in order, the rows below n whose bit is clear. A nil mask has none.
 func (m Mask) Unmarked(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {

@@ -27,6 +27,11 @@ func testMove[T Integer](t trial) {
 	same(t, "Gather by int64", got, want)
 	Count(rows, -5)
 	same(t, "Count", rows, column(t, func(i int) int32 { return int32(i - 5) }))
+	spread := make([]T, 3*t.n)
+	Spread(spread, values, 3, nil)
+	Pick(got, view[byte](spread), column(t, func(i int) uint32 { return uint32(3 * (t.n - 1 - i) * sizeOf[T]()) }))
+	same(t, "Spread and Pick", got, column(t, func(i int) T { return values[t.n-1-i] }))
+	same(t, "Compress in place", Compress(values, values, mask, nil), kept)
 	Fill(got, 7)
 	same(t, "Fill", got, column(t, func(int) T { return 7 }))
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/volley-arrow/volley/batch"
@@ -116,7 +118,7 @@ func describe(ctx context.Context, files []File) ([]*part, error) {
 				errs[i] = p.named(errs[i])
 				failed.CompareAndSwap(false, errs[i] != nil)
 			}()
-			batch.Guard(&errs[i], nil, func() (err error) {
+			fault.Guard(&errs[i], nil, func() (err error) {
 				if p.source, err = p.Open(ctx); err != nil {
 					return err
 				}

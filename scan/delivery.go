@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -34,7 +36,7 @@ func Deliveries(ctx context.Context, schema *arrow.Schema, r Request, produce fu
 	}
 	go func() {
 		defer close(d.queue)
-		batch.Guard(&d.err, nil, func() error {
+		fault.Guard(&d.err, nil, func() error {
 			if err := produce(ctx, func(next Delivery) error { return d.deliver(ctx, next) }); err != nil {
 				return err
 			}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/volley-arrow/volley/internal/fault"
 
-	"github.com/volley-arrow/volley/batch"
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // maxOpenAhead is the most remote files that are opened before their turn.
@@ -69,7 +69,7 @@ func (f *fileSplits) open(p *part) *reading {
 	r.users.Store(1)
 	open := func() {
 		defer close(r.ready)
-		batch.Guard(&r.err, nil, func() (err error) {
+		fault.Guard(&r.err, nil, func() (err error) {
 			r.splits, err = p.source.Open(f.ctx, request)
 			return err
 		})

@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -125,7 +127,7 @@ func parsePartitions(field arrow.Field, texts []string, parts []*part) (*batch.V
 			b.AppendNull()
 		} else if plain, ok := b.(interface{ AppendString(string) }); ok { // text is not base64, nor Arrow's word for NULL
 			plain.AppendString(text)
-		} else if batch.Guard(&err, nil, func() error { return b.AppendValueFromString(text) }); err != nil {
+		} else if fault.Guard(&err, nil, func() error { return b.AppendValueFromString(text) }); err != nil {
 			return nil, parts[i].named(fmt.Errorf("%w: %q in its folder's name is no value for column %q of type %s", batch.ErrInvalidCast, text, field.Name, t))
 		}
 	}

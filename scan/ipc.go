@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/volley-arrow/volley/batch"
@@ -119,7 +121,7 @@ func (f *ipcRecords) acquire(s span, into *run) error {
 	r := f.slot(record, f.length(record))
 	r.once.Do(func() {
 		r.memory, r.pool = &batch.Reservation{Arena: f.request.Arena}, &batch.Reservation{Arena: f.request.Arena, Recycles: true}
-		batch.Guard(&r.err, nil, func() (err error) {
+		fault.Guard(&r.err, nil, func() (err error) {
 			var bytes int64
 			r.arrays, bytes, err = f.file.Read(f.numbers[record], f.request.Columns, f.mapping, r.memory, ipcfile.Pool{Allocator: r.pool, Room: f.room()})
 			f.request.BytesRead.Add(bytes)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -162,7 +164,7 @@ func (c *storeCursor) run(f func() error) (err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		batch.Guard(&err, nil, func() error { return guarded(f) }) // this one is for runtime.Goexit
+		fault.Guard(&err, nil, func() error { return guarded(f) }) // this one is for runtime.Goexit
 	}()
 	stopped := c.wait(done)
 	<-done // its context ends with the run

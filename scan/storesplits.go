@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -39,7 +41,7 @@ func (s *storeSource) Open(ctx context.Context, r Request) (_ Splits, err error)
 
 // guarded calls a user's function, whose panic becomes the error. That is how an allocator refuses, too.
 func guarded(f func() error) (err error) {
-	batch.Guard(&err, nil, f)
+	fault.Guard(&err, nil, f)
 	if cause := errors.Unwrap(err); errors.Is(cause, batch.ErrMemoryLimit) {
 		return cause // without the stack
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -36,7 +38,7 @@ func (b *bridge[FS, FR, FD, S, R, D]) open(schema FS) (_ *crossing[FS, FR, FD, S
 		return nil, errors.New("arrow17: the schema is nil")
 	}
 	c := &crossing[FS, FR, FD, S, R, D]{bridge: b, from: schema}
-	batch.Guard(&err, nil, func() (err error) {
+	fault.Guard(&err, nil, func() (err error) {
 		var message bytes.Buffer
 		if err = b.writeSchema(&message, schema); err == nil {
 			c.schema, err = b.readSchema(&message)

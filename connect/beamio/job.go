@@ -9,8 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/eval"
@@ -45,7 +46,7 @@ func (j job) cut() (*graph, error) {
 	c := &cutter{shards: j.Shards, shared: map[*plan.Shared]fragment{}}
 	var root plan.Step
 	var err error
-	if batch.Guard(&err, nil, func() (err error) { root, err = j.write(); return err }); err != nil {
+	if fault.Guard(&err, nil, func() (err error) { root, err = j.write(); return err }); err != nil {
 		return nil, fmt.Errorf("%w: %w", volley.ErrInvalidPlan, err)
 	}
 	whole, err := plan.New(root, 0)

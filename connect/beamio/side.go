@@ -8,10 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/plan"
 )
@@ -91,7 +92,7 @@ func (c *sideCache) acquire(ctx context.Context, key sideKey, build func() (held
 	c.mu.Unlock()
 
 	e.built.Do(func() {
-		batch.Guard(&e.err, nil, func() (err error) { // Beam's iterators fail by panicking
+		fault.Guard(&e.err, nil, func() (err error) { // Beam's iterators fail by panicking
 			e.heldSide, err = build()
 			return err
 		})

@@ -11,11 +11,12 @@ package flightio
 import (
 	"context"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/scan"
 )
 
@@ -54,7 +55,7 @@ func (s *source) Open(ctx context.Context, r scan.Request) (scan.Splits, error) 
 		group.SetLimit(calls)
 		for i := 0; i < len(s.endpoints) && ctx.Err() == nil; i++ {
 			group.Go(func() (err error) {
-				batch.Guard(&err, nil, func() error { return s.endpoints[i].read(ctx, s.info.Schema, r, deliver) })
+				fault.Guard(&err, nil, func() error { return s.endpoints[i].read(ctx, s.info.Schema, r, deliver) })
 				return err
 			})
 		}

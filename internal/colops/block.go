@@ -161,8 +161,8 @@ func (l *PieceLoader) Arrow(column int) (arrow.ArrayData, int) {
 	return l.arrays[column].Data, l.arrays[column].From + l.From
 }
 
-// PushPiece pushes the rows of a piece, through the loader and a batch that it resets.
-func (q *Query) PushPiece(stage Stage, p Piece, l *PieceLoader, out *batch.Batch) error {
+// pushPiece pushes the rows of a piece, through the loader and a batch that it resets.
+func (q *Query) pushPiece(stage Stage, p Piece, l *PieceLoader, out *batch.Batch) error {
 	return q.PushAll(stage, func() (*batch.Batch, error) {
 		if l.Piece = (Piece{p.Block, p.From, min(p.Len, q.BatchRows)}); p.Len == 0 {
 			return nil, nil

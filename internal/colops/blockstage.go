@@ -3,6 +3,8 @@ package colops
 import (
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -12,7 +14,7 @@ import (
 type blockStage struct {
 	*Feed
 	deliver  func(*Block) error
-	comparer batch.Comparer
+	comparer collate.Comparer
 	loader   *PieceLoader
 	rows     int64 // that it has delivered
 
@@ -23,7 +25,7 @@ type blockStage struct {
 func (f *Feed) newBlockStage(deliver func(*Block) error) *blockStage {
 	arena, width := f.Meter.Arena, len(f.Columns)
 	return &blockStage{
-		Feed: f, deliver: deliver, comparer: batch.Comparer{Arena: arena}, loader: NewPieceLoader(arena, width),
+		Feed: f, deliver: deliver, comparer: collate.Comparer{Arena: arena}, loader: NewPieceLoader(arena, width),
 		arrays: make([]batch.Array, width), vectors: make([]*batch.Vector, width),
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -21,9 +23,9 @@ type Feed struct {
 	Input
 	Meter   *Meter
 	Ordered bool
-	Order   []batch.Direction // of its first columns, which every block has as vectors, and is checked within each
-	Eager   bool              // it starts with all its workers
-	Vital   bool              // its error fails the query at once, not when it is reached
+	Order   []collate.Direction // of its first columns, which every block has as vectors, and is checked within each
+	Eager   bool                // it starts with all its workers
+	Vital   bool                // its error fails the query at once, not when it is reached
 
 	Enough int64                  // if not zero, no more rows than these are wanted
 	Before func(next Stage) Stage // if not nil, gives a stage that the rows pass first

@@ -83,7 +83,7 @@ func (r *limitReader) Claim(context.Context) (bool, error) {
 
 func (r *limitReader) Run() error {
 	for _, p := range r.pieces {
-		if err := r.limit.query.PushPiece(r.next, p, r.loader, r.out); err != nil {
+		if err := r.limit.query.pushPiece(r.next, p, r.loader, r.out); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -83,7 +85,7 @@ func (p *Pipeline) Into(sink Sink, m *Meter) error {
 }
 
 func (p *Pipeline) open() (workers int, err error) {
-	batch.Guard(&err, nil, func() (err error) {
+	fault.Guard(&err, nil, func() (err error) {
 		workers, err = p.source.Open(p.query.ctx, p.query.Workers)
 		return err
 	})

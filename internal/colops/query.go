@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/spillfile"
@@ -140,7 +142,7 @@ func (q *Query) run(w *Worker, work func(w *Worker) error) {
 		w.rest()
 		q.Fail(err)
 	}()
-	batch.Guard(&err, &w.inCaller, func() error { return work(w) })
+	fault.Guard(&err, &w.inCaller, func() error { return work(w) })
 }
 
 // Runner returns a [batch.Runner] that spreads tasks over the workers, and counts their time for an operator.

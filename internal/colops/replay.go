@@ -51,23 +51,12 @@ func (r *replayReader) Claim(context.Context) (bool, error) {
 }
 
 func (r *replayReader) Run() error {
-	tape, l, left := r.replay.Tape, r.loader, 0
-	return tape.query.PushAll(r.next, func() (*batch.Batch, error) {
-		if l.From += l.Len; left == 0 {
-			if r.from == r.to {
-				return nil, nil
-			}
-			if err := l.Read(tape, r.from); err != nil {
-				return nil, err
-			}
-			if !r.replay.Keep {
-				tape.Drop(r.from)
-			}
-			r.from, left = r.from+1, l.Len
+	next := r.loader.Play(r.replay.Tape, r.from, r.to, r.replay.Keep)
+	return r.replay.Tape.query.PushAll(r.next, func() (*batch.Batch, error) {
+		if more, err := next(); !more {
+			return nil, err
 		}
-		l.Len = min(left, tape.query.BatchRows)
-		left -= l.Len
-		r.out.Reset(r, l.Len)
+		r.out.Reset(r, r.loader.Len)
 		return r.out, nil
 	})
 }

@@ -3,6 +3,8 @@ package eval
 import (
 	"fmt"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -27,7 +29,7 @@ type call struct {
 	integers, more []int64
 	strings        *kernels.Texts
 	vector         *batch.Vector
-	comparer       batch.Comparer
+	comparer       collate.Comparer
 }
 
 // counts reports whether no argument is NULL in a row.

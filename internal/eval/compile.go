@@ -3,6 +3,7 @@ package eval
 import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
+	"github.com/volley-arrow/volley/internal/collate"
 )
 
 // Positions says where each column is in a batch, by its ID.
@@ -36,7 +37,7 @@ func (c *Compiler) Compile(e *Expr) *Node {
 	if n := c.nodes[e.id]; n != nil {
 		return n
 	}
-	n := &Node{expr: e, kernel: e.kernel, call: call{arena: c.Arena, out: batch.NewVector(c.Arena), comparer: batch.Comparer{Arena: c.Arena}}}
+	n := &Node{expr: e, kernel: e.kernel, call: call{arena: c.Arena, out: batch.NewVector(c.Arena), comparer: collate.Comparer{Arena: c.Arena}}}
 	if e.newKernel != nil {
 		n.kernel = e.newKernel()
 	}

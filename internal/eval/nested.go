@@ -23,7 +23,7 @@ func bindField(op string, args []*Expr) (*Expr, error) {
 	var names []string
 	for i, field := range t.Fields() {
 		if names = append(names, fmt.Sprintf("%q", field.Name)); field.Name == args[1].value.text {
-			return picking(op, field.Type, args, func(_ *Node, s *batch.Slots, _ *batch.Vector) error {
+			return picking(op, field.Type, args, func(_ *Node, s *slots, _ *batch.Vector) error {
 				s.Field(i)
 				return nil
 			}), nil
@@ -44,7 +44,7 @@ func bindElement(op string, args []*Expr) (*Expr, error) {
 	if err := accept(args[1:], anInteger); err != nil {
 		return nil, err
 	}
-	return picking(op, t.Elem(), args, func(_ *Node, s *batch.Slots, key *batch.Vector) error {
+	return picking(op, t.Elem(), args, func(_ *Node, s *slots, key *batch.Vector) error {
 		starts, lengths := s.Lists()
 		s.Restrict(key.Valid)
 		for i, position := range key.Word(0) {
@@ -77,7 +77,7 @@ func bindMapValue(op string, args []*Expr) (e *Expr, err error) {
 }
 
 // findKey compares the keys of all the maps at once, and steps to the value of each map's first that is equal.
-func findKey(n *Node, s *batch.Slots, key *batch.Vector) error {
+func findKey(n *Node, s *slots, key *batch.Vector) error {
 	p := n.picker
 	s.Restrict(key.Valid)
 	starts, lengths := s.Lists()

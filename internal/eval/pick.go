@@ -14,12 +14,12 @@ import (
 //
 // Steps work on Arrow arrays, so that a part of a column is read where it lies and the rest is never
 // touched. Only values that have been through a join or a sort are first turned back into an array.
-type step func(n *Node, s *batch.Slots, key *batch.Vector) error
+type step func(n *Node, s *slots, key *batch.Vector) error
 
 // A picker is what one worker needs for a step.
 type picker struct {
-	slots      batch.Slots
-	keys       batch.Slots
+	slots      slots
+	keys       slots
 	owners     []int32
 	key, entry *batch.Vector
 	column     int
@@ -53,9 +53,9 @@ func (n *Node) loadPicked(dst *batch.Vector) error {
 }
 
 // locate returns the slots of the node's result, or for length those of its argument.
-func (n *Node) locate(b *batch.Batch) (*batch.Slots, error) {
+func (n *Node) locate(b *batch.Batch) (*slots, error) {
 	if n.picker == nil {
-		n.picker = &picker{slots: batch.NewSlots(n.arena), keys: batch.NewSlots(n.arena), key: batch.NewVector(n.arena), entry: batch.NewVector(n.arena)}
+		n.picker = &picker{slots: newSlots(n.arena), keys: newSlots(n.arena), key: batch.NewVector(n.arena), entry: batch.NewVector(n.arena)}
 		n.picker.column, n.picker.member = n.member()
 	}
 	p := n.picker

@@ -1,4 +1,4 @@
-// Package fault lets a test make the engine's own steps fail.
+// Package fault turns panics into errors, and lets a test make the engine's own steps fail.
 package fault
 
 import "sync/atomic"

@@ -3,6 +3,8 @@ package native
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -55,10 +57,10 @@ func (p *adder1[S, A]) scatter(words []uint64, stride int, ids []int32) {
 	for i := 0; i < len(ids); {
 		at, to := int(ids[i])*stride, i+1
 		if words[at] = 1; add != nil {
-			add(batch.At[S](&words[at+1]), a[i])
+			add(govalue.At[S](&words[at+1]), a[i])
 		} else {
 			to = RunEnd(ids, i)
-			p.Slices(batch.At[S](&words[at+1]), a[i:to:to])
+			p.Slices(govalue.At[S](&words[at+1]), a[i:to:to])
 		}
 		i = to
 	}
@@ -91,10 +93,10 @@ func (p *adder2[S, A, B]) scatter(words []uint64, stride int, ids []int32) {
 	for i := 0; i < len(ids); {
 		at, to := int(ids[i])*stride, i+1
 		if words[at] = 1; add != nil {
-			add(batch.At[S](&words[at+1]), a[i], b[i])
+			add(govalue.At[S](&words[at+1]), a[i], b[i])
 		} else {
 			to = RunEnd(ids, i)
-			p.Slices(batch.At[S](&words[at+1]), a[i:to:to], b[i:to:to])
+			p.Slices(govalue.At[S](&words[at+1]), a[i:to:to], b[i:to:to])
 		}
 		i = to
 	}

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -86,9 +88,9 @@ type worker[S, R any] struct {
 // open returns the state in a cell. That of a slice is valid until the next call.
 func (w *worker[S, R]) open(c Cell) *S {
 	if !w.shape.Slice {
-		return batch.At[S](&c.Words[0])
+		return govalue.At[S](&c.Words[0])
 	}
-	w.slice = batch.AsSlice[S](c.Words, c.Len, c.Cap)
+	w.slice = govalue.AsSlice[S](c.Words, c.Len, c.Cap)
 	return &w.slice
 }
 
@@ -96,7 +98,7 @@ func (w *worker[S, R]) memoryOf(state *S, c Cell) []byte {
 	if !w.shape.Slice {
 		return batch.View[byte](c.Words)[:w.shape.Size]
 	}
-	return batch.SliceBytes(state, w.shape.Size)
+	return govalue.SliceBytes(state, w.shape.Size)
 }
 
 func (w *worker[S, R]) Load(args []*batch.Vector, n int, visit func(from, n int) error) error {
@@ -119,7 +121,7 @@ func (w *worker[S, R]) Scatter(states kernels.States, ids []int32) {
 	}
 	state := states.Of(ids[0])
 	state[0] = 1
-	w.add(batch.At[S](&state[1]), 0, len(ids))
+	w.add(govalue.At[S](&state[1]), 0, len(ids))
 }
 
 // RunEnd returns where the run of equal ids ends that starts at a row.

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
@@ -109,13 +111,13 @@ func retyping[T, U any](open func(arrow.DataType) port[U]) func(arrow.DataType) 
 }
 
 func (p retyped[T, U]) read(v *batch.Vector, from, n int) []T {
-	return batch.Retype[T](p.port.read(v, from, n))
+	return govalue.Retype[T](p.port.read(v, from, n))
 }
 
 func (p retyped[T, U]) room(out *batch.Vector, from, n int) []T {
-	return batch.Retype[T](p.port.room(out, from, n))
+	return govalue.Retype[T](p.port.room(out, from, n))
 }
 
 func (p retyped[T, U]) commit(out *batch.Vector, from int, values []T) error {
-	return p.port.commit(out, from, batch.Retype[U](values))
+	return p.port.commit(out, from, govalue.Retype[U](values))
 }

@@ -3,6 +3,8 @@ package native
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -62,7 +64,7 @@ func newFunction[R any](s Signature, r Codec[R], newFiller func([]arrow.DataType
 // write sets out to n results, a piece at a time. A panic becomes its error.
 func write[R any](results port[R], out *batch.Vector, args []*batch.Vector, n, most int, fill filler[R]) (err error) {
 	results.start(out, n)
-	batch.Guard(&err, nil, func() error {
+	fault.Guard(&err, nil, func() error {
 		return inPieces(args, n, most, func(from, n int) error {
 			room := results.room(out, from, n)
 			if err := fill(room, args, from); err != nil {

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
@@ -135,7 +137,7 @@ func (p *texts) read(v *batch.Vector, from, n int) []string {
 		return values
 	}
 	copied := p.copy(v, from, n)
-	all, starts, ends := batch.Freeze(copied.Data), copied.Starts[:len(values)], copied.Ends[:len(values)]
+	all, starts, ends := govalue.Freeze(copied.Data), copied.Starts[:len(values)], copied.Ends[:len(values)]
 	for i := range values {
 		values[i] = all[starts[i]:ends[i]]
 	}

@@ -73,7 +73,11 @@ func (g *generator) table() *table {
 	if g.oneIn(40) {
 		t.rows = make([]row, 5000)
 	}
-	for i := range 2 + g.IntN(4) {
+	width := 2 + g.IntN(4)
+	if len(t.rows) <= 150 && g.oneIn(16) {
+		width = 24
+	}
+	for i := range width {
 		typ := pick(g.Rand, columnTypes...)
 		if i == 0 { // so that any two tables can be joined
 			typ = pick(g.Rand, columnTypes[1:11]...)

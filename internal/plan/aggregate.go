@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/internal/ast"
@@ -174,10 +176,10 @@ func (n *aggregateNode) open(r *Run) (*colops.Pipeline, error) {
 	return r.From(result, s.meter), nil
 }
 
-func (n *aggregateNode) describe(*Run) *colops.OperatorProfile {
+func (n *aggregateNode) describe(*Run) *profile.OperatorProfile {
 	detail := list(n.calls, func(c aggregateCall) string { return c.Text })
 	if len(n.keys) > 0 {
 		detail = strings.TrimPrefix(detail+" by "+list(n.keys, nameOf), " ")
 	}
-	return &colops.OperatorProfile{Name: "Aggregate", Detail: detail}
+	return &profile.OperatorProfile{Name: "Aggregate", Detail: detail}
 }

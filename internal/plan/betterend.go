@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 
@@ -37,5 +37,5 @@ func (n *scanNode) endIsBetter(r *Run) (bool, error) {
 		return false, err
 	}
 	last, err := scanner.Edge(r.Context(), n.source, fields, true)
-	return first != nil && last != nil && batch.Compare(last, 0, first, 0, n.preferred.directions()) < 0, err
+	return first != nil && last != nil && collate.Compare(last, 0, first, 0, n.preferred.directions()) < 0, err
 }

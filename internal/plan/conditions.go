@@ -4,6 +4,7 @@ import (
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 
@@ -44,15 +45,15 @@ func (c conditions) sieve(r *Run, m *colops.Meter, stats []scanner.TestStats, po
 	return scanner.NewSieve(m.Arena, c.tests(&compiler, stats), r.Uses(colops.AdaptiveFilters))
 }
 
-func (c conditions) describe() (filters []colops.FilterProfile) {
+func (c conditions) describe() (filters []profile.FilterProfile) {
 	for _, e := range c {
-		filters = append(filters, colops.FilterProfile{Test: e.String()})
+		filters = append(filters, profile.FilterProfile{Test: e.String()})
 	}
 	return filters
 }
 
 // addCounts fills in what the tests of a node have done. A nil state has done nothing.
-func (s *state) addCounts(filters []colops.FilterProfile) {
+func (s *state) addCounts(filters []profile.FilterProfile) {
 	for i := 0; s != nil && i < len(filters); i++ {
 		f, counts := &filters[i], &s.tests[i]
 		f.Tested, f.Rejected, f.Skipped = counts.Tested.Load(), counts.Rejected.Load(), counts.Skipped.Load()

@@ -4,6 +4,7 @@ import (
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 
@@ -55,8 +56,8 @@ func (n *filterNode) open(r *Run) (*colops.Pipeline, error) {
 	return input.Then(colops.Filter(func() *scanner.Sieve { return n.conditions.sieve(r, s.meter, s.tests, n.positions) }), s.meter), nil
 }
 
-func (n *filterNode) describe(r *Run) *colops.OperatorProfile {
-	o := &colops.OperatorProfile{Name: "Filter", Filters: n.conditions.describe()}
+func (n *filterNode) describe(r *Run) *profile.OperatorProfile {
+	o := &profile.OperatorProfile{Name: "Filter", Filters: n.conditions.describe()}
 	r.stateOf(n).addCounts(o.Filters)
 	return o
 }

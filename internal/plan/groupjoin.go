@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
@@ -224,7 +225,7 @@ func (g *groupJoinNode) estimate() (rows, kept float64) { return g.aggregate.est
 
 func (*groupJoinNode) ordered() bool { return false }
 
-func (g *groupJoinNode) describe(r *Run) *colops.OperatorProfile {
+func (g *groupJoinNode) describe(r *Run) *profile.OperatorProfile {
 	o := g.join.describe(r)
 	o.Name, o.Detail = "GroupJoin", o.Detail+": "+g.aggregate.describe(r).Detail
 	filters := g.conditions.describe()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/join"
@@ -96,7 +98,7 @@ func (n *joinNode) build(r *Run, s *state) error {
 	return err
 }
 
-func (n *joinNode) describe(r *Run) *colops.OperatorProfile {
+func (n *joinNode) describe(r *Run) *profile.OperatorProfile {
 	equals, pairs := " = ", make([]string, len(n.keys[Left]))
 	if n.nullsEqual {
 		equals = " is not distinct from "
@@ -112,7 +114,7 @@ func (n *joinNode) describe(r *Run) *colops.OperatorProfile {
 		detail += ", marking " + mark.Name
 	}
 	build, _ := n.sides()
-	o := &colops.OperatorProfile{Name: "Join", Detail: detail + ", building the " + sideNames[build], Notes: slices.Clone(n.notes), Filters: n.residual.describe()}
+	o := &profile.OperatorProfile{Name: "Join", Detail: detail + ", building the " + sideNames[build], Notes: slices.Clone(n.notes), Filters: n.residual.describe()}
 	r.stateOf(n).addCounts(o.Filters)
 	return o
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/internal/colops"
 )
 
@@ -59,12 +61,12 @@ func (n *limitNode) open(r *Run) (*colops.Pipeline, error) {
 	return r.From(r.NewLimit(m, r.input("", n.inputs[0], n.columns), n.ordered(), n.skip, n.count), m), nil
 }
 
-func (n *limitNode) describe(*Run) *colops.OperatorProfile {
+func (n *limitNode) describe(*Run) *profile.OperatorProfile {
 	switch {
 	case n.count == unlimited:
-		return &colops.OperatorProfile{Name: "Offset", Detail: fmt.Sprint(n.skip)}
+		return &profile.OperatorProfile{Name: "Offset", Detail: fmt.Sprint(n.skip)}
 	case n.skip > 0:
-		return &colops.OperatorProfile{Name: "Limit", Detail: fmt.Sprint(n.count, " after ", n.skip)}
+		return &profile.OperatorProfile{Name: "Limit", Detail: fmt.Sprint(n.count, " after ", n.skip)}
 	}
-	return &colops.OperatorProfile{Name: "Limit", Detail: fmt.Sprint(n.count)}
+	return &profile.OperatorProfile{Name: "Limit", Detail: fmt.Sprint(n.count)}
 }

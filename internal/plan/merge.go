@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -200,8 +202,8 @@ func boundOf(n node, keys []wantedKey) (*scanNode, []int) {
 	return nil, nil
 }
 
-func (n *mergeNode) describe(r *Run) *colops.OperatorProfile {
-	o := &colops.OperatorProfile{Name: n.name(), Detail: "by " + n.keys.String(), Notes: slices.Clone(n.notes)}
+func (n *mergeNode) describe(r *Run) *profile.OperatorProfile {
+	o := &profile.OperatorProfile{Name: n.name(), Detail: "by " + n.keys.String(), Notes: slices.Clone(n.notes)}
 	for _, c := range n.version {
 		o.Detail += ", version " + c.Name
 	}

@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
@@ -101,8 +103,8 @@ func (n *narrowNode) open(r *Run) (*colops.Pipeline, error) {
 	}), s.meter), nil
 }
 
-func (n *narrowNode) describe(r *Run) *colops.OperatorProfile {
-	o := &colops.OperatorProfile{Name: "Narrow", Detail: "by the reader's joins"}
+func (n *narrowNode) describe(r *Run) *profile.OperatorProfile {
+	o := &profile.OperatorProfile{Name: "Narrow", Detail: "by the reader's joins"}
 	for _, f := range n.received {
 		profile := f.keys.describe()
 		profile.Form = f.filter.Form()

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 // A node is an operator of a plan.
@@ -15,7 +16,7 @@ type node interface {
 	// compile is called once, after the rewrites and before its inputs', to work out what every run needs.
 	compile()
 	// describe gives the node's name and details, and with a run what that did.
-	describe(*Run) *colops.OperatorProfile
+	describe(*Run) *profile.OperatorProfile
 	// open returns the pipeline that gives the node's rows.
 	open(*Run) (*colops.Pipeline, error)
 }

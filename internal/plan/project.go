@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 )
@@ -68,12 +70,12 @@ func (n *projectNode) open(r *Run) (*colops.Pipeline, error) {
 	return input.Then(&colops.Project{Exprs: n.exprs, Compiler: r.compiler(m, n.positions)}, m), nil
 }
 
-func (n *projectNode) describe(*Run) *colops.OperatorProfile {
+func (n *projectNode) describe(*Run) *profile.OperatorProfile {
 	texts := make([]string, len(n.columns))
 	for i, c := range n.columns {
 		if texts[i] = n.exprs[i].String(); texts[i] != c.Name {
 			texts[i] += " as " + c.Name
 		}
 	}
-	return &colops.OperatorProfile{Name: "Project", Detail: strings.Join(texts, ", ")}
+	return &profile.OperatorProfile{Name: "Project", Detail: strings.Join(texts, ", ")}
 }

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/internal/eval"
 )
 
 // A wantedKey is one key of an order that a node is asked for.
 type wantedKey struct {
 	*eval.Expr
-	batch.Direction
+	collate.Direction
 }
 
 // An offer is a way to have a node's rows in the order of the first few keys, without sorting them.

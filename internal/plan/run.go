@@ -5,6 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/internal/colops/group"
 	"github.com/volley-arrow/volley/internal/colops/join"
 
@@ -13,7 +17,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
@@ -74,7 +77,7 @@ func (r *Run) Emit(allocator memory.Allocator, yield func(arrow.RecordBatch) boo
 	var pipeline *colops.Pipeline
 	err := r.Err()
 	if err == nil {
-		batch.Guard(&err, nil, func() (err error) {
+		fault.Guard(&err, nil, func() (err error) {
 			pipeline, err = r.plan.root.open(r)
 			return err
 		})
@@ -142,10 +145,10 @@ func (r *Run) compiler(m *colops.Meter, positions eval.Positions) eval.Compiler 
 }
 
 // Profile returns what the run has done. No worker may be running.
-func (r *Run) Profile() colops.Profile {
-	root := &colops.OperatorProfile{Name: "Output", Inputs: []*colops.OperatorProfile{r.tree(r.plan.root)}}
+func (r *Run) Profile() profile.Profile {
+	root := &profile.OperatorProfile{Name: "Output", Inputs: []*profile.OperatorProfile{r.tree(r.plan.root)}}
 	measure(root, r.output)
-	p := colops.Profile{PeakMemory: r.Budget.Peak(), Root: root}
+	p := profile.Profile{PeakMemory: r.Budget.Peak(), Root: root}
 	for n, value := range r.states.Range {
 		if s := value.(*state); s.scan != nil && sharedBy(n.(node)) == nil {
 			p.RowsScanned += s.scan.RowsScanned.Load()
@@ -158,7 +161,7 @@ func (r *Run) Profile() colops.Profile {
 	return p
 }
 
-func (r *Run) tree(n node) *colops.OperatorProfile {
+func (r *Run) tree(n node) *profile.OperatorProfile {
 	o := n.describe(r)
 	if s := r.stateOf(n); s != nil {
 		measure(o, s.meter)
@@ -178,7 +181,7 @@ func (r *Run) tree(n node) *colops.OperatorProfile {
 	return o
 }
 
-func measure(o *colops.OperatorProfile, m *colops.Meter) {
+func measure(o *profile.OperatorProfile, m *colops.Meter) {
 	o.Rows, o.Time, o.PeakMemory = m.Rows.Load(), time.Duration(m.Nanos.Load()), m.Arena.Peak()
 	o.SpilledBytes = m.Disk().Bytes.Load()
 }

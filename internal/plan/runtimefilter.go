@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
-	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
@@ -56,6 +57,6 @@ func (k filterKeys) loader(compiler *eval.Compiler) scanner.KeyLoader {
 	}
 }
 
-func (k filterKeys) describe() colops.FilterProfile {
-	return colops.FilterProfile{Test: "on " + list(k, (*eval.Expr).String), Runtime: true}
+func (k filterKeys) describe() profile.FilterProfile {
+	return profile.FilterProfile{Test: "on " + list(k, (*eval.Expr).String), Runtime: true}
 }

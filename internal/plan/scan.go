@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -193,8 +195,8 @@ func (n *scanNode) pruner(r *Run, s *state) scan.Pruner {
 	return p
 }
 
-func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
-	o := &colops.OperatorProfile{Name: "Scan", Detail: n.info.Name + " (" + list(n.columns, nameOf) + ")", Filters: n.conditions.describe()}
+func (n *scanNode) describe(r *Run) *profile.OperatorProfile {
+	o := &profile.OperatorProfile{Name: "Scan", Detail: n.info.Name + " (" + list(n.columns, nameOf) + ")", Filters: n.conditions.describe()}
 	switch {
 	case n.reversed:
 		o.Notes = []string{"read in reverse"}
@@ -216,7 +218,7 @@ func (n *scanNode) describe(r *Run) *colops.OperatorProfile {
 	if p, ok := s.scan.Pruner.(*prune.Pruner); ok {
 		for i := range o.Filters {
 			zones, rows := p.Skipped(i)
-			o.Filters[i].Pruned = colops.Pruned{Files: zones[scan.Files], RowGroups: zones[scan.RowGroups], Pages: zones[scan.Pages], Rows: rows}
+			o.Filters[i].Pruned = profile.Pruned{Files: zones[scan.Files], RowGroups: zones[scan.RowGroups], Pages: zones[scan.Pages], Rows: rows}
 		}
 	}
 	return o

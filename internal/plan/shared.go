@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/scan"
@@ -95,6 +97,6 @@ func (n *sharedNode) Open(ctx context.Context, request scan.Request) (scan.Split
 
 func (n *sharedNode) open(r *Run) (*colops.Pipeline, error) { return n.inputs[0].open(r) }
 
-func (n *sharedNode) describe(*Run) *colops.OperatorProfile {
-	return &colops.OperatorProfile{Name: "Shared", Detail: fmt.Sprintf("%d, computed once for %d uses", n.number, len(n.uses))}
+func (n *sharedNode) describe(*Run) *profile.OperatorProfile {
+	return &profile.OperatorProfile{Name: "Shared", Detail: fmt.Sprintf("%d, computed once for %d uses", n.number, len(n.uses))}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/internal/ast"
@@ -128,6 +130,9 @@ func (n *sortNode) open(r *Run) (*colops.Pipeline, error) {
 		return nil, err
 	}
 	merge, err := sort.Run(input)
+	if r.Profiled && sort.Counts.Packed > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("carried %d columns as packed rows", sort.Counts.Packed))
+	}
 	if counts := sort.Counts; r.Profiled && counts.Spilled > 0 {
 		s.notes = append(s.notes, fmt.Sprintf("spilled %d of %d runs, and merged %d longer ones", counts.Spilled, counts.Runs, counts.Remerged))
 	}
@@ -144,7 +149,7 @@ func (n *sortNode) name() string {
 	return "Sort"
 }
 
-func (n *sortNode) describe(*Run) *colops.OperatorProfile {
+func (n *sortNode) describe(*Run) *profile.OperatorProfile {
 	detail := "by " + n.keys.String()
 	if top := n.top; top != nil {
 		detail = fmt.Sprintf("%v <= %d by %v", top.Func, top.N, n.keys[top.Per:])
@@ -152,5 +157,5 @@ func (n *sortNode) describe(*Run) *colops.OperatorProfile {
 			detail += " per " + n.keys[:top.Per].String()
 		}
 	}
-	return &colops.OperatorProfile{Name: n.name(), Detail: detail, Notes: slices.Clone(n.notes)}
+	return &profile.OperatorProfile{Name: n.name(), Detail: detail, Notes: slices.Clone(n.notes)}
 }

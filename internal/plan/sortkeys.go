@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops/order"
@@ -11,7 +13,7 @@ import (
 
 type sortKey struct {
 	eval.Column
-	batch.Direction
+	collate.Direction
 }
 
 // sortKeys are the first columns of the node that has them.
@@ -24,7 +26,7 @@ func (keys sortKeys) columns() (columns []eval.Column) {
 	return columns
 }
 
-func (keys sortKeys) directions() (directions []batch.Direction) {
+func (keys sortKeys) directions() (directions []collate.Direction) {
 	for _, key := range keys {
 		directions = append(directions, key.Direction)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
@@ -112,6 +114,6 @@ func (n *unionNode) open(r *Run) (*colops.Pipeline, error) {
 	return r.From(r.NewUnion(m, inputs), m), nil
 }
 
-func (*unionNode) describe(*Run) *colops.OperatorProfile {
-	return &colops.OperatorProfile{Name: "Union"}
+func (*unionNode) describe(*Run) *profile.OperatorProfile {
+	return &profile.OperatorProfile{Name: "Union"}
 }

@@ -3,6 +3,8 @@ package prune
 import (
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/scanner"
@@ -12,7 +14,7 @@ import (
 // A cutOff is a filter that wants the rows whose key comes before a bound.
 type cutOff interface {
 	// Bound returns one row, or nil while there is no bound, and whether rows that tie with it are wanted too.
-	Bound() (key *batch.Vector, order batch.Direction, ties bool)
+	Bound() (key *batch.Vector, order collate.Direction, ties bool)
 }
 
 // filter returns the test of a runtime filter.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"sort"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
@@ -24,7 +26,7 @@ func newPoints(values *batch.Vector) *points {
 	if values.Len == 0 {
 		return set
 	}
-	for _, row := range new(batch.Sorter).Sort([]*batch.Vector{values}, ascending, values.Len) {
+	for _, row := range new(collate.Sorter).Sort([]*batch.Vector{values}, ascending, values.Len) {
 		switch last := len(distinct) - 1; {
 		case values.IsNull(int(row)):
 			set.null = true

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
@@ -15,10 +17,10 @@ type span struct {
 	null, nan, ordinary kernels.Mask
 }
 
-var ascending = []batch.Direction{{}}
+var ascending = []collate.Direction{{}}
 
 func compare(a *batch.Vector, i int, b *batch.Vector, j int) int {
-	return batch.Compare([]*batch.Vector{a}, i, []*batch.Vector{b}, j, ascending)
+	return collate.Compare([]*batch.Vector{a}, i, []*batch.Vector{b}, j, ascending)
 }
 
 func isNaN(v *batch.Vector, row int) bool {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -13,7 +15,7 @@ import (
 // An Order is some columns of a scan, and the directions in which they should be sorted.
 type Order struct {
 	Columns    []int
-	Directions []batch.Direction
+	Directions []collate.Direction
 }
 
 var errUnsorted = fmt.Errorf("%w: a row is out of the order that SortedBy promises", batch.ErrUnsorted)
@@ -44,13 +46,13 @@ type orderCheck struct {
 	Order
 	seams    *seams
 	reverse  bool
-	comparer batch.Comparer
+	comparer collate.Comparer
 
 	split   int
 	started bool
 	keys    []*batch.Vector
-	stored  []batch.Direction // of the rows within a window
-	last    *batch.Store      // the row that was read last
+	stored  []collate.Direction // of the rows within a window
+	last    *batch.Store        // the row that was read last
 	lastRow []*batch.Vector
 	row     [1]int32
 }
@@ -104,7 +106,7 @@ func (c *orderCheck) check(b *batch.Batch) error {
 
 // inOrder checks that one row does not come after another, if both are known.
 func (c *orderCheck) inOrder(before, after []*batch.Vector, row int) error {
-	if before != nil && after != nil && batch.Compare(before, 0, after, row, c.Directions) > 0 {
+	if before != nil && after != nil && collate.Compare(before, 0, after, row, c.Directions) > 0 {
 		return errUnsorted
 	}
 	return nil

@@ -12,6 +12,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/collate"
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -68,7 +71,7 @@ func (s *Scan) Close() (err error) {
 		s.cancel()
 	}
 	if s.splits != nil {
-		batch.Guard(&err, nil, func() error { s.splits.Close(); return nil })
+		fault.Guard(&err, nil, func() error { s.splits.Close(); return nil })
 	}
 	return s.named(err)
 }
@@ -88,7 +91,7 @@ func (s *Scan) NewWorker(wait scan.Wait) (*Worker, error) {
 	}
 	w := &Worker{scan: s, window: window{scan: s, loader: cursor}, cursor: cursor, sieve: s.NewSieve(), batch: batch.New(s.Arena, len(s.Columns))}
 	if len(s.Sorted.Columns) > 0 {
-		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == scan.Reverse, comparer: batch.Comparer{Arena: s.Arena}}
+		w.order = &orderCheck{Order: s.Sorted, seams: &s.seams, reverse: s.Direction == scan.Reverse, comparer: collate.Comparer{Arena: s.Arena}}
 	}
 	if s.Coalesce {
 		w.holder, _ = cursor.(holder)

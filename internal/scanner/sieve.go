@@ -16,6 +16,21 @@ type Marker interface {
 	Mark(*batch.Batch) (kernels.Mask, error)
 }
 
+// A Filter is a test that an operator further up supplies while the query runs. It is a hint,
+// which a scan may drop at any time. It is safe for concurrent use.
+type Filter interface {
+	// Empty reports whether it rejects every row.
+	Empty() bool
+	// Form names the test that it has come to.
+	Form() string
+	// NewMarker returns one worker's test. If loading the keys fails the rows pass,
+	// since they may be ones that the operator would never have seen.
+	NewMarker(*batch.Arena, KeyLoader) Marker
+}
+
+// A KeyLoader sets vectors to a filter's keys, for the rows of a batch.
+type KeyLoader func(*batch.Batch, []*batch.Vector) error
+
 // A Test is one condition of a [Sieve].
 type Test struct {
 	Marker

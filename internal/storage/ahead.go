@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -170,7 +172,7 @@ func (r *Reader) fetch(b *block) bool {
 			r.mu.Unlock()
 			r.unpin(b)
 		}()
-		batch.Guard(&b.err, nil, func() error { return r.read(r.ctx, data, b.Offset) })
+		fault.Guard(&b.err, nil, func() error { return r.read(r.ctx, data, b.Offset) })
 	})
 	return true
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 )
 
@@ -87,7 +89,7 @@ func (r *Reader) readAside(dst []byte, offset int64, wait func(<-chan struct{}) 
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		batch.Guard(&err, nil, func() error { return r.read(ctx, dst, offset) })
+		fault.Guard(&err, nil, func() error { return r.read(ctx, dst, offset) })
 	}()
 	if stopped := wait(done); stopped != nil {
 		stop()

@@ -6,13 +6,14 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 )
 
@@ -95,7 +96,7 @@ func decodeDecimals(from arrow.DecimalType, to target) decode {
 	case to.Type == bigIntType && scale <= 0:
 		return decodeEach(scale, to, func(dst *big.Int, d digits) bool { dst.Set(d.rat(scale).Num()); return true })
 	case to.Kind() == reflect.Float64:
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			return decodeNearest(a, rows, cells, scale, to)
 		}
 	case isInteger(to.Type) && scale <= 0:
@@ -106,8 +107,8 @@ func decodeDecimals(from arrow.DecimalType, to target) decode {
 
 // decodeEach calls set for each value, which reports whether it fits.
 func decodeEach[T any](scale int32, to target, set func(*T, digits) bool) decode {
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
-		dst := batch.ViewCells[T](cells)
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
+		dst := govalue.ViewCells[T](cells)
 		for i, row := range rows {
 			if d := digitsAt(a, row); !set(dst.At(i), d) {
 				return misfit(d.text(scale), to.Type)
@@ -137,9 +138,9 @@ func decodeUnscaled[T any](scale, wanted int32, bits int, to target, convert fun
 }
 
 // decodeNearest takes the nearest float for a decimal, if that float's shortest digits are the decimal.
-func decodeNearest(a arrow.Array, rows []int, cells batch.Cells, scale int32, to target) error {
+func decodeNearest(a arrow.Array, rows []int, cells govalue.Cells, scale int32, to target) error {
 	const sureDigits, exactPowers = 1e15, 22
-	dst, power := batch.ViewCells[float64](cells), math.Pow10(int(scale))
+	dst, power := govalue.ViewCells[float64](cells), math.Pow10(int(scale))
 	for i, row := range rows {
 		d := digitsAt(a, row)
 		if d.large == nil && -sureDigits < d.small && d.small < sureDigits && 0 <= scale && scale <= exactPowers {
@@ -158,7 +159,7 @@ func decodeNearest(a arrow.Array, rows []int, cells batch.Cells, scale int32, to
 func decodeWhole(scale int32, to target) decode {
 	var kept []int64
 	unsigned := to.Kind() >= reflect.Uint
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		values := sized(&kept, len(rows))
 		for i, row := range rows {
 			d := digitsAt(a, row)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -14,7 +16,7 @@ import (
 
 func decodeEntries(entries decode) decode {
 	var kept []int
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		dictionary, codes := a.(*array.Dictionary), sized(&kept, len(rows))
 		for i, row := range rows {
 			if codes[i] = dictionary.GetValueIndex(row); uint(codes[i]) >= uint(dictionary.Dictionary().Len()) {
@@ -27,7 +29,7 @@ func decodeEntries(entries decode) decode {
 
 func decodeRuns(values decode) decode {
 	var kept []int
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		encoded, runs := a.(*array.RunEndEncoded), sized(&kept, len(rows))
 		for i, row := range rows {
 			runs[i] = encoded.GetPhysicalIndex(row)
@@ -44,8 +46,8 @@ func decodeUnion(from arrow.UnionType, to target) (_ decode, err error) {
 			return nil, err
 		}
 	}
-	var some batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	var some govalue.Cells
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		union := a.(array.Union)
 		memberRows, places := make([][]int, len(members)), make([][]int, len(members))
 		for i, row := range rows {
@@ -66,7 +68,7 @@ func decodeUnion(from arrow.UnionType, to target) (_ decode, err error) {
 }
 
 // fresh returns n new variables of a slice type's elements, and makes them the cells.
-func fresh(cells *batch.Cells, slice reflect.Type, n int) reflect.Value {
+func fresh(cells *govalue.Cells, slice reflect.Type, n int) reflect.Value {
 	all := reflect.MakeSlice(slice, n, n)
 	cells.SetSlice(all, batch.Selection{})
 	return all
@@ -75,8 +77,8 @@ func fresh(cells *batch.Cells, slice reflect.Type, n int) reflect.Value {
 func decodePointers(from arrow.DataType, to target) (decode, error) {
 	values, err := decodeValues(from, to.inner(to.Elem()))
 	slice := reflect.SliceOf(to.Elem())
-	var targets batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	var targets govalue.Cells
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		fresh(&targets, slice, len(rows))
 		cells.PointTo(targets)
 		return values(a, rows, targets)
@@ -85,8 +87,8 @@ func decodePointers(from arrow.DataType, to target) (decode, error) {
 
 func decodeSQLNulls(from arrow.DataType, to target) (decode, error) {
 	values, err := decodeValues(from, to.inner(to.Field(0).Type))
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
-		valid := batch.ViewCells[bool](cells.Field(1))
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
+		valid := govalue.ViewCells[bool](cells.Field(1))
 		for i := range rows {
 			*valid.At(i) = true
 		}
@@ -98,8 +100,8 @@ func decodeSQLNulls(from arrow.DataType, to target) (decode, error) {
 func decodeDynamic(from arrow.DataType, to target) (decode, error) {
 	natural := naturalType(from)
 	values, err := decodeValues(from, to.inner(natural))
-	var staged batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	var staged govalue.Cells
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		all := fresh(&staged, reflect.SliceOf(natural), len(rows))
 		err := values(a, rows, staged)
 		for i := 0; i < len(rows) && err == nil; i++ {
@@ -113,7 +115,7 @@ func decodeDynamic(from arrow.DataType, to target) (decode, error) {
 	}, err
 }
 
-func scan(cells batch.Cells, i int, value any) error {
+func scan(cells govalue.Cells, i int, value any) error {
 	if err := cells.Value(i).Addr().Interface().(scanner).Scan(value); err != nil {
 		return fmt.Errorf("%w: %w", batch.ErrInvalidCast, err)
 	}

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -46,7 +48,7 @@ func decodeStructs(from *arrow.StructType, to target) (decode, error) {
 			return nil, err
 		}
 	}
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		for i, f := range fields {
 			if err := decodes[i](a.(*array.Struct).Field(columns[i]), rows, f.of(cells)); err != nil {
 				return err
@@ -95,8 +97,8 @@ func decodeByName(from *arrow.StructType, to target) (_ decode, err error) {
 			return nil, err
 		}
 	}
-	var staged batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	var staged govalue.Cells
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		for i := range rows {
 			cells.Value(i).Set(reflect.MakeMapWithSize(to.Type, len(decodes)))
 		}
@@ -116,7 +118,7 @@ func decodeByName(from *arrow.StructType, to target) (_ decode, err error) {
 // elements is the rows of the values of some lists, and where those of each list end.
 type elements struct {
 	rows, ends []int
-	cells      batch.Cells
+	cells      govalue.Cells
 }
 
 func (e *elements) find(lists array.ListLike, rows []int) {
@@ -142,7 +144,7 @@ func decodeLists(from arrow.ListLikeType, to target) (decode, error) {
 		slice = reflect.SliceOf(to.Elem())
 	}
 	var e elements
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		e.find(a.(array.ListLike), rows)
 		all, err := e.decode(values, a.(array.ListLike).ListValues(), slice)
 		if err != nil {
@@ -169,7 +171,7 @@ func decodeMaps(from *arrow.MapType, to target) (decode, error) {
 	}
 	decodeItems, err := newDecode(from.ItemType(), to.inner(to.Elem()))
 	var e elements
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		maps := a.(*array.Map)
 		entries := maps.ListValues().(*array.Struct)
 		e.find(maps, rows)

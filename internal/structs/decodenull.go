@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -12,8 +14,8 @@ import (
 // withoutNulls hands on the rows that are not NULL, so that what lies under a NULL is never looked at.
 func withoutNulls(values decode, to target) decode {
 	var keptRows, keptPlaces, keptNulls []int
-	var some batch.Cells
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	var some govalue.Cells
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		if len(rows) == 0 {
 			return nil
 		}
@@ -41,7 +43,7 @@ func partition(bits []byte, offset int, rows, valid, places, nulls []int) (n int
 }
 
 // setNulls has nothing to write, since a NULL is the zero of each type that can hold one. A scanner is told.
-func setNulls(places []int, cells batch.Cells, to target) error {
+func setNulls(places []int, cells govalue.Cells, to target) error {
 	switch kind := to.Kind(); {
 	case len(places) == 0 || isSQLNull(to.Type):
 	case isScanner(to.Type):

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"reflect"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	arrowfloat "github.com/apache/arrow-go/v18/arrow/float16"
@@ -19,8 +21,8 @@ type integer interface {
 
 type number interface{ integer | float32 | float64 }
 
-func decodeBools(a arrow.Array, rows []int, cells batch.Cells) error {
-	values, dst := a.(*array.Boolean), batch.ViewCells[bool](cells)
+func decodeBools(a arrow.Array, rows []int, cells govalue.Cells) error {
+	values, dst := a.(*array.Boolean), govalue.ViewCells[bool](cells)
 	for i, row := range rows {
 		*dst.At(i) = values.Value(row)
 	}
@@ -42,8 +44,8 @@ func decodeOwn(id arrow.Type) decode {
 	return copyValues[int64]
 }
 
-func copyValues[T arrow.FixedWidthType](a arrow.Array, rows []int, cells batch.Cells) error {
-	values, dst := arrow.GetValues[T](a.Data(), 1), batch.ViewCells[T](cells)
+func copyValues[T arrow.FixedWidthType](a arrow.Array, rows []int, cells govalue.Cells) error {
+	values, dst := arrow.GetValues[T](a.Data(), 1), govalue.ViewCells[T](cells)
 	for i, row := range rows {
 		*dst.At(i) = values[row]
 	}
@@ -63,11 +65,11 @@ func decodeNumbers(id arrow.Type, to target) decode {
 	case id == arrow.FLOAT32 && kind == reflect.Float32:
 		return copyValues[float32]
 	case arrow.IsInteger(id) && isInteger(to.Type):
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			return storeIntegers(cells, integersAt(&keptIntegers, a, rows), id == arrow.UINT64, to.Type)
 		}
 	case arrow.IsInteger(id) && isFloat(to.Type):
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			for _, value := range integersAt(&keptIntegers, a, rows) {
 				size := uint64(value)
 				if value < 0 && id != arrow.UINT64 {
@@ -80,7 +82,7 @@ func decodeNumbers(id arrow.Type, to target) decode {
 			return storeFloats(cells, numbersAt(sized(&keptFloats, len(rows)), a, rows), to.Type)
 		}
 	case isFloat(to.Type):
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			return storeFloats(cells, numbersAt(sized(&keptFloats, len(rows)), a, rows), to.Type)
 		}
 	}
@@ -116,7 +118,7 @@ func widen[S, D number](dst []D, a arrow.Array, rows []int) []D {
 }
 
 // storeIntegers takes the values for uint64s if they are unsigned.
-func storeIntegers(cells batch.Cells, values []int64, unsigned bool, to reflect.Type) error {
+func storeIntegers(cells govalue.Cells, values []int64, unsigned bool, to reflect.Type) error {
 	least, most := int64(math.MinInt64)>>(64-to.Bits()), int64(math.MaxInt64)>>(64-to.Bits())
 	switch toUnsigned := to.Kind() >= reflect.Uint; {
 	case toUnsigned && to.Size() < 8:
@@ -129,12 +131,12 @@ func storeIntegers(cells batch.Cells, values []int64, unsigned bool, to reflect.
 			return integerMisfit(value, unsigned, to)
 		}
 	}
-	[...]func(batch.Cells, []int64){1: narrow[int8], 2: narrow[int16], 4: narrow[int32], 8: narrow[int64]}[to.Size()](cells, values)
+	[...]func(govalue.Cells, []int64){1: narrow[int8], 2: narrow[int16], 4: narrow[int32], 8: narrow[int64]}[to.Size()](cells, values)
 	return nil
 }
 
-func narrow[T integer](cells batch.Cells, values []int64) {
-	dst := batch.ViewCells[T](cells)
+func narrow[T integer](cells govalue.Cells, values []int64) {
+	dst := govalue.ViewCells[T](cells)
 	for i, value := range values {
 		*dst.At(i) = T(value)
 	}
@@ -147,15 +149,15 @@ func integerMisfit(value int64, unsigned bool, to reflect.Type) error {
 	return misfit(value, to)
 }
 
-func storeFloats(cells batch.Cells, values []float64, to reflect.Type) error {
+func storeFloats(cells govalue.Cells, values []float64, to reflect.Type) error {
 	if to.Kind() == reflect.Float64 {
-		dst := batch.ViewCells[float64](cells)
+		dst := govalue.ViewCells[float64](cells)
 		for i, value := range values {
 			*dst.At(i) = value
 		}
 		return nil
 	}
-	dst := batch.ViewCells[float32](cells)
+	dst := govalue.ViewCells[float32](cells)
 	for i, value := range values {
 		if float64(float32(value)) != value && !math.IsNaN(value) {
 			return misfit(value, to)

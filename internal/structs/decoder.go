@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -18,11 +20,11 @@ type Decoder[T any] struct {
 	decode decode
 	done   int64 // rows
 	rows   []int
-	cells  batch.Cells
+	cells  govalue.Cells
 }
 
 // A decode sets each cell, which is zero, to the value in the row at the same place.
-type decode func(a arrow.Array, rows []int, cells batch.Cells) error
+type decode func(a arrow.Array, rows []int, cells govalue.Cells) error
 
 // Decode fills dst, which must be zero, from a row of a batch on.
 // It returns how many rows it has filled, which are those before the first that fails.
@@ -92,7 +94,7 @@ func newColumnDecode(column arrow.Field, to target, field string) (decode, error
 		return fmt.Errorf("column %q into field %s: %w", column.Name, field, err)
 	}
 	values, err := newDecode(column.Type, to)
-	return func(a arrow.Array, rows []int, cells batch.Cells) error { return named(values(a, rows, cells)) }, named(err)
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error { return named(values(a, rows, cells)) }, named(err)
 }
 
 // newDecode returns a decode for any rows, NULL or not.
@@ -100,7 +102,7 @@ func newDecode(from arrow.DataType, to target) (decode, error) {
 	switch from := from.(type) {
 	case arrow.ExtensionType:
 		storage, err := newDecode(from.StorageType(), to)
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			return storage(a.(array.ExtensionArray).Storage(), rows, cells)
 		}, err
 	case *arrow.DictionaryType:
@@ -113,7 +115,7 @@ func newDecode(from arrow.DataType, to target) (decode, error) {
 		return decodeUnion(from, to)
 	case *arrow.NullType:
 		var kept []int
-		return func(_ arrow.Array, rows []int, cells batch.Cells) error {
+		return func(_ arrow.Array, rows []int, cells govalue.Cells) error {
 			return setNulls(countFrom(0, &kept, len(rows)), cells, to)
 		}, nil
 	}

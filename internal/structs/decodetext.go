@@ -5,10 +5,10 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-
-	"github.com/volley-arrow/volley/batch"
 )
 
 // slabBytes is about how much text shares one allocation, all of which one value keeps alive.
@@ -16,7 +16,7 @@ const slabBytes = 4096
 
 // decodeText returns nil for a target that holds no text.
 func decodeText(to target) decode {
-	var store func(cells batch.Cells, texts [][]byte) error
+	var store func(cells govalue.Cells, texts [][]byte) error
 	switch {
 	case to.Kind() == reflect.String:
 		store = storeStrings
@@ -28,7 +28,7 @@ func decodeText(to target) decode {
 		return nil
 	}
 	var kept [][]byte
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		return store(cells, textsAt(sized(&kept, len(rows)), a, rows))
 	}
 }
@@ -77,9 +77,9 @@ func slabFor(texts [][]byte) int {
 	return size
 }
 
-func storeStrings(cells batch.Cells, texts [][]byte) error {
+func storeStrings(cells govalue.Cells, texts [][]byte) error {
 	var slab strings.Builder
-	dst := batch.ViewCells[string](cells)
+	dst := govalue.ViewCells[string](cells)
 	for i, text := range texts {
 		if len(text) > slab.Cap()-slab.Len() {
 			slab.Reset()
@@ -92,8 +92,8 @@ func storeStrings(cells batch.Cells, texts [][]byte) error {
 	return nil
 }
 
-func storeBytes(cells batch.Cells, texts [][]byte) error { //nolint:unparam // it stands beside stores that can fail
-	dst, slab := batch.ViewCells[[]byte](cells), []byte{} // not nil, which is NULL
+func storeBytes(cells govalue.Cells, texts [][]byte) error { //nolint:unparam // it stands beside stores that can fail
+	dst, slab := govalue.ViewCells[[]byte](cells), []byte{} // not nil, which is NULL
 	for i, text := range texts {
 		if len(text) > len(slab) {
 			slab = make([]byte, slabFor(texts[i:]))
@@ -104,7 +104,7 @@ func storeBytes(cells batch.Cells, texts [][]byte) error { //nolint:unparam // i
 	return nil
 }
 
-func storeByteArrays(cells batch.Cells, texts [][]byte) error {
+func storeByteArrays(cells govalue.Cells, texts [][]byte) error {
 	for i, text := range texts {
 		dst := cells.Value(i)
 		if len(text) != dst.Len() {

@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/volley-arrow/volley/internal/govalue"
 
-	"github.com/volley-arrow/volley/batch"
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 const day = 24 * time.Hour
@@ -30,7 +30,7 @@ func decodeTimes(from arrow.DataType, to target) (_ decode, err error) {
 	var kept []int64
 	id, tick, zone := from.ID(), tickOf(from), time.UTC
 	if to.Type == durationType && (id == arrow.DURATION || id == arrow.TIME32 || id == arrow.TIME64) {
-		return func(a arrow.Array, rows []int, cells batch.Cells) error {
+		return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 			return storeDurations(cells, integersAt(&kept, a, rows), tick)
 		}, nil
 	}
@@ -42,13 +42,13 @@ func decodeTimes(from arrow.DataType, to target) (_ decode, err error) {
 			return nil, err
 		}
 	}
-	return func(a arrow.Array, rows []int, cells batch.Cells) error {
+	return func(a arrow.Array, rows []int, cells govalue.Cells) error {
 		return storeTimes(cells, integersAt(&kept, a, rows), tick, zone)
 	}, nil
 }
 
-func storeDurations(cells batch.Cells, ticks []int64, tick time.Duration) error {
-	dst, least, most := batch.ViewCells[time.Duration](cells), int64(math.MinInt64/tick), int64(math.MaxInt64/tick)
+func storeDurations(cells govalue.Cells, ticks []int64, tick time.Duration) error {
+	dst, least, most := govalue.ViewCells[time.Duration](cells), int64(math.MinInt64/tick), int64(math.MaxInt64/tick)
 	for i, n := range ticks {
 		if n < least || n > most {
 			return misfit(fmt.Sprintf("%d times %v", n, tick), durationType)
@@ -61,8 +61,8 @@ func storeDurations(cells batch.Cells, ticks []int64, tick time.Duration) error 
 // maxSeconds is about where the calendar of package time ends, in both directions.
 const maxSeconds = 9e18
 
-func storeTimes(cells batch.Cells, ticks []int64, tick time.Duration, zone *time.Location) error {
-	dst := batch.ViewCells[time.Time](cells)
+func storeTimes(cells govalue.Cells, ticks []int64, tick time.Duration, zone *time.Location) error {
+	dst := govalue.ViewCells[time.Time](cells)
 	for i, n := range ticks {
 		var t time.Time
 		switch tick {

@@ -1,7 +1,7 @@
 // Package structs converts between Arrow columns and Go structs, a column at a time.
 //
 // Reflection picks one function for each pair of a column and a field. That function then loops over
-// [batch.Cells], the addresses of the field in many structs:
+// [govalue.Cells], the addresses of the field in many structs:
 //
 //	array ─▶ dictionaries, runs, unions ─▶ NULLs left out ─▶ values ─▶ cells      a [Decoder]
 //	cells ─▶ pointers followed ─▶ values, and NULL where absent ─▶ array          an [Encoder]

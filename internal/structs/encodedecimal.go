@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -42,7 +44,7 @@ func encodeDecimals(from target) (arrow.DataType, encode, error) {
 		return build(typ, fillUnscaled[decimal.Decimal256](typ))
 	case isOwn || isTime(from.Type):
 	case from.Kind() == reflect.String || isFloat(from.Type) || reflect.PointerTo(from.Type).Implements(reflect.TypeFor[encoding.TextMarshaler]()):
-		return build(typ, func(b *building, cells batch.Cells) error { return fillParsed(b, cells, typ) })
+		return build(typ, func(b *building, cells govalue.Cells) error { return fillParsed(b, cells, typ) })
 	}
 	return nil, nil, fmt.Errorf("%v cannot have the tag of a decimal; decimal.Decimal64 holds unscaled digits", from.Type)
 }
@@ -53,10 +55,10 @@ func fillUnscaled[T interface {
 	Sign() int
 	FitsInPrecision(int32) bool
 	ToString(int32) string
-}](typ arrow.DecimalType) func(*building, batch.Cells) error {
+}](typ arrow.DecimalType) func(*building, govalue.Cells) error {
 	precision := typ.GetPrecision()
-	return func(b *building, cells batch.Cells) error {
-		dst, values := addValues[T](b, b.rows), batch.ViewCells[T](cells)
+	return func(b *building, cells govalue.Cells) error {
+		dst, values := addValues[T](b, b.rows), govalue.ViewCells[T](cells)
 		for i := range dst {
 			if p := values.At(i); p != nil {
 				// FitsInPrecision passes the least value, which has no opposite.
@@ -72,7 +74,7 @@ func fillUnscaled[T interface {
 // decimalText is a decimal or a fraction, and short enough to be read at once.
 var decimalText = regexp.MustCompile(`^[-+]?(\d{0,200}\.?\d{0,200}([eE][-+]?\d{1,3})?|(0|[1-9]\d{0,200})/[1-9]\d{0,200})$`)
 
-func fillParsed(b *building, cells batch.Cells, typ arrow.DecimalType) error {
+func fillParsed(b *building, cells govalue.Cells, typ arrow.DecimalType) error {
 	var exact big.Rat
 	power, limit := shift(big.NewRat(1, 1), typ.GetScale()), shift(big.NewRat(1, 1), typ.GetPrecision()).Num()
 	dst := addValues[decimal128.Num](b, b.rows)

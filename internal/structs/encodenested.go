@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -21,7 +23,7 @@ func encodeStructs(from target) (arrow.DataType, encode, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return build(arrow.StructOf(columns...), func(b *building, cells batch.Cells) error {
+	return build(arrow.StructOf(columns...), func(b *building, cells govalue.Cells) error {
 		for i, f := range e.fields {
 			if err := b.addChild(e.encodes[i], f.of(cells)); err != nil {
 				return inField(f, err)
@@ -32,7 +34,7 @@ func encodeStructs(from target) (arrow.DataType, encode, error) {
 }
 
 // setNils makes NULL the slices or maps that are nil.
-func (b *building) setNils(cells batch.Cells) {
+func (b *building) setNils(cells govalue.Cells) {
 	for i := range b.rows {
 		if !cells.Absent(i) && cells.Value(i).IsNil() {
 			b.setNull(i)
@@ -52,14 +54,14 @@ func encodeLists(from target) (arrow.DataType, encode, error) {
 		}
 		typ = arrow.FixedSizeListOf(int32(from.Len()), element)
 	}
-	return build(typ, func(b *building, lists batch.Cells) error {
+	return build(typ, func(b *building, lists govalue.Cells) error {
 		var offsets []int32
 		if from.Kind() == reflect.Slice {
 			b.setNils(lists)
 			offsets = append(addValues[int32](b, b.rows+1)[:0], 0)
 		}
-		return b.addChild(func(mem memory.Allocator, lists batch.Cells) (arrow.ArrayData, error) {
-			return withCells(func(elements *batch.Cells) (arrow.ArrayData, error) {
+		return b.addChild(func(mem memory.Allocator, lists govalue.Cells) (arrow.ArrayData, error) {
+			return withCells(func(elements *govalue.Cells) (arrow.ArrayData, error) {
 				if _, ok := elements.SetElements(lists, offsets, math.MaxInt32); !ok {
 					return nil, errTooLong
 				}
@@ -89,10 +91,10 @@ func encodeMaps(from target) (arrow.DataType, encode, error) {
 	}
 	typ := arrow.MapOf(keyType, itemType)
 	entry := reflect.StructOf([]reflect.StructField{{Name: "Key", Type: from.Key()}, {Name: "Item", Type: from.Elem()}})
-	_, encodeEntries, _ := build(typ.Elem(), func(b *building, entries batch.Cells) error {
+	_, encodeEntries, _ := build(typ.Elem(), func(b *building, entries govalue.Cells) error {
 		return cmp.Or(b.addChild(encodeKeys, entries.Field(0)), b.addChild(encodeItems, entries.Field(1)))
 	})
-	return build(typ, func(b *building, maps batch.Cells) error {
+	return build(typ, func(b *building, maps govalue.Cells) error {
 		b.setNils(maps)
 		offsets := append(addValues[int32](b, b.rows+1)[:0], 0)
 		entries := reflect.New(reflect.SliceOf(entry)).Elem()
@@ -104,7 +106,7 @@ func encodeMaps(from target) (arrow.DataType, encode, error) {
 				return errTooLong
 			}
 		}
-		var cells batch.Cells
+		var cells govalue.Cells
 		cells.SetSlice(entries, batch.Selection{})
 		return b.addChild(encodeEntries, cells)
 	})

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -23,7 +25,7 @@ type Encoder struct {
 }
 
 // An encode returns an array of the cells, with a NULL for each that is absent.
-type encode func(memory.Allocator, batch.Cells) (arrow.ArrayData, error)
+type encode func(memory.Allocator, govalue.Cells) (arrow.ArrayData, error)
 
 // NewEncoder returns an encoder of a struct type, or of pointers to one.
 func NewEncoder(t reflect.Type) (*Encoder, error) {
@@ -69,18 +71,18 @@ func inField(f field, err error) error {
 	return fmt.Errorf("field %s: %w", f.Name, err)
 }
 
-var spareCells = sync.Pool{New: func() any { return new(batch.Cells) }}
+var spareCells = sync.Pool{New: func() any { return new(govalue.Cells) }}
 
 // withCells lends f an empty list.
-func withCells(f func(*batch.Cells) (arrow.ArrayData, error)) (arrow.ArrayData, error) {
-	cells := spareCells.Get().(*batch.Cells)
+func withCells(f func(*govalue.Cells) (arrow.ArrayData, error)) (arrow.ArrayData, error) {
+	cells := spareCells.Get().(*govalue.Cells)
 	defer spareCells.Put(cells)
 	return f(cells)
 }
 
 // Column returns one column of the selected elements of a slice.
 func (e *Encoder) Column(mem memory.Allocator, column int, slice reflect.Value, sel batch.Selection) (arrow.Array, error) {
-	data, err := withCells(func(rows *batch.Cells) (arrow.ArrayData, error) {
+	data, err := withCells(func(rows *govalue.Cells) (arrow.ArrayData, error) {
 		if rows.SetSlice(slice, sel); e.pointers {
 			if rows.SetTargets(*rows); rows.AnyAbsent() {
 				return nil, fmt.Errorf("%w: a row is a nil pointer", batch.ErrCorrupt)
@@ -100,7 +102,7 @@ func newEncode(from target) (arrow.DataType, encode, error) {
 	case from.depth > maxDepth:
 		return nil, nil, errTooDeep
 	case kind == reflect.Pointer:
-		return encodeThrough(from.inner(from.Elem()), (*batch.Cells).SetTargets)
+		return encodeThrough(from.inner(from.Elem()), (*govalue.Cells).SetTargets)
 	case isSQLNull(from.Type):
 		return encodeThrough(from.inner(from.Field(0).Type), setValid)
 	case isBytes(from.Type):
@@ -115,19 +117,19 @@ func newEncode(from target) (arrow.DataType, encode, error) {
 }
 
 // encodeThrough encodes the cells that others lead to.
-func encodeThrough(inner target, follow func(to *batch.Cells, from batch.Cells)) (arrow.DataType, encode, error) {
+func encodeThrough(inner target, follow func(to *govalue.Cells, from govalue.Cells)) (arrow.DataType, encode, error) {
 	typ, values, err := newEncode(inner)
-	return typ, func(mem memory.Allocator, cells batch.Cells) (arrow.ArrayData, error) {
-		return withCells(func(inner *batch.Cells) (arrow.ArrayData, error) {
+	return typ, func(mem memory.Allocator, cells govalue.Cells) (arrow.ArrayData, error) {
+		return withCells(func(inner *govalue.Cells) (arrow.ArrayData, error) {
 			follow(inner, cells)
 			return values(mem, *inner)
 		})
 	}, err
 }
 
-func setValid(values *batch.Cells, sqlNulls batch.Cells) {
+func setValid(values *govalue.Cells, sqlNulls govalue.Cells) {
 	values.SetAll(sqlNulls.Field(0))
-	valid := batch.ViewCells[bool](sqlNulls.Field(1))
+	valid := govalue.ViewCells[bool](sqlNulls.Field(1))
 	for i := range sqlNulls.Len() {
 		if p := valid.At(i); p != nil && !*p {
 			values.Drop(i)
@@ -145,8 +147,8 @@ type building struct {
 }
 
 // build returns an encode whose validity is that of the cells, and whose other parts come from fill.
-func build(typ arrow.DataType, fill func(*building, batch.Cells) error) (arrow.DataType, encode, error) {
-	return typ, func(mem memory.Allocator, cells batch.Cells) (arrow.ArrayData, error) {
+func build(typ arrow.DataType, fill func(*building, govalue.Cells) error) (arrow.DataType, encode, error) {
+	return typ, func(mem memory.Allocator, cells govalue.Cells) (arrow.ArrayData, error) {
 		b := &building{mem: mem, rows: cells.Len(), buffers: make([]*memory.Buffer, 1, 3)}
 		defer b.release()
 		if cells.AnyAbsent() {
@@ -179,7 +181,7 @@ func addValues[T arrow.FixedWidthType](b *building, n int) []T {
 	return arrow.GetData[T](b.add(n * int(reflect.TypeFor[T]().Size())))
 }
 
-func (b *building) addChild(values encode, cells batch.Cells) error {
+func (b *building) addChild(values encode, cells govalue.Cells) error {
 	child, err := values(b.mem, cells)
 	if err == nil {
 		b.children = append(b.children, child)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -16,14 +18,14 @@ func encodeTimes(typ arrow.DataType) (arrow.DataType, encode, error) {
 		typ = arrow.FixedWidthTypes.Timestamp_ns
 	}
 	if batch.KindOf(typ) == batch.Int32 {
-		return build(typ, func(b *building, cells batch.Cells) error { return fillTimes[int32](b, cells, typ) })
+		return build(typ, func(b *building, cells govalue.Cells) error { return fillTimes[int32](b, cells, typ) })
 	}
-	return build(typ, func(b *building, cells batch.Cells) error { return fillTimes[int64](b, cells, typ) })
+	return build(typ, func(b *building, cells govalue.Cells) error { return fillTimes[int64](b, cells, typ) })
 }
 
-func fillTimes[T int32 | int64](b *building, cells batch.Cells, typ arrow.DataType) error {
+func fillTimes[T int32 | int64](b *building, cells govalue.Cells, typ arrow.DataType) error {
 	const daySeconds = int64(day / time.Second)
-	dst, values, id, tick := addValues[T](b, b.rows), batch.ViewCells[time.Time](cells), typ.ID(), tickOf(typ)
+	dst, values, id, tick := addValues[T](b, b.rows), govalue.ViewCells[time.Time](cells), typ.ID(), tickOf(typ)
 	perSecond := int64(time.Second / tick)
 	for i := range dst {
 		t := values.At(i)

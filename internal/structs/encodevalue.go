@@ -5,11 +5,12 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/volley-arrow/volley/internal/govalue"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
-	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/native"
 )
 
@@ -52,12 +53,12 @@ func encodeValues(from target) (arrow.DataType, encode, error) {
 	case from.Kind() == reflect.String:
 		return build(arrow.BinaryTypes.String, fillText[string])
 	case isBytes(from.Type) && from.Kind() == reflect.Slice:
-		return build(arrow.BinaryTypes.Binary, func(b *building, cells batch.Cells) error {
+		return build(arrow.BinaryTypes.Binary, func(b *building, cells govalue.Cells) error {
 			b.setNils(cells)
 			return fillText[[]byte](b, cells)
 		})
 	case isBytes(from.Type) && from.Len() > 0:
-		return build(&arrow.FixedSizeBinaryType{ByteWidth: from.Len()}, func(b *building, cells batch.Cells) error {
+		return build(&arrow.FixedSizeBinaryType{ByteWidth: from.Len()}, func(b *building, cells govalue.Cells) error {
 			return fillByteArrays(b, cells, from.Len())
 		})
 	}
@@ -65,11 +66,11 @@ func encodeValues(from target) (arrow.DataType, encode, error) {
 }
 
 func encodeIntegers(typ arrow.DataType, from target) (arrow.DataType, encode, error) {
-	return build(typ, [...]func(*building, batch.Cells) error{1: fillValues[int8], 2: fillValues[int16], 4: fillValues[int32], 8: fillValues[int64]}[from.Size()])
+	return build(typ, [...]func(*building, govalue.Cells) error{1: fillValues[int8], 2: fillValues[int16], 4: fillValues[int32], 8: fillValues[int64]}[from.Size()])
 }
 
-func fillValues[T arrow.FixedWidthType](b *building, cells batch.Cells) error {
-	dst, values := addValues[T](b, b.rows), batch.ViewCells[T](cells)
+func fillValues[T arrow.FixedWidthType](b *building, cells govalue.Cells) error {
+	dst, values := addValues[T](b, b.rows), govalue.ViewCells[T](cells)
 	for i := range dst {
 		if p := values.At(i); p != nil {
 			dst[i] = *p
@@ -78,8 +79,8 @@ func fillValues[T arrow.FixedWidthType](b *building, cells batch.Cells) error {
 	return nil
 }
 
-func fillBools(b *building, cells batch.Cells) error {
-	dst, values := b.add(int(bitutil.BytesForBits(int64(b.rows)))), batch.ViewCells[bool](cells)
+func fillBools(b *building, cells govalue.Cells) error {
+	dst, values := b.add(int(bitutil.BytesForBits(int64(b.rows)))), govalue.ViewCells[bool](cells)
 	clear(dst)
 	for i := range b.rows {
 		var bit byte
@@ -91,8 +92,8 @@ func fillBools(b *building, cells batch.Cells) error {
 	return nil
 }
 
-func fillText[T string | []byte](b *building, cells batch.Cells) error {
-	offsets, values, size := addValues[int32](b, b.rows+1), batch.ViewCells[T](cells), 0
+func fillText[T string | []byte](b *building, cells govalue.Cells) error {
+	offsets, values, size := addValues[int32](b, b.rows+1), govalue.ViewCells[T](cells), 0
 	offsets[0] = 0
 	for i := range b.rows {
 		if p := values.At(i); p != nil {
@@ -111,7 +112,7 @@ func fillText[T string | []byte](b *building, cells batch.Cells) error {
 	return nil
 }
 
-func fillByteArrays(b *building, cells batch.Cells, width int) error {
+func fillByteArrays(b *building, cells govalue.Cells, width int) error {
 	dst := b.add(b.rows * width)
 	for i := range b.rows {
 		if !cells.Absent(i) {

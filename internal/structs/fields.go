@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/volley-arrow/volley/internal/govalue"
 
-	"github.com/volley-arrow/volley/batch"
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // maxDepth limits the nesting of a Go type, and so ends one that contains itself.
@@ -34,7 +34,7 @@ type tag struct {
 	time             arrow.DataType // or nil
 }
 
-func (f field) of(structs batch.Cells) batch.Cells {
+func (f field) of(structs govalue.Cells) govalue.Cells {
 	for _, i := range f.Index {
 		structs = structs.Field(i)
 	}

@@ -19,6 +19,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -70,7 +72,7 @@ func To(ctx context.Context, w io.Writer, schema *arrow.Schema, batches iter.Seq
 
 // guarded turns the panics by which the library reports some errors into errors.
 func guarded(f func() error) (err error) {
-	batch.Guard(&err, nil, f)
+	fault.Guard(&err, nil, f)
 	return err
 }
 

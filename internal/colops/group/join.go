@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/join"
@@ -82,7 +84,7 @@ func (j *Join) Run(q *colops.Query, op *join.Hash, probe *colops.Pipeline) (*col
 }
 
 // Describe adds to the join's profile what the aggregations took, and what was out of the ordinary.
-func (j *Join) Describe(o *colops.OperatorProfile) {
+func (j *Join) Describe(o *profile.OperatorProfile) {
 	var states int64
 	for _, m := range j.meters {
 		o.Time, states = o.Time+time.Duration(m.Nanos.Load()), max(states, m.Arena.Peak())

@@ -3,6 +3,8 @@ package group
 import (
 	"math/rand/v2"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 )
@@ -87,7 +89,7 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 	p := &s.shared[i]
 	defer p.Unlock()
 	if p.err == nil {
-		batch.Guard(&p.err, nil, func() error {
+		fault.Guard(&p.err, nil, func() error {
 			if err := visit(i, p); err != nil || p.spilled != nil {
 				return err
 			}

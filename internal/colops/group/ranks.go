@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/order"
@@ -46,7 +48,7 @@ func (s *stage) restoreRanks(state int, holder aggregate.Holder, tape *colops.Ta
 func sortInto(q *colops.Query, m *colops.Meter, sink colops.Sink, tape *colops.Tape, kind batch.Kind) error {
 	reading, sorting, columns := q.NewPart(m), q.NewPart(m), colops.FirstColumns(2)
 	blocks, _, _ := tape.Size()
-	sort := order.NewSort(q, sorting, order.Spec{Kinds: []batch.Kind{kind, batch.Int64}, Order: make([]batch.Direction, 1)}, columns, nil)
+	sort := order.NewSort(q, sorting, order.Spec{Kinds: []batch.Kind{kind, batch.Int64}, Order: make([]collate.Direction, 1)}, columns, nil)
 	sorted, err := sort.Run(q.From(&colops.Replay{Tape: tape, Arena: reading.Arena, To: blocks, Columns: columns}, reading))
 	if err != nil {
 		return err

@@ -3,6 +3,8 @@ package group
 import (
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
@@ -31,7 +33,7 @@ type span struct {
 type runs struct {
 	parts    []*groups
 	spans    []span // the groups that each batch added
-	comparer batch.Comparer
+	comparer collate.Comparer
 	last     []*batch.Vector // the key of the last group
 	starts   []int32
 }
@@ -42,7 +44,7 @@ func (s *stage) mayAscend(keys []*batch.Vector, n int) bool {
 		return false
 	}
 	for row := 1; row < min(n, 16); row++ {
-		if batch.Compare(keys, row-1, keys, row, s.ascending) > 0 {
+		if collate.Compare(keys, row-1, keys, row, s.ascending) > 0 {
 			return false
 		}
 	}
@@ -58,7 +60,7 @@ func (s *stage) addRuns(n int) (bool, error) {
 		return false, nil
 	}
 	if len(r.parts) > 0 {
-		order = batch.Compare(r.last, 0, keys, 0, s.ascending)
+		order = collate.Compare(r.last, 0, keys, 0, s.ascending)
 	}
 	var falls, tied kernels.Mask
 	if n > 1 {
@@ -136,7 +138,7 @@ func (s *stage) joinRuns(spans []span) ([]span, error) {
 	if err := edges.LoadFirst(ends, 0, edges.Len(), batch.Selection{}); err != nil {
 		return nil, err
 	}
-	compare := func(i, j int) int { return batch.Compare(ends, i, ends, j, s.ascending) }
+	compare := func(i, j int) int { return collate.Compare(ends, i, ends, j, s.ascending) }
 	sorted := colops.FirstColumns(len(spans))
 	slices.SortFunc(sorted, func(a, b int) int {
 		if order := compare(2*a, 2*b); order != 0 {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 )
@@ -12,7 +14,7 @@ import (
 type Spec struct {
 	inputs     []int // the keys, and then the arguments
 	keys       int
-	ascending  []batch.Direction // one for each key
+	ascending  []collate.Direction // one for each key
 	layout     aggregate.Layout
 	stateBytes int     // of one group, without what grows
 	args       [][]int // for each state, its arguments' places in inputs
@@ -27,7 +29,7 @@ type Spec struct {
 
 // NewSpec returns the spec of an aggregation by the given keys, of which there may be none.
 func NewSpec(keys []int) *Spec {
-	return &Spec{inputs: slices.Clone(keys), keys: len(keys), ascending: make([]batch.Direction, len(keys))}
+	return &Spec{inputs: slices.Clone(keys), keys: len(keys), ascending: make([]collate.Direction, len(keys))}
 }
 
 // Add adds an aggregate of the columns at some positions.

@@ -3,6 +3,7 @@ package group
 import (
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/collate"
 )
 
 const (
@@ -54,7 +55,7 @@ func (s *stage) Push(b *batch.Batch) error {
 // push adds the n rows of s.vectors.
 func (s *stage) push(n int) error {
 	if !s.started && s.mayAscend(s.vectors[:s.keys], n) {
-		s.runs = &runs{comparer: batch.Comparer{Arena: s.arena}, last: batch.NewVectors(s.arena, s.keys)}
+		s.runs = &runs{comparer: collate.Comparer{Arena: s.arena}, last: batch.NewVectors(s.arena, s.keys)}
 	}
 	if s.started = true; s.runs != nil {
 		if added, err := s.addRuns(n); err != nil {

@@ -32,27 +32,17 @@ func (h *Hash) blockBytes() int {
 
 // play visits a tape's rows, a batch at a time. Unless it is to be kept, the tape is then gone.
 func (s *stage) play(tape *colops.Tape, keep bool, visit func(columns []*batch.Vector) error) error {
-	loader, block, left := colops.NewTapeLoader(s.arena), 0, 0
+	loader := colops.NewTapeLoader(s.arena)
 	defer loader.Close()
 	var out *batch.Batch
 	blocks, _, _ := tape.Size()
+	next := loader.Play(tape, 0, blocks, keep)
 	return s.query.PushAll(&visitStage{visit: visit}, func() (*batch.Batch, error) {
-		if loader.From += loader.Len; left == 0 {
-			if block == blocks {
-				return nil, nil
-			}
-			if err := loader.Read(tape, block); err != nil {
-				return nil, err
-			}
-			if !keep {
-				tape.Drop(block)
-			}
-			if block, left = block+1, loader.Len; out == nil {
-				out = batch.New(s.arena, loader.Width())
-			}
+		if more, err := next(); !more {
+			return nil, err
+		} else if out == nil {
+			out = batch.New(s.arena, loader.Width())
 		}
-		loader.Len = min(left, s.query.BatchRows)
-		left -= loader.Len
 		out.Reset(loader, loader.Len)
 		return out, nil
 	})

@@ -51,7 +51,9 @@ func (s *probeStage) expand(b *batch.Batch, ids []int32, padded bool, settled ke
 func (s *probeStage) expandByBuildRow(b *batch.Batch, settled kernels.Mask, visit func(joined) error) error {
 	build := batch.Scratch(s.arena, &s.expansion.build, b.Len)
 	for row := 0; row < s.table.Len() && settled.Count() < b.Len; row++ {
-		kernels.Fill(build, int32(row))
+		if build[0] = int32(row); s.sieve != nil { // which marks the rows of pairs; to load takes only the first
+			kernels.Fill(build, int32(row))
+		}
 		if err := visit(joined{in: b, build: build, constant: true}); err != nil {
 			return err
 		}

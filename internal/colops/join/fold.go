@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/internal/colops"
 
 	"github.com/volley-arrow/volley/batch"
@@ -106,7 +108,7 @@ func (f *blockFolder) fold(tape int, rows *batch.Store) []*batch.Vector {
 		return nil
 	}
 	var err error
-	if batch.Guard(&err, nil, func() error { return f.try(rows) }); err != nil {
+	if fault.Guard(&err, nil, func() error { return f.try(rows) }); err != nil {
 		rest.next = min(2*rest.next+1, longestRest)
 		rest.left = rest.next
 		return nil

@@ -31,7 +31,7 @@ type joined struct {
 	probe    []int32      // rows of in; nil for all
 	build    []int32      // nil if no row has a build row
 	padded   bool         // some of those may be absent
-	constant bool         // they are all the same
+	constant bool         // the first stands for all
 	byKey    bool         // they are ids
 }
 
@@ -80,7 +80,7 @@ func (o *output) Load(dst *batch.Vector, column int, sel batch.Selection) error 
 	case c.From == Probe && o.in != nil:
 		return o.in.Load(dst, c.Position, batch.Selection{Rows: o.probe}.Then(sel, o.arena, &o.composed))
 	case c.From == Build && o.build != nil && o.table.Len() > 0:
-		return o.loadBuild(dst, column, batch.Selection{Rows: o.build}.Then(sel, o.arena, &o.composed).Rows)
+		return o.loadBuild(dst, column, sel)
 	case c.From == Mark && o.mark.Len > 0:
 		dst.Take(o.mark, sel)
 	case c.From == KeyID && o.byKey:
@@ -100,14 +100,15 @@ func (o *output) Arrow(column int) (arrow.ArrayData, int) {
 	return nil, 0
 }
 
-func (o *output) loadBuild(dst *batch.Vector, column int, rows []int32) error {
+func (o *output) loadBuild(dst *batch.Vector, column int, sel batch.Selection) error {
 	if o.constant {
-		err := o.LoadBuild(o.spare, column, rows[:1])
+		err := o.LoadBuild(o.spare, column, o.build[:1])
 		if err == nil {
-			dst.Repeat(o.spare, len(rows))
+			dst.Repeat(o.spare, sel.Count(o.n))
 		}
 		return err
 	}
+	rows := batch.Selection{Rows: o.build}.Then(sel, o.arena, &o.composed).Rows
 	if !o.padded {
 		return o.LoadBuild(dst, column, rows)
 	}

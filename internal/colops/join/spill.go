@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/colops"
@@ -198,7 +200,7 @@ func (h *Hash) EachKey(columns []int, visit func(keys []*batch.Vector)) error {
 func (h *Hash) FilterBytes() int { return max(h.spill.overhead()/2, leastRoom) }
 
 // Describe adds to the join's profile what it spilled.
-func (h *Hash) Describe(o *colops.OperatorProfile) {
+func (h *Hash) Describe(o *profile.OperatorProfile) {
 	if c := h.counts; h.spill != nil {
 		o.Notes = append(o.Notes, fmt.Sprintf("spilled %d of %d partitions, joined in %d tables on %d levels", h.Spilled(), hashtable.Partitions, c.tables, c.levels))
 	}

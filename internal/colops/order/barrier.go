@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/colops"
@@ -178,7 +180,7 @@ func (p *partitionBests) wordsOf(key *batch.Vector) []int64 {
 		}
 	case kind == batch.Bytes:
 		kernels.Count(batch.Scratch(p.arena, &p.rows, key.Len), 0)
-		key.OrderWords(words, p.rows, 0)
+		collate.Words(words, key, p.rows, 0)
 	default:
 		ascending = key.Word(0)
 	}

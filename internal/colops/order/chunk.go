@@ -3,6 +3,8 @@ package order
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/kernels"
@@ -25,7 +27,7 @@ type chunk struct {
 	forms   []form
 	compact []int32
 	listed  []uint64
-	sorter  batch.Sorter
+	sorter  collate.Sorter
 
 	sorted, parts        []*batch.Vector
 	part                 *batch.Vector
@@ -48,7 +50,7 @@ func newChunk(arena *batch.Arena, spec Spec) *chunk {
 	return &chunk{
 		Spec: spec, arena: arena, loader: colops.NewPieceLoader(arena, width),
 		loaded: batch.NewVectors(arena, width), forms: make([]form, width),
-		sorter: batch.Sorter{Arena: arena},
+		sorter: collate.Sorter{Arena: arena},
 		sorted: batch.NewVectors(arena, len(spec.Order)), part: batch.NewVector(arena),
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 )
@@ -29,7 +31,7 @@ func (c *cut) release() {
 // A cutter cuts sorted inputs into morsels. One worker at a time uses it.
 type cutter struct {
 	query *colops.Query
-	order []batch.Direction
+	order []collate.Direction
 	group int // keys, or ungrouped
 	room  int // bytes, for the blocks that are open and the cuts that are being sorted
 
@@ -61,7 +63,7 @@ type place struct {
 func (c *cutter) compare(a, b place) int {
 	// A bound may have only the first keys, and then comes before the rows that share those.
 	shared := min(len(c.order), len(a.keys), len(b.keys))
-	if order := batch.Compare(a.keys, a.row, b.keys, b.row, c.order[:shared]); order != 0 {
+	if order := collate.Compare(a.keys, a.row, b.keys, b.row, c.order[:shared]); order != 0 {
 		return order
 	}
 	if shared < len(c.order) && len(a.keys) != len(b.keys) {
@@ -222,7 +224,7 @@ func (c *cutter) cutAt(end place, into *cut) bool {
 // of that row may go on, it leaves the group for the next cut, unless there is nothing else.
 func (c *cutter) take(end place, into *cut) {
 	if c.group != ungrouped && c.groupGoesOn(end) {
-		earlier := func(p place) bool { return batch.Compare(p.keys, p.row, end.keys, end.row, c.order[:c.group]) < 0 }
+		earlier := func(p place) bool { return collate.Compare(p.keys, p.row, end.keys, end.row, c.order[:c.group]) < 0 }
 		into.open = !slices.ContainsFunc(c.active, func(l *lane) bool { return l.taking > 0 && earlier(l.at(0)) })
 		for i := 0; i < len(c.active) && !into.open; i++ {
 			c.active[i].taking = c.active[i].search(c.active[i].taking, earlier)
@@ -242,7 +244,7 @@ func (c *cutter) take(end place, into *cut) {
 
 func (c *cutter) groupGoesOn(end place) bool {
 	inGroup := func(p place) bool {
-		return batch.Compare(p.keys, p.row, end.keys, end.row, c.order[:min(c.group, len(p.keys))]) <= 0
+		return collate.Compare(p.keys, p.row, end.keys, end.row, c.order[:min(c.group, len(p.keys))]) <= 0
 	}
 	for _, l := range c.active {
 		if l.taking < l.rows && inGroup(l.at(l.taking)) || l.taking == l.rows && !l.ended {
@@ -254,5 +256,5 @@ func (c *cutter) groupGoesOn(end place) bool {
 
 // joined reports whether the last row of one piece is in the group of the first of the next.
 func (c *cutter) joined(a, b colops.Piece) bool {
-	return c.group != ungrouped && batch.Compare(a.Vectors, a.From+a.Len-1, b.Vectors, b.From, c.order[:c.group]) == 0
+	return c.group != ungrouped && collate.Compare(a.Vectors, a.From+a.Len-1, b.Vectors, b.From, c.order[:c.group]) == 0
 }

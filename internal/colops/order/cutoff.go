@@ -3,6 +3,8 @@ package order
 import (
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
@@ -11,7 +13,7 @@ import (
 // A CutOff is the keys of the worst row that may still be among a TopN's best. It only ever
 // gets better. All workers share it, and it is a [scanner.Filter] on the first key.
 type CutOff struct {
-	order     []batch.Direction
+	order     []collate.Direction
 	keepsTies bool
 	keys      atomic.Pointer[[]*batch.Vector]
 }
@@ -19,7 +21,7 @@ type CutOff struct {
 func (c *CutOff) tighten(keys []*batch.Vector, row int) {
 	for {
 		old := c.keys.Load()
-		if old != nil && batch.Compare(keys, row, *old, 0, c.order) >= 0 {
+		if old != nil && collate.Compare(keys, row, *old, 0, c.order) >= 0 {
 			return
 		}
 		if better := batch.CloneRow(keys[:len(c.order)], row); c.keys.CompareAndSwap(old, &better) {
@@ -35,7 +37,7 @@ func (*CutOff) Empty() bool { return false }
 func (*CutOff) Form() string { return "cut-off" }
 
 // Bound returns the first key, if there is one yet, for pruning. Rows that tie with it may still count.
-func (c *CutOff) Bound() (key *batch.Vector, order batch.Direction, ties bool) {
+func (c *CutOff) Bound() (key *batch.Vector, order collate.Direction, ties bool) {
 	if worst := c.keys.Load(); worst != nil {
 		key = (*worst)[0]
 	}
@@ -49,7 +51,7 @@ func (c *CutOff) NewMarker(arena *batch.Arena, load scanner.KeyLoader) scanner.M
 
 func (c *CutOff) newMarker(arena *batch.Arena, keys int, load scanner.KeyLoader) *cutOffMarker {
 	return &cutOffMarker{
-		CutOff: c, load: load, comparer: batch.Comparer{Arena: arena},
+		CutOff: c, load: load, comparer: collate.Comparer{Arena: arena},
 		values: make([]*batch.Vector, keys), repeated: batch.NewVectors(arena, keys),
 	}
 }
@@ -57,7 +59,7 @@ func (c *CutOff) newMarker(arena *batch.Arena, keys int, load scanner.KeyLoader)
 type cutOffMarker struct {
 	*CutOff
 	load     scanner.KeyLoader
-	comparer batch.Comparer
+	comparer collate.Comparer
 
 	values, repeated []*batch.Vector
 	seen             *[]*batch.Vector // what repeated holds

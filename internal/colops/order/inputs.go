@@ -3,6 +3,8 @@ package order
 import (
 	"time"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 )
@@ -96,7 +98,7 @@ func (f *feeds) poll(l *lane) (*colops.Block, colops.State, error) {
 	before := l.last
 	if l.last = block; before != nil {
 		defer before.Release()
-		if batch.Compare(before.Vectors, before.Len-1, block.Vectors, 0, f.spec.Order) > 0 {
+		if collate.Compare(before.Vectors, before.Len-1, block.Vectors, 0, f.spec.Order) > 0 {
 			return nil, colops.Ended, l.feed.Unsorted()
 		}
 	}

@@ -3,6 +3,8 @@ package order
 import (
 	"fmt"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/kernels"
@@ -73,7 +75,7 @@ func (l *latest) reduce(c *chunk, state *carry, open bool) error {
 		return nil
 	}
 	winners := l.pick(c.loaded, batch.Selection{Rows: c.list}, c.rows, tied)
-	if held := l.finished; held != nil && batch.Compare(held.Vectors, 0, keys, 0, c.Order) == 0 {
+	if held := l.finished; held != nil && collate.Compare(held.Vectors, 0, keys, 0, c.Order) == 0 {
 		if l.beats(c.loaded, batch.Selection{Rows: c.list}.Row(int(winners[0])), held.Vectors, 0) {
 			l.finished = nil
 			held.Release()

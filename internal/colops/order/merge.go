@@ -6,14 +6,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 )
 
 // A Spec describes the rows of an operator, and their order.
 type Spec struct {
-	Kinds []batch.Kind      // of all the columns
-	Order []batch.Direction // of the first ones
+	Kinds []batch.Kind        // of all the columns
+	Order []collate.Direction // of the first ones
 }
 
 // Merge combines sorted inputs into one sorted [colops.Source].

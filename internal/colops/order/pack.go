@@ -16,7 +16,7 @@ const fewestPacked = 10
 
 // A packing says which of a sort's columns are packed, by their numbers.
 type packing struct {
-	layout        *batch.RowLayout
+	layout        *rowLayout
 	loose, packed []int
 }
 
@@ -25,7 +25,7 @@ func newPacking(spec Spec) (*packing, Spec) {
 	p := &packing{}
 	var loose, packed []batch.Kind
 	for i, kind := range spec.Kinds {
-		if i >= len(spec.Order) && kind.Packs() {
+		if i >= len(spec.Order) && kind.Width() > 0 && kind != batch.Int128 { // decimals are mostly held in half their width
 			p.packed, packed = append(p.packed, i), append(packed, kind)
 		} else {
 			p.loose, loose = append(p.loose, i), append(loose, kind)
@@ -34,7 +34,7 @@ func newPacking(spec Spec) (*packing, Spec) {
 	if len(packed) < fewestPacked {
 		return nil, spec
 	}
-	p.layout = batch.NewRowLayout(packed)
+	p.layout = newRowLayout(packed)
 	return p, Spec{append(loose, batch.Bytes), spec.Order}
 }
 
@@ -61,7 +61,7 @@ func (s *packStage) Load(dst *batch.Vector, column int, sel batch.Selection) err
 	if column < len(s.loose) {
 		return s.in.Load(dst, s.positions[s.loose[column]], sel)
 	}
-	if err := s.layout.MakeRows(dst, sel.Count(s.in.Len)); err != nil {
+	if err := s.layout.makeRows(dst, sel.Count(s.in.Len)); err != nil {
 		return err
 	}
 	for first := 0; first < len(s.packed); first += len(s.columns) {
@@ -71,7 +71,7 @@ func (s *packStage) Load(dst *batch.Vector, column int, sel batch.Selection) err
 				return err
 			}
 		}
-		s.layout.Pack(dst, first, columns)
+		s.layout.pack(dst, first, columns)
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (s *unpackStage) Load(dst *batch.Vector, column int, sel batch.Selection) e
 		if err != nil {
 			return err
 		}
-		s.layout.Unpack(s.columns, rows)
+		s.layout.unpack(s.columns, rows)
 	}
 	s.unpacked = true
 	dst.Take(s.columns[place], sel)

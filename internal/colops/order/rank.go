@@ -3,6 +3,8 @@ package order
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/internal/collate"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -34,7 +36,7 @@ type ranks [DenseRank + 1]int64
 type ranker struct {
 	Top
 	arena    *batch.Arena
-	comparer batch.Comparer
+	comparer collate.Comparer
 
 	together []uint64
 	kept     []int32 // the rows that rank within N
@@ -42,11 +44,11 @@ type ranker struct {
 }
 
 func newRanker(arena *batch.Arena, top Top) *ranker {
-	return &ranker{Top: top, arena: arena, comparer: batch.Comparer{Arena: arena}}
+	return &ranker{Top: top, arena: arena, comparer: collate.Comparer{Arena: arena}}
 }
 
 // keys returns how many of the keys must be in sorted order for rank.
-func (r *ranker) keys(order []batch.Direction) int {
+func (r *ranker) keys(order []collate.Direction) int {
 	if r.Func == RowNumber {
 		return r.Per
 	}
@@ -54,7 +56,7 @@ func (r *ranker) keys(order []batch.Direction) int {
 }
 
 // rank sets kept and numbers for n sorted rows, which go on from the carry's last one, if it has one.
-func (r *ranker) rank(keys []*batch.Vector, order []batch.Direction, n int, state *carry) {
+func (r *ranker) rank(keys []*batch.Vector, order []collate.Direction, n int, state *carry) {
 	order = order[:r.keys(order)]
 	together := kernels.Mask(batch.Scratch(r.arena, &r.together, kernels.MaskWords(n-1)))
 	tied := together
@@ -65,8 +67,8 @@ func (r *ranker) rank(keys []*batch.Vector, order []batch.Direction, n int, stat
 		}
 	}
 	var inPartition, inTie int64 // 1 or 0, since branches on them would be mispredicted
-	if state.last != nil && batch.Compare(state.last, 0, keys, 0, order[:r.Per]) == 0 {
-		if inPartition = 1; batch.Compare(state.last, 0, keys, 0, order) == 0 {
+	if state.last != nil && collate.Compare(state.last, 0, keys, 0, order[:r.Per]) == 0 {
+		if inPartition = 1; collate.Compare(state.last, 0, keys, 0, order) == 0 {
 			inTie = 1
 		}
 	}

@@ -41,7 +41,7 @@ type Sort struct {
 }
 
 // SortCounts says what a sort did.
-type SortCounts struct{ Runs, Spilled, Remerged int }
+type SortCounts struct{ Runs, Spilled, Remerged, Packed int }
 
 type run struct {
 	spool *colops.Spool
@@ -55,7 +55,7 @@ func NewSort(q *colops.Query, m *colops.Meter, spec Spec, columns []int, top *To
 		s.packing, s.Spec = newPacking(spec)
 	}
 	if s.packing != nil {
-		s.columns = colops.FirstColumns(len(s.Kinds))
+		s.columns, s.Counts.Packed = colops.FirstColumns(len(s.Kinds)), len(s.packing.packed)
 	}
 	return s
 }

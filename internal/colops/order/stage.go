@@ -2,6 +2,7 @@ package order
 
 import (
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -25,7 +26,7 @@ type sortStage struct {
 	staged *batch.Store
 	seen   int // rows
 	best   int // rows of staged that are left from the last ranking
-	sorter batch.Sorter
+	sorter collate.Sorter
 	ranker *ranker
 	loan   colops.Loan
 	lent   int // bytes
@@ -38,7 +39,7 @@ type sortStage struct {
 func (s *Sort) newStage() *sortStage {
 	arena, width := s.meter.Arena, len(s.Kinds)
 	stage := &sortStage{
-		Sort: s, arena: arena, staged: batch.NewStore(arena, width), sorter: batch.Sorter{Arena: arena},
+		Sort: s, arena: arena, staged: batch.NewStore(arena, width), sorter: collate.Sorter{Arena: arena},
 		inputs: make([]*batch.Vector, width), all: batch.NewVectors(arena, width), picked: batch.NewVectors(arena, width),
 	}
 	if s.top != nil {

@@ -2,6 +2,7 @@ package order
 
 import (
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -39,13 +40,13 @@ func (j *judge) ties(keys []*batch.Vector, n int) kernels.Mask {
 	return tied
 }
 
-var byVersion = []batch.Direction{{NullsFirst: true}}
+var byVersion = []collate.Direction{{NullsFirst: true}}
 
 // beats reports whether a row wins over one that came before it.
 func (j *judge) beats(columns []*batch.Vector, row int, others []*batch.Vector, other int) bool {
 	order := 0
 	if j.Version != Absent {
-		order = batch.Compare(columns[j.Version:], row, others[j.Version:], other, byVersion)
+		order = collate.Compare(columns[j.Version:], row, others[j.Version:], other, byVersion)
 	}
 	return order > 0 || order == 0 && !j.FirstWins
 }

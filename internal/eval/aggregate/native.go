@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/volley-arrow/volley/internal/fault"
+
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/native"
@@ -35,7 +37,7 @@ func bindNative(c *Call, _ string) error {
 func (a *own) with(work func(native.Worker) error) (err error) {
 	w := a.workers.Get().(native.Worker)
 	defer a.workers.Put(w)
-	if batch.Guard(&err, nil, func() error { return work(w) }); err != nil {
+	if fault.Guard(&err, nil, func() error { return work(w) }); err != nil {
 		return fmt.Errorf("aggregate %s: %w", a.text, err)
 	}
 	return nil

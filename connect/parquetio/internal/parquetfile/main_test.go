@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/volley-arrow/volley/internal/profile"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -17,7 +19,6 @@ import (
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/connect/parquetio/internal/parquetfile"
 	"github.com/volley-arrow/volley/expr"
-	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/storage"
 	"github.com/volley-arrow/volley/scan"
 )
@@ -164,7 +165,7 @@ func text(a arrow.Array, row int) string {
 }
 
 // pruned returns the row groups and the pages that all the filters of a plan have ruled out.
-func pruned(operator *colops.OperatorProfile) (groups, pages int64) {
+func pruned(operator *profile.OperatorProfile) (groups, pages int64) {
 	for _, f := range operator.Filters {
 		groups, pages = groups+f.Pruned.RowGroups, pages+f.Pruned.Pages
 	}

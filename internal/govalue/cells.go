@@ -1,10 +1,14 @@
-package batch
+// Package govalue reads and writes Go variables whose type is known only by reflection, at the speed of typed code.
+// It keeps package unsafe out of the code for structs and for users' functions.
+package govalue
 
 import (
 	"fmt"
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/volley-arrow/volley/batch"
 )
 
 // Cells is a list of Go variables of one type, such as one field of each struct in a slice. It lets a
@@ -43,7 +47,7 @@ func (c Cells) cell(i int) unsafe.Pointer {
 
 func (c Cells) need(ok bool, what string) {
 	if !ok {
-		panic(fmt.Sprintf("batch: cells of %v are not %s", c.typ, what))
+		panic(fmt.Sprintf("govalue: cells of %v are not %s", c.typ, what))
 	}
 }
 
@@ -61,14 +65,14 @@ func (c Cells) Field(i int) Cells {
 func (c Cells) Drop(i int) { c.at[i] = nil }
 
 // SetSlice makes c the selected elements of a slice.
-func (c *Cells) SetSlice(slice reflect.Value, sel Selection) {
+func (c *Cells) SetSlice(slice reflect.Value, sel batch.Selection) {
 	t, n := slice.Type().Elem(), slice.Len()
 	c.reset(t, 0, sel.Count(n))
 	at, base, size := c.at, slice.UnsafePointer(), t.Size()
 	for i := range at {
 		row := sel.Row(i)
 		if uint(row) >= uint(n) {
-			panic("batch: a selected row is beyond the slice")
+			panic("govalue: a selected row is beyond the slice")
 		}
 		at[i] = unsafe.Add(base, uintptr(row)*size)
 	}

@@ -1,4 +1,4 @@
-package colops
+package profile
 
 import (
 	"fmt"

@@ -1,4 +1,5 @@
-package colops
+// Package profile holds what a run reports of itself, as figures, as text and as a diagram. Package volley exports it.
+package profile
 
 import "time"
 

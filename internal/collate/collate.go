@@ -1,9 +1,15 @@
-package batch
+// Package collate defines the order of rows, for every operator that sorts, merges or checks one.
+//
+// [Compare] orders two rows, a [Comparer] a batch of pairs, and a [Sorter] sorts. All three
+// go by the words of package batch, so they agree with hashing about NULL, NaN and -0.0.
+package collate
 
 import (
 	"bytes"
 	"cmp"
 	"math"
+
+	"github.com/volley-arrow/volley/batch"
 
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -16,7 +22,7 @@ func (d Direction) Reversed() Direction { return Direction{!d.Descending, !d.Nul
 
 // Compare orders row i of the keys a and row j of the keys b, by as many as there are directions.
 // The vectors must be flat. It changes nothing in them, so goroutines may share them.
-func Compare(a []*Vector, i int, b []*Vector, j int, order []Direction) int {
+func Compare(a []*batch.Vector, i int, b []*batch.Vector, j int, order []Direction) int {
 	for k, d := range order {
 		var result int
 		switch x, y := a[k], b[k]; {
@@ -28,10 +34,10 @@ func Compare(a []*Vector, i int, b []*Vector, j int, order []Direction) int {
 				return -1
 			}
 			return 1
-		case x.Kind == Bytes:
+		case x.Kind == batch.Bytes:
 			result = bytes.Compare(x.At(i), y.At(j))
-		case x.Kind == Int128 || y.Kind == Int128:
-			result = x.wideAt(i).Compare(y.wideAt(j))
+		case x.Kind == batch.Int128 || y.Kind == batch.Int128:
+			result = wideAt(x, i).Compare(wideAt(y, j))
 		default:
 			result = cmp.Compare(x.WordAt(i), y.WordAt(j))
 		}
@@ -44,50 +50,23 @@ func Compare(a []*Vector, i int, b []*Vector, j int, order []Direction) int {
 	return 0
 }
 
-// WordAt returns the one word of a row of a flat vector, without encoding the others.
-func (v *Vector) WordAt(row int) int64 {
-	switch v.Kind {
-	case Int64:
-		return View[int64](v.Data)[row]
-	case Int32:
-		return int64(View[int32](v.Data)[row])
-	case Float64:
-		return kernels.FloatWord(View[float64](v.Data)[row])
-	case Float32:
-		return kernels.FloatWord(float64(View[float32](v.Data)[row]))
-	case Uint64:
-		return View[int64](v.Data)[row] ^ math.MinInt64
-	case Uint32:
-		return int64(View[uint32](v.Data)[row])
-	case Int16:
-		return int64(View[int16](v.Data)[row])
-	case Uint16:
-		return int64(View[uint16](v.Data)[row])
-	case Int8:
-		return int64(int8(v.Data[row]))
-	case Uint8:
-		return int64(v.Data[row])
-	}
-	return int64(v.Data[row>>3] >> (row & 7) & 1)
-}
-
-func (v *Vector) wideAt(row int) kernels.Int128 {
-	if v.Kind == Int128 {
-		return View[kernels.Int128](v.Data)[row]
+func wideAt(v *batch.Vector, row int) kernels.Int128 {
+	if v.Kind == batch.Int128 {
+		return batch.View[kernels.Int128](v.Data)[row]
 	}
 	return kernels.Wide(v.WordAt(row))
 }
 
-// OrderWords sets dst to a part of the listed values of a flat vector, as words that ascend as the
+// Words sets dst to a part of the listed values of a flat vector, as words that ascend as the
 // values do. Rows that tie in all earlier parts are ordered by the next, while goesOn says so.
-func (v *Vector) OrderWords(dst []int64, rows []int32, part int) {
+func Words(dst []int64, v *batch.Vector, rows []int32, part int) {
 	switch v.Kind {
-	case Bytes:
+	case batch.Bytes:
 		for i, row := range rows {
 			dst[i] = kernels.TextOrderWord(v.Data, int(v.Starts[row])+part*kernels.StringWordBytes, int(v.Ends[row]))
 		}
-	case Int128:
-		values := Values[kernels.Int128](v)
+	case batch.Int128:
+		values := batch.Values[kernels.Int128](v)
 		for i, row := range rows {
 			if dst[i] = values[row].Hi; part > 0 {
 				dst[i] = int64(values[row].Lo) ^ math.MinInt64
@@ -99,6 +78,6 @@ func (v *Vector) OrderWords(dst []int64, rows []int32, part int) {
 }
 
 // goesOn reports whether a value has a further part after the one that gave this word.
-func (v *Vector) goesOn(word int64, part int) bool {
-	return v.Kind == Bytes && word&0xff > kernels.StringWordBytes || v.Kind == Int128 && part == 0
+func goesOn(v *batch.Vector, word int64, part int) bool {
+	return v.Kind == batch.Bytes && word&0xff > kernels.StringWordBytes || v.Kind == batch.Int128 && part == 0
 }

@@ -1,30 +1,29 @@
-package batch
+package order
 
 import (
 	"sync/atomic"
 
+	"github.com/volley-arrow/volley/batch"
+
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// A RowLayout puts columns of numbers side by side, as one byte string for each row. An operator
+// A rowLayout puts columns of numbers side by side, as one byte string for each row. An operator
 // that moves rows about then moves a tileRows cache lines for each, and not one for each column.
 //
 //	values, widest first │ a bit for each NULL │ padding to a word
 //
 // It is safe for concurrent use, but a row is unpacked only by the layout that has packed it.
-type RowLayout struct {
-	kinds        []Kind
+type rowLayout struct {
+	kinds        []batch.Kind
 	offsets      []int
 	nulls, width int           // bytes
 	hasNulls     []atomic.Bool // of each column, in any row so far
 }
 
-// Packs reports whether a [RowLayout] takes a kind.
-func (k Kind) Packs() bool { return k.Width() > 0 && k != Int128 }
-
-// NewRowLayout returns the layout of columns of the given kinds.
-func NewRowLayout(kinds []Kind) *RowLayout {
-	l := &RowLayout{kinds: kinds, offsets: make([]int, len(kinds)), hasNulls: make([]atomic.Bool, len(kinds))}
+// newRowLayout returns the layout of columns of the given kinds.
+func newRowLayout(kinds []batch.Kind) *rowLayout {
+	l := &rowLayout{kinds: kinds, offsets: make([]int, len(kinds)), hasNulls: make([]atomic.Bool, len(kinds))}
 	for width := 8; width > 0; width /= 2 {
 		for i, kind := range kinds {
 			if kind.Width() == width {
@@ -39,8 +38,8 @@ func NewRowLayout(kinds []Kind) *RowLayout {
 // tileRows is how many rows are packed or unpacked together, which are then in the first-level cache.
 const tileRows = 64
 
-// MakeRows sets dst to n rows, to be filled in by Pack.
-func (l *RowLayout) MakeRows(dst *Vector, n int) error {
+// makeRows sets dst to n rows, to be filled in by pack.
+func (l *rowLayout) makeRows(dst *batch.Vector, n int) error {
 	err := dst.MakeBytes(n, n*l.width)
 	for row := 0; row < n && err == nil; row++ {
 		dst.Starts[row], dst.Ends[row] = uint32(row*l.width), uint32((row+1)*l.width)
@@ -49,11 +48,11 @@ func (l *RowLayout) MakeRows(dst *Vector, n int) error {
 	return err
 }
 
-// Pack writes some consecutive columns, from the first on, into rows.
-func (l *RowLayout) Pack(rows *Vector, first int, columns []*Vector) {
+// pack writes some consecutive columns, from the first on, into rows.
+func (l *rowLayout) pack(rows *batch.Vector, first int, columns []*batch.Vector) {
 	for from := 0; from < rows.Len; from += tileRows {
 		for i, v := range columns {
-			pack(rows.Data[from*l.width+l.offsets[first+i]:], l.width, v.Flat(), from, min(from+tileRows, rows.Len))
+			spread(rows.Data[from*l.width+l.offsets[first+i]:], l.width, v.Flat(), from, min(from+tileRows, rows.Len))
 		}
 	}
 	for i, v := range columns {
@@ -67,24 +66,24 @@ func (l *RowLayout) Pack(rows *Vector, first int, columns []*Vector) {
 	}
 }
 
-func pack(dst []byte, stride int, v *Vector, from, to int) {
+func spread(dst []byte, stride int, v *batch.Vector, from, to int) {
 	width := v.Kind.Width()
 	switch ahead := v.Ahead[min(from*width, len(v.Ahead)):]; width {
 	case 1:
 		kernels.Spread(dst, v.Data[from:to], stride, ahead)
 	case 2:
-		kernels.Spread(View[uint16](dst), View[uint16](v.Data)[from:to], stride/2, ahead)
+		kernels.Spread(batch.View[uint16](dst), batch.View[uint16](v.Data)[from:to], stride/2, ahead)
 	case 4:
-		kernels.Spread(View[uint32](dst), View[uint32](v.Data)[from:to], stride/4, ahead)
+		kernels.Spread(batch.View[uint32](dst), batch.View[uint32](v.Data)[from:to], stride/4, ahead)
 	default:
-		kernels.Spread(View[uint64](dst), View[uint64](v.Data)[from:to], stride/8, ahead)
+		kernels.Spread(batch.View[uint64](dst), batch.View[uint64](v.Data)[from:to], stride/8, ahead)
 	}
 }
 
-// Unpack sets dst to the columns of rows that Pack has made, wherever they have been since.
-func (l *RowLayout) Unpack(dst []*Vector, rows *Vector) {
+// unpack sets dst to the columns of rows that pack has made, wherever they have been since.
+func (l *rowLayout) unpack(dst []*batch.Vector, rows *batch.Vector) {
 	for i, kind := range l.kinds {
-		Make[uint8](dst[i], kind, rows.Len*kind.Width())
+		batch.Make[uint8](dst[i], kind, rows.Len*kind.Width())
 		if dst[i].Len = rows.Len; l.hasNulls[i].Load() {
 			clear(dst[i].MakeValid())
 		}
@@ -92,7 +91,7 @@ func (l *RowLayout) Unpack(dst []*Vector, rows *Vector) {
 	for from := 0; from < rows.Len; from += tileRows {
 		starts := rows.Starts[from:min(from+tileRows, rows.Len)]
 		for i, v := range dst {
-			l.unpack(v, i, from, rows.Data, starts)
+			l.pick(v, i, from, rows.Data, starts)
 		}
 	}
 	for _, v := range dst {
@@ -100,16 +99,16 @@ func (l *RowLayout) Unpack(dst []*Vector, rows *Vector) {
 	}
 }
 
-func (l *RowLayout) unpack(dst *Vector, column, from int, data []byte, starts []uint32) {
+func (l *rowLayout) pick(dst *batch.Vector, column, from int, data []byte, starts []uint32) {
 	switch at := data[l.offsets[column]:]; dst.Kind.Width() {
 	case 1:
 		kernels.Pick(dst.Data[from:], at, starts)
 	case 2:
-		kernels.Pick(View[uint16](dst.Data)[from:], at, starts)
+		kernels.Pick(batch.View[uint16](dst.Data)[from:], at, starts)
 	case 4:
-		kernels.Pick(View[uint32](dst.Data)[from:], at, starts)
+		kernels.Pick(batch.View[uint32](dst.Data)[from:], at, starts)
 	default:
-		kernels.Pick(View[uint64](dst.Data)[from:], at, starts)
+		kernels.Pick(batch.View[uint64](dst.Data)[from:], at, starts)
 	}
 	for i := 0; dst.Valid != nil && i < len(starts); i++ {
 		isNull := data[int(starts[i])+l.nulls+column/8] >> (column % 8) & 1

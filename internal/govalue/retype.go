@@ -1,6 +1,10 @@
-package batch
+package govalue
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/volley-arrow/volley/batch"
+)
 
 // This file lets generic code handle a type parameter whose shape is known only by reflection.
 
@@ -17,7 +21,7 @@ func Freeze(data []byte) string { return unsafe.String(unsafe.SliceData(data), l
 
 // AsSlice returns memory as S, a slice type whose elements hold no pointers, with that length and capacity.
 func AsSlice[S any](memory []uint64, length, capacity int) S {
-	header := View[byte](memory)[:length:capacity]
+	header := batch.View[byte](memory)[:length:capacity]
 	return *(*S)(unsafe.Pointer(&header))
 }
 

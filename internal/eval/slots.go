@@ -1,75 +1,77 @@
-package batch
+package eval
 
 import (
 	"fmt"
 	"math"
+
+	"github.com/volley-arrow/volley/batch"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// Slots are places in an Arrow array, one for each row of a batch. They move down to the parts of
+// slots are places in an Arrow array, one for each row of a batch. They move down to the parts of
 // nested values, and then load those. A slot is NULL once any value on its way was.
-type Slots struct {
-	place
-	arena *Arena
+type slots struct {
+	spot
+	arena *batch.Arena
 
-	importer *Importer
-	exporter *Exporter
+	importer *batch.Importer
+	exporter *batch.Exporter
 	decoded  arrow.ArrayData
 	reserved int64
 
 	rows            []int32
 	valid, bits     []uint64
 	starts, lengths []int64
-	offsets         *Vector
+	offsets         *batch.Vector
 }
 
-// A place is what sel picks among the window rows of data that start at from.
-type place struct {
+// A spot is what sel picks among the window rows of data that start at from.
+type spot struct {
 	data         arrow.ArrayData
 	from, window int
-	sel          Selection
+	sel          batch.Selection
 	known        kernels.Mask // the slots that are not NULL so far; nil for all
 }
 
-// NewSlots returns slots whose buffers come from an arena. They serve one type and one way down from it.
-func NewSlots(arena *Arena) Slots { return Slots{arena: arena} }
+// newSlots returns slots whose buffers come from an arena. They serve one type and one way down from it.
+func newSlots(arena *batch.Arena) slots { return slots{arena: arena} }
 
 // Len returns the number of slots.
-func (s *Slots) Len() int { return s.sel.Count(s.window) }
+func (s *slots) Len() int { return s.sel.Count(s.window) }
 
 // Valid returns the slots that are not NULL on the way, or nil for all.
-func (s *Slots) Valid() kernels.Mask { return s.known }
+func (s *slots) Valid() kernels.Mask { return s.known }
 
 // InColumn starts at a batch's column, and reports whether that lies in an array which can be entered.
-func (s *Slots) InColumn(b *Batch, column int) bool {
+func (s *slots) InColumn(b *batch.Batch, column int) bool {
 	a := b.Origin(column)
-	return s.start(place{data: a.Data, from: a.From, window: a.Rows, sel: b.Selection()})
+	return s.start(spot{data: a.Data, from: a.From, window: a.Rows, sel: b.Selection()})
 }
 
 // Continue is like InColumn, for the place that other slots have reached.
-func (s *Slots) Continue(other *Slots) bool { return s.start(other.place) }
+func (s *slots) Continue(other *slots) bool { return s.start(other.spot) }
 
-func (s *Slots) start(p place) bool {
-	s.place = p
-	return p.data != nil && p.window > 0 && ValueType(StorageType(p.data.DataType())) == StorageType(p.data.DataType())
+func (s *slots) start(p spot) bool {
+	s.spot = p
+	return p.data != nil && p.window > 0 && batch.ValueType(batch.StorageType(p.data.DataType())) == batch.StorageType(p.data.DataType())
 }
 
-// Assemble starts at a batch's column, or at a member of it, and reports whether an [Assembler] has given that.
-func (s *Slots) Assemble(b *Batch, column int, path []int) (bool, error) {
-	data, err := b.Assemble(column, path, Selection{})
+// Assemble starts at a batch's column, or at a member of it, and reports whether an [batch.Assembler] has given that.
+func (s *slots) Assemble(b *batch.Batch, column int, path []int) (bool, error) {
+	data, err := b.Assemble(column, path, batch.Selection{})
 	if data == nil || err != nil {
 		return false, err
 	}
-	err = s.makeRoom(ArrayBytes(data))
-	s.decoded, s.place = data, place{data: data, window: b.Len}
+	err = s.makeRoom(batch.ArrayBytes(data))
+	s.decoded, s.spot = data, spot{data: data, window: b.Len}
 	return true, err
 }
 
 // makeRoom drops the slots' own array, and reserves for the next.
-func (s *Slots) makeRoom(size int64) (err error) {
+func (s *slots) makeRoom(size int64) (err error) {
 	if s.decoded != nil {
 		s.decoded.Release()
 		s.decoded = nil
@@ -82,29 +84,29 @@ func (s *Slots) makeRoom(size int64) (err error) {
 	return err
 }
 
-// Decode starts at the values of a vector, of which it makes an array. That may be [ErrTooLarge].
-func (s *Slots) Decode(v *Vector, t arrow.DataType) (err error) {
+// Decode starts at the values of a vector, of which it makes an array. That may be [batch.ErrTooLarge].
+func (s *slots) Decode(v *batch.Vector, t arrow.DataType) (err error) {
 	if err := s.makeRoom(int64(v.Flat().TextBytes())); err != nil {
 		return err
 	}
 	if s.exporter == nil {
-		if s.exporter, err = NewExporter(t); err != nil {
+		if s.exporter, err = batch.NewExporter(t); err != nil {
 			return err
 		}
 	}
-	if s.decoded, err = s.exporter.Export(Recycler{}, v); err != nil {
+	if s.decoded, err = s.exporter.Export(batch.Recycler{}, v); err != nil {
 		s.decoded = nil
 	}
-	s.place = place{data: s.decoded, window: v.Len}
+	s.spot = spot{data: s.decoded, window: v.Len}
 	return err
 }
 
 // Restrict makes NULL the slots that valid lacks. A nil mask lacks none.
-func (s *Slots) Restrict(valid kernels.Mask) {
+func (s *slots) Restrict(valid kernels.Mask) {
 	if valid == nil {
 		return
 	}
-	own := kernels.Mask(Scratch(s.arena, &s.valid, len(valid)))
+	own := kernels.Mask(batch.Scratch(s.arena, &s.valid, len(valid)))
 	if copy(own, s.known); s.known == nil {
 		own.Fill(s.Len())
 	}
@@ -113,26 +115,26 @@ func (s *Slots) Restrict(valid kernels.Mask) {
 }
 
 // enter makes NULL the slots whose value is.
-func (s *Slots) enter() {
+func (s *slots) enter() {
 	if bitmap := s.data.Buffers()[0]; s.window > 0 && s.data.NullN() != 0 && bitmap != nil && bitmap.Len() > 0 {
-		takeBits(Scratch(s.arena, &s.bits, kernels.MaskWords(s.Len())), bitmap.Bytes(), s.data.Offset()+s.from, s.Len(), s.sel)
+		s.sel.TakeBits(batch.Scratch(s.arena, &s.bits, kernels.MaskWords(s.Len())), bitmap.Bytes(), s.data.Offset()+s.from, s.Len())
 		s.Restrict(s.bits)
 	}
 }
 
 // Field moves from structs to one of their fields.
-func (s *Slots) Field(i int) {
+func (s *slots) Field(i int) {
 	s.enter()
 	s.data, s.from = s.data.Children()[i], s.from+s.data.Offset()
 }
 
 // Lists returns, for slots that hold lists or maps, where the elements of each start and how many they are.
 // A NULL has none. The caller may change both.
-func (s *Slots) Lists() (starts, lengths []int64) {
+func (s *slots) Lists() (starts, lengths []int64) {
 	s.enter()
-	starts, lengths = Scratch(s.arena, &s.starts, s.Len()), Scratch(s.arena, &s.lengths, s.Len())
+	starts, lengths = batch.Scratch(s.arena, &s.starts, s.Len()), batch.Scratch(s.arena, &s.lengths, s.Len())
 	first := s.data.Offset() + s.from
-	switch t := StorageType(s.data.DataType()).(type) {
+	switch t := batch.StorageType(s.data.DataType()).(type) {
 	case *arrow.FixedSizeListType:
 		for i := range starts {
 			starts[i], lengths[i] = int64(first+s.sel.Row(i))*int64(t.Len()), int64(t.Len())
@@ -153,21 +155,23 @@ func (s *Slots) Lists() (starts, lengths []int64) {
 	return starts, lengths
 }
 
-func (s *Slots) readOffsets(dst []int64, buffer, first int) {
+func (s *slots) readOffsets(dst []int64, buffer, first int) {
 	if s.offsets == nil {
-		s.offsets = NewVector(s.arena)
+		s.offsets = batch.NewVector(s.arena)
 	}
-	kind := Int32
-	if id := StorageType(s.data.DataType()).ID(); id == arrow.LARGE_LIST || id == arrow.LARGE_LIST_VIEW {
-		kind = Int64
+	kind := batch.Int32
+	if id := batch.StorageType(s.data.DataType()).ID(); id == arrow.LARGE_LIST || id == arrow.LARGE_LIST_VIEW {
+		kind = batch.Int64
 	}
-	s.offsets.take(layout{kind: kind, rows: s.window, data: s.data.Buffers()[buffer].Bytes()[first*kind.Width():]}, s.sel)
-	Convert(dst, s.offsets)
+	all := batch.Of(kind, s.data.Buffers()[buffer].Bytes()[first*kind.Width():])
+	all.Len = s.window
+	s.offsets.Take(all, s.sel)
+	batch.Convert(dst, s.offsets)
 }
 
 // Elements moves from lists to the given ones of their elements. A slot that is given -1 becomes NULL.
-func (s *Slots) Elements(elements []int64) error {
-	found := kernels.Mask(Scratch(s.arena, &s.bits, kernels.MaskWords(len(elements))))
+func (s *slots) Elements(elements []int64) error {
+	found := kernels.Mask(batch.Scratch(s.arena, &s.bits, kernels.MaskWords(len(elements))))
 	kernels.InRange(found, elements, 0, math.MaxInt64, nil)
 	if found.Count() < len(elements) {
 		s.Restrict(found)
@@ -178,21 +182,21 @@ func (s *Slots) Elements(elements []int64) error {
 	}
 	lo, hi := kernels.MinMax(elements, nil)
 	if hi-lo >= math.MaxInt32 {
-		return ErrTooLarge
+		return batch.ErrTooLarge
 	}
-	rows := Scratch(s.arena, &s.rows, len(elements))
+	rows := batch.Scratch(s.arena, &s.rows, len(elements))
 	for i, element := range elements {
 		rows[i] = int32(element - lo)
 	}
-	s.data, s.from, s.window, s.sel = s.data.Children()[0], int(lo), int(hi-lo+1), Selection{Rows: rows}
+	s.data, s.from, s.window, s.sel = s.data.Children()[0], int(lo), int(hi-lo+1), batch.Selection{Rows: rows}
 	if hi < 0 {
 		s.from, s.window = 0, 0
 	}
 	return nil
 }
 
-// Entries starts at all the elements of other slots, whose [Slots.Lists] are given.
-func (s *Slots) Entries(lists *Slots, starts, lengths []int64) error {
+// Entries starts at all the elements of other slots, whose [slots.Lists] are given.
+func (s *slots) Entries(lists *slots, starts, lengths []int64) error {
 	lo, hi, total := int64(math.MaxInt64), int64(0), int64(0)
 	for i, length := range lengths {
 		if length > 0 {
@@ -200,13 +204,13 @@ func (s *Slots) Entries(lists *Slots, starts, lengths []int64) error {
 		}
 	}
 	if lo = min(lo, hi); max(hi-lo, total) >= math.MaxInt32 {
-		return fmt.Errorf("%w: they have %d elements", ErrTooLarge, max(hi-lo, total))
+		return fmt.Errorf("%w: they have %d elements", batch.ErrTooLarge, max(hi-lo, total))
 	}
-	s.place = place{data: lists.data.Children()[0], from: int(lo), window: int(hi - lo)}
+	s.spot = spot{data: lists.data.Children()[0], from: int(lo), window: int(hi - lo)}
 	if lists.sel.All() && total == hi-lo {
 		return nil
 	}
-	if err := Resize(s.arena, &s.rows, int(total)); err != nil {
+	if err := batch.Resize(s.arena, &s.rows, int(total)); err != nil {
 		return err
 	}
 	rest := s.rows
@@ -219,19 +223,19 @@ func (s *Slots) Entries(lists *Slots, starts, lengths []int64) error {
 }
 
 // Load sets dst to the values in the slots.
-func (s *Slots) Load(dst *Vector) (err error) {
+func (s *slots) Load(dst *batch.Vector) (err error) {
 	if s.window == 0 {
-		dst.MakeNulls(KindOf(ValueType(s.data.DataType())), s.Len())
+		dst.MakeNulls(batch.KindOf(batch.ValueType(s.data.DataType())), s.Len())
 		return nil
 	}
 	if s.importer == nil {
-		if s.importer, err = NewImporter(s.arena, s.data.DataType()); err != nil {
+		if s.importer, err = batch.NewImporter(s.arena, s.data.DataType()); err != nil {
 			return err
 		}
 	}
 	defer s.importer.Close() // the array outlives dst
-	arrays := [1]Array{{Data: s.data, Rows: s.data.Len()}}
-	Resolve(arrays[:])
+	arrays := [1]batch.Array{{Data: s.data, Rows: s.data.Len()}}
+	batch.Resolve(arrays[:])
 	if err := s.importer.Load(dst, &arrays[0], s.from, s.window, s.sel); err != nil {
 		return err
 	}

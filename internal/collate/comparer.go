@@ -1,26 +1,28 @@
-package batch
+package collate
 
 import (
 	"bytes"
 	"math"
+
+	"github.com/volley-arrow/volley/batch"
 
 	"github.com/volley-arrow/volley/kernels"
 )
 
 // A Comparer orders rows a batch at a time. It holds the scratch of one goroutine.
 type Comparer struct {
-	Arena *Arena
+	Arena *batch.Arena
 
 	masks, textMasks []uint64
 	words            []int64
-	prior, own       []*Vector
+	prior, own       []*batch.Vector
 }
 
 // Compare returns the rows in which the keys a come before the keys b, and those in which they tie.
 // The masks are valid until the comparer's next call.
-func (c *Comparer) Compare(a, b []*Vector, order []Direction, n int) (before, tied kernels.Mask) {
+func (c *Comparer) Compare(a, b []*batch.Vector, order []Direction, n int) (before, tied kernels.Mask) {
 	words := kernels.MaskWords(n)
-	masks := kernels.Mask(Scratch(c.Arena, &c.masks, 4*words))
+	masks := kernels.Mask(batch.Scratch(c.Arena, &c.masks, 4*words))
 	before, tied, less, same := masks[:words], masks[words:2*words], masks[2*words:3*words], masks[3*words:]
 	clear(before)
 	tied.Fill(n)
@@ -33,36 +35,36 @@ func (c *Comparer) Compare(a, b []*Vector, order []Direction, n int) (before, ti
 	return before, tied
 }
 
-func (c *Comparer) compareKey(before, same kernels.Mask, a, b *Vector, d Direction) {
+func (c *Comparer) compareKey(before, same kernels.Mask, a, b *batch.Vector, d Direction) {
 	switch {
 	case b.Const && a.Kind.OneWord() && b.Kind.OneWord():
 		word := b.WordAt(0)
 		if d.Descending {
-			InRange(before, a, word, math.MaxInt64)
+			batch.InRange(before, a, word, math.MaxInt64)
 		} else {
-			InRange(before, a, math.MinInt64, word)
+			batch.InRange(before, a, math.MinInt64, word)
 		}
 		if a.Ahead = nil; before.Count() == 0 {
 			clear(same)
 			break
 		}
-		InRange(same, a, word, word)
+		batch.InRange(same, a, word, word)
 		before.AndNot(same)
-	case a.Kind == Bytes && d.Descending:
+	case a.Kind == batch.Bytes && d.Descending:
 		c.compareText(before, same, b, a)
-	case a.Kind == Bytes:
+	case a.Kind == batch.Bytes:
 		c.compareText(before, same, a, b)
 	case d.Descending:
 		c.Less(before, b, a)
-		Equal(same, a, b)
+		batch.Equal(same, a, b)
 	default:
 		c.Less(before, a, b)
-		Equal(same, a, b)
+		batch.Equal(same, a, b)
 	}
 	if a.Valid == nil && b.Valid == nil {
 		return
 	}
-	validWord := func(v *Vector, i int) uint64 {
+	validWord := func(v *batch.Vector, i int) uint64 {
 		if v.Valid == nil {
 			return math.MaxUint64
 		}
@@ -82,14 +84,14 @@ func (c *Comparer) compareKey(before, same kernels.Mask, a, b *Vector, d Directi
 }
 
 // Less marks the rows in which a is below b.
-func (c *Comparer) Less(dst kernels.Mask, a, b *Vector) {
+func (c *Comparer) Less(dst kernels.Mask, a, b *batch.Vector) {
 	switch {
-	case a.Kind == Bytes:
-		c.compareText(dst, Scratch(c.Arena, &c.masks, len(dst)), a, b)
-	case a.Kind == Int128 || b.Kind == Int128:
-		compareWide(dst, a.Int128s(), b.Int128s(), -1)
-	case a.Kind == Int32 && b.Kind == Int32:
-		kernels.Less(dst, Values[int32](a.Flat()), Values[int32](b.Flat()))
+	case a.Kind == batch.Bytes:
+		c.compareText(dst, batch.Scratch(c.Arena, &c.masks, len(dst)), a, b)
+	case a.Kind == batch.Int128 || b.Kind == batch.Int128:
+		kernels.CompareWide(dst, a.Int128s(), b.Int128s(), -1)
+	case a.Kind == batch.Int32 && b.Kind == batch.Int32:
+		kernels.Less(dst, batch.Values[int32](a.Flat()), batch.Values[int32](b.Flat()))
 	default:
 		kernels.Less(dst, a.Word(0), b.Word(0))
 	}
@@ -97,10 +99,10 @@ func (c *Comparer) Less(dst kernels.Mask, a, b *Vector) {
 
 // compareText marks the rows in which a is below b, and those in which they are equal. The first words mostly
 // decide. Where many tie in those, as neighbours in a sorted column do, the strings are mostly equal.
-func (c *Comparer) compareText(less, same kernels.Mask, a, b *Vector) {
+func (c *Comparer) compareText(less, same kernels.Mask, a, b *batch.Vector) {
 	a, b = a.Flat(), b.Flat()
 	n := a.Len
-	words, open := Scratch(c.Arena, &c.words, 2*n), kernels.Mask(Scratch(c.Arena, &c.textMasks, len(same)))
+	words, open := batch.Scratch(c.Arena, &c.words, 2*n), kernels.Mask(batch.Scratch(c.Arena, &c.textMasks, len(same)))
 	kernels.OrderWords(words[:n], a.Data, a.Starts[:n], a.Ends, 0)
 	kernels.OrderWords(words[n:], b.Data, b.Starts[:n], b.Ends, 0)
 	kernels.Less(less, words[:n], words[n:])
@@ -108,7 +110,7 @@ func (c *Comparer) compareText(less, same kernels.Mask, a, b *Vector) {
 	copy(open, same)
 	(&kernels.Texts{Starts: a.Starts[:n], Ends: a.Ends}).KeepLengths(open, kernels.StringWordBytes+1, math.MaxInt)
 	if 8*open.Count() > n {
-		Equal(same, a, b)
+		batch.Equal(same, a, b)
 		open.AndNot(same)
 	}
 	for row := range open.Marked() {
@@ -122,9 +124,9 @@ func (c *Comparer) compareText(less, same kernels.Mask, a, b *Vector) {
 
 // Adjacent compares each of n rows but the first with the one before it, which must be more than one.
 // Bit i is for row i+1: in falls if it should have come earlier, and in tied if the keys are equal.
-func (c *Comparer) Adjacent(keys []*Vector, order []Direction, n int) (falls, tied kernels.Mask) {
+func (c *Comparer) Adjacent(keys []*batch.Vector, order []Direction, n int) (falls, tied kernels.Mask) {
 	if len(c.own) < len(order) {
-		c.prior, c.own = NewVectors(c.Arena, len(order)), NewVectors(c.Arena, len(order))
+		c.prior, c.own = batch.NewVectors(c.Arena, len(order)), batch.NewVectors(c.Arena, len(order))
 	}
 	for k := range order {
 		c.prior[k].Slice(keys[k], 0, n-1)
@@ -135,7 +137,7 @@ func (c *Comparer) Adjacent(keys []*Vector, order []Direction, n int) (falls, ti
 }
 
 // Sorted reports whether n rows are in order.
-func (c *Comparer) Sorted(keys []*Vector, order []Direction, n int) bool {
+func (c *Comparer) Sorted(keys []*batch.Vector, order []Direction, n int) bool {
 	if n < 2 {
 		return true
 	}

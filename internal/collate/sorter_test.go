@@ -1,10 +1,12 @@
-package batch
+package collate
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/volley-arrow/volley/batch"
 
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -24,7 +26,7 @@ func TestSorterMergesRuns(t *testing.T) {
 			for i := range n {
 				numbers[i], texts[i] = word(), fmt.Sprintf("item %x", word())
 			}
-			keys, order := []*Vector{Of(Int64, numbers), OfStrings(texts)}, []Direction{{Descending: random.IntN(2) == 0}, {}}
+			keys, order := []*batch.Vector{batch.Of(batch.Int64, numbers), batch.OfStrings(texts)}, []Direction{{Descending: random.IntN(2) == 0}, {}}
 			for _, c := range []struct{ from, to, runs int }{{0, 1, 2}, {0, 2, 3}, {1, 2, 4}, {0, 1, 21}, {0, 2, 700}} {
 				keys, order := slices.Clone(keys[c.from:c.to]), order[c.from:c.to]
 				compare := func(a, b int32) int { return Compare(keys, int(a), keys, int(b), order) }
@@ -34,8 +36,8 @@ func TestSorterMergesRuns(t *testing.T) {
 					slices.SortFunc(run, compare)
 				}
 				for i, key := range keys {
-					keys[i] = NewVector(nil)
-					keys[i].Take(key, Selection{Rows: rows})
+					keys[i] = batch.NewVector(nil)
+					keys[i].Take(key, batch.Selection{Rows: rows})
 				}
 				kernels.Count(rows, 0)
 				slices.SortStableFunc(rows, compare)

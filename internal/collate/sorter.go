@@ -1,7 +1,9 @@
-package batch
+package collate
 
 import (
 	"math/bits"
+
+	"github.com/volley-arrow/volley/batch"
 
 	"github.com/volley-arrow/volley/kernels"
 )
@@ -13,9 +15,9 @@ import (
 // So a common prefix costs one pass, and later words are read only for rows that need them.
 // Words that come in long ascending runs, as those of a merge do, are merged instead.
 type Sorter struct {
-	Arena *Arena
+	Arena *batch.Arena
 
-	keys         []*Vector
+	keys         []*batch.Vector
 	order        []Direction
 	rows, places []int32
 	words        []int64
@@ -28,22 +30,22 @@ type Sorter struct {
 const fewRows = 24
 
 // Sort returns the numbers of n rows of flat keys in sorted order, valid until the next call. It is stable.
-func (s *Sorter) Sort(keys []*Vector, order []Direction, n int) []int32 {
+func (s *Sorter) Sort(keys []*batch.Vector, order []Direction, n int) []int32 {
 	s.keys, s.order = keys, order
-	kernels.Count(Scratch(s.Arena, &s.rows, n), 0)
-	Scratch(s.Arena, &s.words, n)
+	kernels.Count(batch.Scratch(s.Arena, &s.rows, n), 0)
+	batch.Scratch(s.Arena, &s.words, n)
 	s.byKey(0, n, 0)
 	return s.rows
 }
 
 // Free gives the scratch back.
 func (s *Sorter) Free() {
-	Free(s.Arena, &s.rows)
-	Free(s.Arena, &s.places)
-	Free(s.Arena, &s.falls)
-	Free(s.Arena, &s.words)
-	Free(s.Arena, &s.items)
-	Free(s.Arena, &s.spare)
+	batch.Free(s.Arena, &s.rows)
+	batch.Free(s.Arena, &s.places)
+	batch.Free(s.Arena, &s.falls)
+	batch.Free(s.Arena, &s.words)
+	batch.Free(s.Arena, &s.items)
+	batch.Free(s.Arena, &s.spare)
 }
 
 // byKey sorts rows[from:to], which tie in the keys before this one.
@@ -57,7 +59,7 @@ func (s *Sorter) byKey(from, to, key int) {
 		s.byPart(from, to, key, 0)
 		return
 	}
-	rows, aside := s.rows[from:to], View[int32](s.words[from:to])[:0]
+	rows, aside := s.rows[from:to], batch.View[int32](s.words[from:to])[:0]
 	split, nullsFirst := 0, s.order[key].NullsFirst
 	for _, row := range rows {
 		if v.Valid.Has(int(row)) == nullsFirst {
@@ -86,12 +88,12 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		switch all := len(words) == len(s.rows); { // and so still in their first order
 		case all && v.Kind.OneWord():
 			copy(words, v.Word(0))
-		case all && v.Kind == Bytes:
+		case all && v.Kind == batch.Bytes:
 			kernels.OrderWords(words, v.Data, v.Starts[:len(words)], v.Ends, part*kernels.StringWordBytes)
 		default:
-			v.OrderWords(words, s.rows[from:to], part)
+			Words(words, v, s.rows[from:to], part)
 		}
-		if !v.goesOn(words[0], part) {
+		if !goesOn(v, words[0], part) {
 			break
 		}
 		if lo, hi := kernels.MinMax(words, nil); lo < hi {
@@ -116,7 +118,7 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		}
 		switch {
 		case end-start == 1:
-		case v.goesOn(word^flip, part) && !sameText(v, s.rows[start:end]):
+		case goesOn(v, word^flip, part) && !sameText(v, s.rows[start:end]):
 			s.byPart(start, end, key, part+1)
 		default:
 			s.byKey(start, end, key+1)
@@ -126,8 +128,8 @@ func (s *Sorter) byPart(from, to, key, part int) {
 }
 
 // sameText reports whether the rows are of text, and all equal, as those that tie in a word mostly are in a key that repeats.
-func sameText(v *Vector, rows []int32) bool {
-	if v.Kind != Bytes {
+func sameText(v *batch.Vector, rows []int32) bool {
+	if v.Kind != batch.Bytes {
 		return false
 	}
 	text := v.At(int(rows[0]))
@@ -146,7 +148,7 @@ func (s *Sorter) byWords(from, to int, onlyRows bool) {
 		insertionSort(words, rows)
 		return
 	}
-	falls := kernels.Mask(Scratch(s.Arena, &s.falls, kernels.MaskWords(len(words)-1)))
+	falls := kernels.Mask(batch.Scratch(s.Arena, &s.falls, kernels.MaskWords(len(words)-1)))
 	kernels.Less(falls, words[1:], words[:len(words)-1])
 	runs := falls.Count() + 1
 	if runs == 1 {
@@ -160,7 +162,7 @@ func (s *Sorter) byWords(from, to int, onlyRows bool) {
 	}
 	places := rows // which are their own numbers, if they are all
 	if len(rows) < len(s.rows) {
-		places = Scratch(s.Arena, &s.places, len(rows))
+		places = batch.Scratch(s.Arena, &s.places, len(rows))
 	}
 	shift := sort(places, words, lo, bits.Len64(uint64(hi-lo)))
 	if len(rows) < len(s.rows) {
@@ -197,7 +199,7 @@ func (s *Sorter) radixSort(places []int32, words []int64, lo int64, differing in
 		used += 3
 	}
 	used = min(used, differing, kernels.RadixBits)
-	items, spare := Scratch(s.Arena, &s.items, len(words)), Scratch(s.Arena, &s.spare, len(words))
+	items, spare := batch.Scratch(s.Arena, &s.items, len(words)), batch.Scratch(s.Arena, &s.spare, len(words))
 	kernels.MakeItems(items, words, lo, differing-used, 32, 0)
 	kernels.ItemNumbers(places, kernels.RadixSort(items, spare, used, &s.counts), 32)
 	return differing - used
@@ -209,7 +211,7 @@ func (s *Sorter) mergeRuns(places []int32, words []int64, lo int64, differing in
 	shift = max(differing+numberBits-kernels.ItemBits, 0)
 	ends := append(kernels.Select(places, s.falls, n-1), int32(n-1))
 	size := n + len(ends)*kernels.RunGap
-	items, spare, start := Scratch(s.Arena, &s.items, size), Scratch(s.Arena, &s.spare, size), 0
+	items, spare, start := batch.Scratch(s.Arena, &s.items, size), batch.Scratch(s.Arena, &s.spare, size), 0
 	for run := range ends {
 		ends[run]++
 		kernels.MakeItems(items[start+run*kernels.RunGap:], words[start:ends[run]], lo, shift, numberBits, start)
@@ -220,8 +222,8 @@ func (s *Sorter) mergeRuns(places []int32, words []int64, lo int64, differing in
 }
 
 func permute[T int32 | int64](values []T, places []int32, scratch []uint64) {
-	kernels.Gather(View[T](scratch), values, places)
-	copy(values, View[T](scratch))
+	kernels.Gather(batch.View[T](scratch), values, places)
+	copy(values, batch.View[T](scratch))
 }
 
 func insertionSort(words []int64, rows []int32) {
