@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -100,6 +102,48 @@ func TestTextTooFarApartIsCopied(t *testing.T) {
 	for want, rows := range map[string][]int32{`["four" (null) "one"]`: {4, 2, 0}, `["three" "two"]`: {3, 1}} {
 		if got := export(t, load(t, c, 0, 5, Selection{Rows: rows}), c.DataType()).String(); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestViewsInManyBuffers(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range 300 {
+		builder := array.NewStringViewBuilder(memory.DefaultAllocator)
+		builder.SetBlockSize(uint(64 << random.IntN(10)))
+		least, most, nulls := 13*random.IntN(2), 13+30*random.IntN(2), random.IntN(3)
+		for range 1 + random.IntN(300) {
+			if random.IntN(4) < nulls {
+				builder.AppendNull()
+			} else {
+				builder.Append(strings.Repeat(string([]byte{byte(255 - random.IntN(3))}), least+random.IntN(most)))
+			}
+		}
+		views := builder.NewStringViewArray()
+		var sel Selection
+		for row := 0; trial%2 == 1 && row < views.Len(); row += 1 + random.IntN(2) {
+			sel.Rows = append(sel.Rows, int32(row))
+		}
+		v := load(t, tt.Column{Array: views}, 0, views.Len(), sel)
+		for i := range sel.Count(views.Len()) {
+			if row := sel.Row(i); v.IsNull(i) != views.IsNull(row) || !v.IsNull(i) && string(v.At(i)) != views.Value(row) {
+				t.Fatalf("trial %d has %q in row %d, not %q", trial, v.At(i), row, views.Value(row))
+			}
+		}
+	}
+}
+
+func TestSlicesOfOneArrayAreNotCopied(t *testing.T) {
+	whole := tt.Ints("v", 100, func(row int) int { return row }).Array.Data()
+	arrays := []Array{{Data: array.NewSliceData(whole, 10, 20), Rows: 10}, {Data: array.NewSliceData(whole, 20, 30), Rows: 10}}
+	Resolve(arrays)
+	importer, _ := NewImporter(nil, tt.Int64)
+	for skipped := range int32(2) {
+		v := NewVector(nil)
+		err := importer.LoadScattered(v, arrays, []Place{{0, 8, 2}, {1, skipped, 1}}, 3)
+		isView := &v.Data[0] == &whole.Buffers()[1].Bytes()[8*18]
+		if err != nil || !slices.Equal(Values[int64](v), []int64{18, 19, 20 + int64(skipped)}) || isView != (skipped == 0) {
+			t.Error(err, Values[int64](v), isView)
 		}
 	}
 }

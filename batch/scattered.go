@@ -3,6 +3,7 @@ package batch
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -32,8 +33,26 @@ func (im *Importer) TextBytes(a *Array, from, n int) int {
 	return int(offsets[n] - offsets[0])
 }
 
-// LoadScattered sets dst to copies of n rows that lie in many arrays. Their misses of the cache overlap.
+// adjoin reports whether each place goes on where the one before ends, as they do in slices of one array.
+func adjoin(arrays []Array, places []Place) bool {
+	same := func(a, b []byte) bool { return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b) }
+	first := &arrays[places[0].Array]
+	next := first.offset + int(places[0].Row)
+	for _, p := range places {
+		a := &arrays[p.Array]
+		if a.offset+int(p.Row) != next || !same(a.values, first.values) || !same(a.valid, first.valid) || !same(a.text, first.text) {
+			return false
+		}
+		next += int(p.Rows)
+	}
+	return true
+}
+
+// LoadScattered sets dst to n rows that lie in many arrays. If it must copy them, their misses of the cache overlap.
 func (im *Importer) LoadScattered(dst *Vector, arrays []Array, places []Place, n int) (err error) {
+	if adjoin(arrays, places) {
+		return im.Load(dst, &arrays[places[0].Array], int(places[0].Row), n, Selection{})
+	}
 	switch width := im.kind.Width(); {
 	case im.kind == Bytes:
 		err = scatteredText(dst, arrays, places, n)

@@ -62,16 +62,20 @@ func (s *Store) Reset() {
 	s.rows = 0
 }
 
-// Reserve makes room for so many rows, in the columns of fixed width, of a store that has been reset.
-func (s *Store) Reserve(rows int) (err error) {
-	for i := 0; i < len(s.columns) && err == nil; i++ {
+// Reserve makes room for so many rows, in the columns of fixed width, of a store that has had some.
+func (s *Store) Reserve(rows int) error {
+	for i := range s.columns {
 		if c := &s.columns[i]; cap(c.data) < rows*c.kind.Width() {
+			room, err := Alloc[byte](s.arena, rows*c.kind.Width())
+			if err != nil {
+				return err
+			}
+			room = room[:copy(room, c.data)]
 			Free(s.arena, &c.data)
-			c.data, err = Alloc[byte](s.arena, rows*c.kind.Width())
-			c.data = c.data[:0]
+			c.data = room
 		}
 	}
-	return err
+	return nil
 }
 
 // Free drops the rows and frees their memory.

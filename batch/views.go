@@ -8,82 +8,89 @@ import (
 	"github.com/volley-arrow/volley/kernels"
 )
 
-// A textView is a value of Arrow's view types.
-type textView struct{ length, _, buffer, offset uint32 }
-
 // inlineBytes is the longest text that lies in its view, after the length.
 const inlineBytes = 12
 
+// textViews are values of Arrow's view types, taken apart. The offsets and their ends are those of a vector.
+type textViews struct {
+	inline          []kernels.Int128
+	lengths, places []int32 // a place is the number of a buffer
+	buffers         []*memory.Buffer
+	next            kernels.Ahead // will be read after the last of those
+}
+
 // takeViews is like take, for views into some buffers. The text is copied only if it lies in several places.
-// After the last buffer, next will be read.
 func (v *Vector) takeViews(src layout, buffers []*memory.Buffer, next kernels.Ahead, sel Selection) error {
-	v.MakeRanges(sel.Count(src.rows), nil)
+	n := sel.Count(src.rows)
+	v.MakeRanges(n, nil)
 	v.takeValid(src, sel)
-	picked := View[byte](takeValues(v.arena, &v.own.data, View[kernels.Int128](src.data)[:src.rows], sel, src.ahead))
-	kernels.Copy(Scratch(v.arena, &v.own.data, len(picked)), picked, src.ahead)
-	views, valid := View[textView](v.own.data), v.Valid
-	for row := range valid.Unmarked(v.Len) {
-		views[row] = textView{} // what is under a NULL is arbitrary
+	parts := View[int32](Scratch(v.arena, v.words(0), n))
+	t := textViews{takeValues(v.arena, &v.own.data, View[kernels.Int128](src.data)[:src.rows], sel, src.ahead), parts[:n], parts[n:], buffers, next}
+	kernels.SplitViews(parts, v.Starts, v.Ends, t.inline)
+	for row := range v.Valid.Unmarked(n) { // what is under a NULL is arbitrary, so it becomes empty, and lies where the row before does
+		if t.lengths[row] = 0; row > 0 {
+			t.lengths[row], t.places[row], v.Starts[row] = t.lengths[row-1], t.places[row-1], v.Ends[row-1]&math.MaxInt32
+		}
+		v.Ends[row] = v.Starts[row]
 	}
-	switch short, long, buffer := measureViews(views); {
-	case long == 0 && 16*int64(v.Len) <= maxSpan:
-		v.Data = View[byte](views)
-		for i := range views {
-			v.Starts[i], v.Ends[i] = uint32(16*i+4), uint32(16*i+4)+views[i].length
+	shortest, longest := kernels.MinMax(t.lengths, nil)
+	if longest <= inlineBytes && 16*int64(n) <= maxSpan {
+		v.Data = View[byte](t.inline)
+		for i, length := range t.lengths {
+			v.Starts[i], v.Ends[i] = uint32(16*i+4), uint32(16*i+4)+uint32(length)
 		}
-	case short == 0 && buffer >= 0:
-		v.Data = buffers[buffer].Bytes()
-		for i := range views {
-			start := views[i].offset & -min(views[i].length, 1)
-			v.Starts[i], v.Ends[i] = start, start+views[i].length
+		return nil
+	}
+	if lo, hi := kernels.MinMax(t.places, nil); shortest > inlineBytes && lo == hi {
+		v.Data = buffers[lo].Bytes()
+		return nil
+	}
+	return v.copyViews(t, shortest > inlineBytes)
+}
+
+// copyViews copies the text to the vector's own buffer, in one piece wherever values follow each other.
+func (v *Vector) copyViews(t textViews, allLong bool) error {
+	n, valid := v.Len, v.Valid
+	masks := kernels.Mask(View[uint64](Scratch(v.arena, v.words(1), 2*kernels.MaskWords(n))))
+	follows, other := masks[:len(masks)/2], masks[len(masks)/2:]
+	clear(masks)
+	kernels.Equal(follows, View[int32](v.Starts[1:]), View[int32](v.Ends))
+	kernels.Equal(other, t.places[1:], t.places)
+	if follows.And(other); !allLong {
+		for _, lengths := range [][]int32{t.lengths[1:], t.lengths[:n-1]} {
+			kernels.InRange(other, lengths, inlineBytes+1, math.MaxInt32, nil)
+			follows.And(other)
 		}
-	default:
-		if err := v.MakeBytes(v.Len, long+short+inlineBytes); err != nil {
-			return err
+	}
+	if err := v.MakeBytes(n, kernels.SumLengths(v.Starts, v.Ends)+inlineBytes); err != nil {
+		return err
+	}
+	v.Valid = valid
+	from, at := 0, uint32(0)
+	for last := range follows.Unmarked(n) {
+		start, end := v.Starts[from], v.Ends[last]
+		switch {
+		case t.lengths[from] <= inlineBytes:
+			*(*[inlineBytes]byte)(v.Data[at:]) = [inlineBytes]byte(View[byte](t.inline[from : from+1])[4:])
+			v.Starts[from], v.Ends[from] = at, at+end-start
+		case from == last:
+			v.Starts[from], v.Ends[from] = at, at+uint32(copy(v.Data[at:], t.buffers[t.places[from]].Bytes()[start:end]))
+		default:
+			kernels.Copy(v.Data[at:], t.buffers[t.places[from]].Bytes()[start:end], t.after(t.places[from], end))
+			kernels.Shift(v.Starts[from:], v.Starts[from:last+1], at-start)
+			kernels.Shift(v.Ends[from:], v.Ends[from:last+1], at-start)
 		}
-		v.Valid = valid
-		v.copyViews(views, buffers, next, uint32(long))
+		from, at = last+1, v.Ends[last]
 	}
 	return nil
 }
 
-// measureViews returns the bytes that are inline and in buffers, and the one buffer that has all those, or -1.
-func measureViews(views []textView) (short, long, buffer int) {
-	inAny, inAll := uint32(0), uint32(math.MaxUint32)
-	for i := range views {
-		length := int(views[i].length)
-		isLong := (inlineBytes - length) >> 63
-		short, long = short+length&^isLong, long+length&isLong
-		inAny, inAll = inAny|views[i].buffer&uint32(isLong), inAll&(views[i].buffer|^uint32(isLong))
+// after returns the text that follows an offset in a buffer.
+func (t *textViews) after(place int32, offset uint32) kernels.Ahead {
+	if text := t.buffers[place].Bytes(); int(offset) < len(text) {
+		return text[offset:]
+	} else if following := bufferAt(t.buffers, int(place)+1); following != nil {
+		return following.Bytes()
 	}
-	if inAny != inAll {
-		return short, long, -1
-	}
-	return short, long, int(inAny)
-}
-
-// copyViews puts the long values at the front of Data, and the short ones from back on.
-func (v *Vector) copyViews(views []textView, buffers []*memory.Buffer, next kernels.Ahead, back uint32) {
-	starts, ends, front := v.Starts[:len(views)], v.Ends[:len(views)], uint32(0)
-	for i := 0; i < len(views); {
-		first := views[i]
-		if first.length <= inlineBytes {
-			*(*[inlineBytes]byte)(v.Data[back:]) = [inlineBytes]byte(View[byte](views[i : i+1])[4:])
-			starts[i], ends[i], back = back, back+first.length, back+first.length
-			i++
-			continue
-		}
-		end, shift := first.offset, front-first.offset // values that follow each other are copied together
-		for ; i < len(views) && views[i].offset == end && views[i].buffer == first.buffer && views[i].length > inlineBytes; i++ {
-			starts[i], end = end+shift, end+views[i].length
-			ends[i] = end + shift
-		}
-		text, ahead := buffers[first.buffer].Bytes(), next
-		if int(end) < len(text) {
-			ahead = text[end:]
-		} else if following := bufferAt(buffers, int(first.buffer)+1); following != nil {
-			ahead = following.Bytes()
-		}
-		front += uint32(kernels.Copy(v.Data[front:], text[first.offset:end], ahead))
-	}
+	return t.next
 }

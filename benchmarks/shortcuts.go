@@ -3,6 +3,7 @@
 package main
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,8 +12,9 @@ import (
 
 // shortcutsSuite times each fast path on a workload that it is for, beside the same without it.
 func shortcutsSuite(scale float64) suite {
-	s, tpch := sweepSuite(scale), tpchSuite(scale)
-	all := slices.Concat(s.workloads, tpch.workloads)
+	s, tpch, aggregates := sweepSuite(scale), tpchSuite(scale), aggregatesSuite(0.4*scale)
+	all := slices.Concat(s.workloads, tpch.workloads, aggregates.workloads)
+	maps.Copy(s.tables, aggregates.tables)
 	s.setup, s.transient, s.workloads = tpch.setup, false, nil
 	for _, c := range []struct {
 		name     string
@@ -25,9 +27,10 @@ func shortcutsSuite(scale float64) suite {
 		{"CompactKeys", volley.CompactKeys, "dense int32/group"},
 		{"Coalescing", volley.Coalescing, "batches of 64/group"},
 		{"MaskedGroups", volley.MaskedGroups, "q01"},
-		{"ZeroCopy", volley.ZeroCopy, "10 columns/latest"},
+		{"ZeroCopy", volley.ZeroCopy, "10 columns/merge"},
 		{"CutOffs", volley.CutOffs, "base/top3"},
-		{"DistinctAsGroups", volley.DistinctAsGroups, "q16"},
+		{"DistinctAsGroups", volley.DistinctAsGroups, "distinct/all"},
+		{"DistinctAsGroups", volley.DistinctAsGroups, "distinct/k20"},
 		{"SortedGroups", volley.SortedGroups, "q18"},
 		{"PackedRows", volley.PackedRows, "100 columns/sort"},
 	} {

@@ -83,6 +83,7 @@ type routines struct {
 	blendOne32      routine
 	blend64         routine
 	blendOne64      routine
+	splitViews      routine
 	stringWords     routine
 	orderWords      routine
 	sameText        routine

@@ -389,6 +389,11 @@ func blend64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64
 //go:noescape
 func blendOne64AVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
+// splitViewsAVX2 is the AVX2 form of [SplitViews].
+//
+//go:noescape
+func splitViewsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
 // stringWordsAVX2 is the AVX2 form of [StringWords].
 //
 //go:noescape
@@ -873,6 +878,11 @@ func blend64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint
 //
 //go:noescape
 func blendOne64AVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+
+// splitViewsAVX512 is the AVX512 form of [SplitViews].
+//
+//go:noescape
+func splitViewsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 
 // stringWordsAVX512 is the AVX512 form of [StringWords].
 //

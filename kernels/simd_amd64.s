@@ -5945,6 +5945,65 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func splitViewsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·splitViewsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	ADDQ         AX, SI
+	MOVQ         $0x0706050403020100, DI
+	VMOVQ        DI, X0
+	MOVQ         $0x0f0e0d0c0b0a0908, DI
+	VPINSRQ      $0x01, DI, X0, X0
+	VPMOVZXBD    X0, Y0
+	MOVQ         $0x000000007fffffff, DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000001, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VANDPS       Y2, Y0, Y2
+	VPSLLD       $0x02, Y2, Y2
+	VPSRLD       $0x01, Y0, Y0
+	VXORPS       Y2, Y0, Y0
+	MOVQ         n+32(FP), DI
+
+loop1:
+	PREFETCHT2  8192(CX)
+	PREFETCHT2  8256(CX)
+	VMOVUPS     (CX), Y2
+	VMOVUPS     32(CX), Y3
+	VMOVUPS     64(CX), Y4
+	VMOVUPS     96(CX), Y5
+	VPUNPCKHDQ  Y3, Y2, Y6
+	VPUNPCKHDQ  Y5, Y4, Y7
+	VPUNPCKLDQ  Y3, Y2, Y2
+	VPUNPCKLDQ  Y5, Y4, Y3
+	VPUNPCKLQDQ Y3, Y2, Y2
+	VPERMD      Y2, Y0, Y2
+	VPUNPCKHQDQ Y7, Y6, Y3
+	VPERMD      Y3, Y0, Y3
+	VANDPS      Y1, Y3, Y3
+	VMOVUPS     Y2, (AX)
+	VPUNPCKLQDQ Y7, Y6, Y4
+	VPERMD      Y4, Y0, Y4
+	VMOVUPS     Y4, (SI)
+	VMOVUPS     Y3, (DX)
+	VPADDD      Y2, Y3, Y2
+	VMOVUPS     Y2, (BX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000008, DI
+	JG          loop1
+	VZEROUPPER
+	RET
+
 // func stringWordsAVX2(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
 // Requires: AVX, AVX2, MMX+
 TEXT ·stringWordsAVX2(SB), NOSPLIT, $0-72
@@ -12694,6 +12753,67 @@ loop1:
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000040, BX
 	JG        loop1
+	VZEROUPPER
+	RET
+
+// func splitViewsAVX512(dst *byte, a *byte, b *byte, c *byte, n int, x uint64, y uint64) (r uint64, s uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·splitViewsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         x+40(FP), SI
+	ADDQ         AX, SI
+	MOVQ         $0x0706050403020100, DI
+	VMOVQ        DI, X0
+	MOVQ         $0x0f0e0d0c0b0a0908, DI
+	VPINSRQ      $0x01, DI, X0, X0
+	VPMOVZXBD    X0, Z0
+	MOVQ         $0x000000007fffffff, DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $0x0000000000000003, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Z2
+	VANDPS       Z2, Z0, Z2
+	VPSLLD       $0x02, Z2, Z2
+	VPSRLD       $0x02, Z0, Z0
+	VXORPS       Z2, Z0, Z0
+	MOVQ         n+32(FP), DI
+
+loop1:
+	PREFETCHT2  8192(CX)
+	PREFETCHT2  8256(CX)
+	PREFETCHT2  8320(CX)
+	PREFETCHT2  8384(CX)
+	VMOVUPS     (CX), Z2
+	VMOVUPS     64(CX), Z3
+	VMOVUPS     128(CX), Z4
+	VMOVUPS     192(CX), Z5
+	VPUNPCKHDQ  Z3, Z2, Z6
+	VPUNPCKHDQ  Z5, Z4, Z7
+	VPUNPCKLDQ  Z3, Z2, Z2
+	VPUNPCKLDQ  Z5, Z4, Z3
+	VPUNPCKLQDQ Z3, Z2, Z2
+	VPERMD      Z2, Z0, Z2
+	VPUNPCKHQDQ Z7, Z6, Z3
+	VPERMD      Z3, Z0, Z3
+	VANDPS      Z1, Z3, Z3
+	VMOVUPS     Z2, (AX)
+	VPUNPCKLQDQ Z7, Z6, Z4
+	VPERMD      Z4, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     Z3, (DX)
+	VPADDD      Z2, Z3, Z2
+	VMOVUPS     Z2, (BX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	ADDQ        $0x00000040, SI
+	SUBQ        $0x00000010, DI
+	JG          loop1
 	VZEROUPPER
 	RET
 

@@ -132,3 +132,15 @@ func sameText(data, otherData []byte, starts, ends, otherStarts, otherEnds []uin
 	}
 	return same.word(len(starts))
 }
+
+// SplitViews takes apart n values of Arrow's view types. It sets parts to their n lengths and then their n buffers.
+// For a value that is inline, only the length, which is also end-start, means anything.
+func SplitViews(parts []int32, starts, ends []uint32, views []Int128) {
+	n := len(views)
+	done, _, _ := active.Load().splitViews.run(first(parts, 2*n), first(views, n), first(starts, n), first(ends, n), n, uint64(4*n), 0)
+	for i := done; i < n; i++ {
+		v := views[i]
+		start := uint32(v.Hi>>32) & math.MaxInt32
+		*at(parts, i), *at(parts, n+i), *at(starts, i), *at(ends, i) = int32(v.Lo), int32(v.Hi), start, start+uint32(v.Lo)
+	}
+}

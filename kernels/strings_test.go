@@ -57,6 +57,19 @@ func TestSameAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestSplitViews(t *testing.T) {
+	eachTrial(t, func(t trial) {
+		views := column(t, func(i int) Int128 { return Int128{Lo: t.Uint64()<<32 | uint64(i), Hi: int64(7*i)<<32 | int64(i%3)} })
+		parts, starts, ends := guarded(t.T, make([]int32, 2*t.n)), room[uint32](t), room[uint32](t)
+		SplitViews(parts, starts, ends, views)
+		lengths, buffers := parts[:t.n], parts[t.n:]
+		same(t, "lengths", lengths, column(t, func(i int) int32 { return int32(i) }))
+		same(t, "buffers", buffers, column(t, func(i int) int32 { return int32(i % 3) }))
+		same(t, "starts", starts, column(t, func(i int) uint32 { return uint32(7 * i) }))
+		same(t, "ends", ends, column(t, func(i int) uint32 { return uint32(8 * i) }))
+	})
+}
+
 func TestStringWords(t *testing.T) {
 	eachTrial(t, func(t trial) {
 		data := column(t, func(int) byte { return byte(t.IntN(3) - 1) })

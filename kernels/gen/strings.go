@@ -7,6 +7,7 @@ import (
 )
 
 func (s isa) strings() {
+	s.routine("splitViews", "[SplitViews]", s.splitViews)
 	s.routine("stringWords", "[StringWords]", func() {
 		s.textWords(func(text, left, unused vec) vec {
 			marker := s.apply(VPADDD, s.apply(VPMINUD, s.stored(1), left), s.apply(VPSRLD, U8(3), left))
@@ -108,4 +109,23 @@ func sameText() {
 	JB(LabelRef("row"))
 	Label("stop")
 	Store(row, Return("r"))
+}
+
+// splitViews transposes four vectors of the views a within each 128 bits, and then puts the lanes in order.
+// The lengths go to dst, the buffers x bytes further, the starts to b and the ends to c.
+func (s isa) splitViews() {
+	lengths, views, starts, ends, buffers := values("dst", 4), input("a", 16), values("b", 4), values("c", 4), values("x", 4)
+	ADDQ(lengths.base, buffers.base)
+	each, lanes, noSign := s.lanes(16), s.laneNumbers(), s.constant(4, 1<<31-1)
+	order := s.xor(s.apply(VPSLLD, U8(2), s.and(s.constant(4, uint64(each-1)), lanes)), s.apply(VPSRLD, U8(each/2), lanes))
+	loop(4*each, func() {
+		p, q, r, t := s.load(views.at(0)), s.load(views.at(each)), s.load(views.at(2*each)), s.load(views.at(3*each))
+		join := func(op instruction, low, high vec) vec { return s.apply(VPERMD, s.apply(op, high, low), order) }
+		low, high := s.apply(VPUNPCKHDQ, q, p), s.apply(VPUNPCKHDQ, t, r)
+		length, start := join(VPUNPCKLQDQ, s.apply(VPUNPCKLDQ, q, p), s.apply(VPUNPCKLDQ, t, r)), s.and(noSign, join(VPUNPCKHQDQ, low, high))
+		VMOVUPS(length, lengths.at(0))
+		VMOVUPS(join(VPUNPCKLQDQ, low, high), buffers.at(0))
+		VMOVUPS(start, starts.at(0))
+		VMOVUPS(s.apply(VPADDD, length, start), ends.at(0))
+	}, lengths, views, starts, ends, buffers)
 }

@@ -112,25 +112,26 @@ func (s *stage) enqueue() error {
 	}
 	maxBytes := s.queueBytes()
 	for i, queue := range s.queues {
-		p := &s.shared[i]
-		switch {
-		case len(lists[i]) == 0:
+		if len(lists[i]) == 0 {
 			continue
-		case queue.Bytes() >= maxBytes:
+		}
+		p, rowBytes := &s.shared[i], queue.Bytes()/queue.Len()+1
+		full := queue.Bytes() >= maxBytes
+		if full {
 			p.Lock()
-		case queue.Len() < s.enough[i] || !p.TryLock():
+		}
+		if full || s.enough[i] > 0 && queue.Len() >= s.enough[i] && p.TryLock() {
+			if err := s.visitLocked(i, s.drain); err != nil {
+				return err
+			}
+		} else if s.enough[i] > 0 {
 			continue
 		}
-		rowBytes := queue.Bytes()/queue.Len() + 1
-		if err := s.visitLocked(i, s.drain); err != nil {
+		// The queue grows now, while it has little or nothing to copy.
+		s.enough[i] = max(min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, s.enough[i], s.query.BatchRows), maxBytes/rowBytes), 1)
+		if err := queue.Reserve(s.enough[i] + s.enough[i]/16); err != nil {
 			return err
 		}
-		// The queue grows now, while it has nothing to copy.
-		enough := min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, s.enough[i]), maxBytes/rowBytes)
-		if err := queue.Reserve(enough + enough/16); err != nil {
-			return err
-		}
-		s.enough[i] = enough
 	}
 	return nil
 }

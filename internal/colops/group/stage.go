@@ -36,7 +36,7 @@ type stage struct {
 	partitioner    *hashtable.Partitioner
 	shared         *[hashtable.Partitions]partition
 	queues         []*batch.Store
-	enough         []int           // rows, for each to be drained
+	enough         []int           // rows, for each to be drained; 0 until it has had some
 	written, block []*batch.Vector // on their way to a tape
 }
 
@@ -96,8 +96,9 @@ func (s *stage) limitLocal(n int) error {
 		return s.mergeAll(s.local, full)
 	}
 	if s.queues == nil && (swollen || s.rows < goodReduction*full.len()) {
+		s.enough = make([]int, hashtable.Partitions)
 		for range hashtable.Partitions {
-			s.queues, s.enough = append(s.queues, batch.NewStore(s.arena, len(s.inputs))), append(s.enough, s.query.BatchRows)
+			s.queues = append(s.queues, batch.NewStore(s.arena, len(s.inputs)))
 		}
 	}
 	return s.share(full)
