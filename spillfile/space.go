@@ -50,8 +50,8 @@ type block struct {
 // No more than twice that is cut off at once, so that no call takes long.
 const maxTail = 16 << 20
 
-// closePatience is how long Close waits for the system to free a large file.
-const closePatience = 3 * time.Millisecond
+// closedAtOnce is the longest file that Close waits for the system to free, which takes about 3 ms.
+const closedAtOnce = 32 << 20
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -71,7 +71,7 @@ func (s *Space) Written() int64 { return s.written.Load() }
 // Close removes the file and returns all of its quota. From then on, reads and writes fail with
 // [os.ErrClosed], and Close does nothing. Batches that have been read stay valid.
 //
-// The system takes about 0.1 s to free a gigabyte, and Close does not wait for more than the start of that.
+// The system takes about 0.1 s to free a gigabyte, so Close waits for that only if the file is small.
 func (s *Space) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,17 +82,11 @@ func (s *Space) Close() error {
 	if file == nil {
 		return nil
 	}
-	if s.length <= maxTail {
+	if s.length <= closedAtOnce {
 		return s.wrap(file.Close())
 	}
-	closed := make(chan error, 1)
-	go func() { closed <- file.Close() }()
-	select {
-	case err := <-closed:
-		return s.wrap(err)
-	case <-time.After(closePatience):
-		return nil
-	}
+	go file.Close() //nolint:errcheck // nothing in the file is needed any more
+	return nil
 }
 
 // write stores data in a new block.
