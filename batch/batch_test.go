@@ -134,7 +134,7 @@ func TestViewsInManyBuffers(t *testing.T) {
 }
 
 func TestSlicesOfOneArrayAreNotCopied(t *testing.T) {
-	whole := tt.Ints("v", 100, func(row int) int { return row }).Array.Data()
+	whole := tt.Ints("v", 100, func(row int) int { return row }).Data()
 	arrays := []Array{{Data: array.NewSliceData(whole, 10, 20), Rows: 10}, {Data: array.NewSliceData(whole, 20, 30), Rows: 10}}
 	Resolve(arrays)
 	importer, _ := NewImporter(nil, tt.Int64)
