@@ -74,6 +74,9 @@ func (c *Cursor) Find(t *Table, ids []int32, keys []*batch.Vector) error {
 	}
 }
 
+// firstRows go into an empty array before the others look: they mostly have every key, and to find one is far quicker than to add it.
+const firstRows = 64
+
 // Insert sets ids[i] to the id of row i's key. A new key gets the next id, counting from 0.
 // The table must be from [New].
 func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
@@ -92,6 +95,12 @@ func (c *Cursor) Insert(t *Table, ids []int32, keys []*batch.Vector) error {
 	for {
 		c.probe(t, ids)
 		missing := c.list(ids, Absent)
+		if t.Len() == 0 && t.layout.form == array && len(missing) > 4*firstRows {
+			if err := c.add(t, ids, keys, missing[:firstRows]); err != nil {
+				return err
+			}
+			continue
+		}
 		if most := t.Len() + len(missing); t.layout.form != array && t.full(most) {
 			if t.layout.bestForm(most, t.layout.neededBits(true)) == array {
 				if err := c.reform(t, most); err != nil {
