@@ -9,13 +9,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/volley-arrow/volley/batch"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/expr"
 	tt "github.com/volley-arrow/volley/internal/testtable"
 	"github.com/volley-arrow/volley/scan"

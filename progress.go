@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // Reader is like [Stmt.Run], for code that takes an Arrow reader. The work starts at the first

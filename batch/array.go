@@ -3,11 +3,9 @@ package batch
 import (
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
-
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/kernels"

@@ -7,9 +7,8 @@ import (
 	"fmt"
 
 	"github.com/volley-arrow/volley"
-	"github.com/volley-arrow/volley/expr"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/scan"
 )
 

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A File is one file of a table, in any format.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // maxOpenAhead is the most remote files that are opened before their turn.

@@ -8,11 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/internal/ipcfile"
 	"github.com/volley-arrow/volley/internal/storage"
 )

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 type storeSource struct {

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A bridge leads from one version of Arrow to the other. Its letters are the types of schema, record

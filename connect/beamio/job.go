@@ -9,12 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

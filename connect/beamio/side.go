@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/volley-arrow/volley"
 	"github.com/volley-arrow/volley/expr"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/internal/plan"
 )
 

@@ -11,12 +11,11 @@ package flightio
 import (
 	"context"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/scan"
 )
 

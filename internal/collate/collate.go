@@ -10,7 +10,6 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/batch"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 

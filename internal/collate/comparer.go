@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/volley-arrow/volley/batch"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 

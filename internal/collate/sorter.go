@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"github.com/volley-arrow/volley/batch"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/volley-arrow/volley/batch"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 

@@ -3,11 +3,10 @@ package colops
 import (
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 )
 
 // A blockStage turns the batches of a feed into blocks, and copies as little as it can.

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 )
 
 // An Input is a part of a plan that an operator starts when it wants to, if at all.

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A Source begins a pipeline.

@@ -16,10 +16,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/spillfile"
 )
 

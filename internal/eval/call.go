@@ -3,9 +3,8 @@ package eval
 import (
 	"fmt"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/kernels"
 )
 

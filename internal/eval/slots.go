@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/volley-arrow/volley/batch"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/kernels"
 )
 

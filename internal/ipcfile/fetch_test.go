@@ -8,10 +8,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/volley-arrow/volley/kernels"
-
 	"github.com/volley-arrow/volley/batch"
 	tt "github.com/volley-arrow/volley/internal/testtable"
+	"github.com/volley-arrow/volley/kernels"
 )
 
 func TestShortBuffersOfLongMessagesAreRead(t *testing.T) {

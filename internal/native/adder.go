@@ -3,9 +3,8 @@ package native
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // An Add1 adds rows of one argument to a state. It has one of its functions.

@@ -7,11 +7,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 	"github.com/volley-arrow/volley/kernels"
 )
 

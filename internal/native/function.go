@@ -3,9 +3,8 @@ package native
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A Function is a user's scalar function. Its address is its identity.

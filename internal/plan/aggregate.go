@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/internal/ast"
@@ -15,6 +13,7 @@ import (
 	"github.com/volley-arrow/volley/internal/colops/group"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 // Aggregate gives a row for each group, or a single one if there are no keys.

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 // A groupJoinNode is an aggregation fused with the join below it. Its expressions are over the join's columns.

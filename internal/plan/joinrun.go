@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/join"
 	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 // Limit gives up to Count rows, after the first Skip.

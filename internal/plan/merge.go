@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
@@ -15,6 +13,7 @@ import (
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 

@@ -3,11 +3,10 @@ package plan
 import (
 	"fmt"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 )
 

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 type projectNode struct {

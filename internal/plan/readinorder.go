@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/internal/eval"
 )
 

@@ -5,20 +5,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
-	"github.com/volley-arrow/volley/internal/fault"
-
-	"github.com/volley-arrow/volley/internal/colops/group"
-	"github.com/volley-arrow/volley/internal/colops/join"
-
-	"github.com/volley-arrow/volley/internal/colops/order"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/colops/group"
+	"github.com/volley-arrow/volley/internal/colops/join"
+	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/fault"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/scan"
 )

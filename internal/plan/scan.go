@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/ast"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/internal/prune"
 	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/scan"

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/scan"
 )
 

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/profile"
 )
 
 // Union gives the rows of all its inputs.

@@ -4,9 +4,8 @@ import (
 	"math"
 	"sort"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/eval"
 	"github.com/volley-arrow/volley/kernels"
 )

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/scan"
 )
 

@@ -12,12 +12,11 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/volley-arrow/volley/internal/collate"
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/scan"
 )
 

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // A Range is some bytes of a file.

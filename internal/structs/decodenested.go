@@ -5,12 +5,11 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // decodeNested returns nil for types that do not go together.

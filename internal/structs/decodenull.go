@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // withoutNulls hands on the rows that are not NULL, so that what lies under a NULL is never looked at.

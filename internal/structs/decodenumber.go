@@ -5,14 +5,13 @@ import (
 	"math/bits"
 	"reflect"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	arrowfloat "github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/x448/float16"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 type integer interface {

@@ -5,12 +5,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // A Decoder copies the rows of batches into values of type T. Its zero value is ready.

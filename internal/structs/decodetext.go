@@ -5,10 +5,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // slabBytes is about how much text shares one allocation, all of which one value keeps alive.

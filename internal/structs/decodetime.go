@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 const day = 24 * time.Hour

@@ -8,13 +8,12 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // encodeDecimals takes Arrow's own types as unscaled digits, and any other by its text.

@@ -7,12 +7,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 var errTooLong = fmt.Errorf("%w: a few thousand rows hold more than %d bytes or elements", batch.ErrMemoryLimit, math.MaxInt32)

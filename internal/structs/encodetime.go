@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/govalue"
 	"github.com/volley-arrow/volley/kernels"
 )
 

@@ -5,12 +5,11 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
+	"github.com/volley-arrow/volley/internal/govalue"
 	"github.com/volley-arrow/volley/internal/native"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/volley-arrow/volley/internal/govalue"
-
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/volley-arrow/volley/internal/govalue"
 )
 
 // maxDepth limits the nesting of a Go type, and so ends one that contains itself.

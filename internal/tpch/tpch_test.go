@@ -10,11 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/volley-arrow/volley/connect/parquetio"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/volley-arrow/volley"
+	"github.com/volley-arrow/volley/connect/parquetio"
 	"github.com/volley-arrow/volley/internal/tpch"
 )
 

@@ -19,8 +19,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -31,6 +29,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 const (

@@ -3,10 +3,9 @@ package group
 import (
 	"math/rand/v2"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // share merges groups into the partitions' tables, and frees them.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/colops/order"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"

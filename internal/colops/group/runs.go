@@ -3,9 +3,8 @@ package group
 import (
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 	"github.com/volley-arrow/volley/kernels"

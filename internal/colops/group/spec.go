@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/eval/aggregate"
 )
 

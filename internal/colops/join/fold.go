@@ -4,12 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
-	"github.com/volley-arrow/volley/internal/colops"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
+	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/fault"
 )
 
 // This file lets a join that is aggregated by its keys spill states in place of rows.

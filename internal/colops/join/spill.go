@@ -6,11 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/volley-arrow/volley/internal/profile"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
 	"github.com/volley-arrow/volley/internal/colops"
+	"github.com/volley-arrow/volley/internal/profile"
 	"github.com/volley-arrow/volley/kernels"
 )
 

@@ -3,9 +3,8 @@ package order
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/volley-arrow/volley/internal/collate"
-
 	"github.com/volley-arrow/volley/batch"
+	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/kernels"
 )

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/volley-arrow/volley/batch"
-
 	"github.com/volley-arrow/volley/kernels"
 )
 

@@ -5,10 +5,9 @@ import (
 	"math"
 	"sync"
 
-	"github.com/volley-arrow/volley/internal/fault"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/eval"
+	"github.com/volley-arrow/volley/internal/fault"
 	"github.com/volley-arrow/volley/internal/native"
 	"github.com/volley-arrow/volley/kernels"
 )
