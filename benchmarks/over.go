@@ -17,7 +17,7 @@ func overSuite(scale float64) suite {
 		return !slices.Contains([]string{"join", "groupjoin", "agg2m", "top3wide", "sort"}, w.name)
 	})
 	for i := range s.workloads {
-		s.workloads[i].over = 1.1
+		s.workloads[i].over, s.workloads[i].target = 1.1, 0
 	}
 	return s
 }
