@@ -119,15 +119,17 @@ func (s *stage) enqueue() error {
 		if full {
 			p.Lock()
 		}
+		wanted := s.query.BatchRows / 16 * 15 // at first; with its slack, that is a batch
 		if full || s.enough[i] > 0 && queue.Len() >= s.enough[i] && p.TryLock() {
 			if err := s.visitLocked(i, s.drain); err != nil {
 				return err
 			}
+			wanted = max(wanted, s.enough[i], queuedPerGroup*int(p.size.Load())/s.query.Workers)
 		} else if s.enough[i] > 0 {
 			continue
 		}
 		// The queue grows now, while it has little or nothing to copy.
-		s.enough[i] = max(min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, s.enough[i], s.query.BatchRows), maxBytes/rowBytes), 1)
+		s.enough[i] = max(min(wanted, maxBytes/rowBytes), 1)
 		if err := queue.Reserve(s.enough[i] + s.enough[i]/16); err != nil {
 			return err
 		}
