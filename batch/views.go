@@ -11,6 +11,9 @@ import (
 // inlineBytes is the longest text that lies in its view, after the length.
 const inlineBytes = 12
 
+// fewViews do not repay the calls of kernels.
+const fewViews = 64
+
 // textViews are values of Arrow's view types, taken apart. The offsets and their ends are those of a vector.
 type textViews struct {
 	inline          []kernels.Int128
@@ -66,21 +69,24 @@ func (v *Vector) copyViews(t textViews, allLong bool) error {
 		return err
 	}
 	v.Valid = valid
-	from, at := 0, uint32(0)
+	starts, ends, from, at := v.Starts, v.Ends, 0, uint32(0)
 	for last := range follows.Unmarked(n) {
-		start, end := v.Starts[from], v.Ends[last]
-		switch {
+		start, end := starts[from], ends[last]
+		switch shift := at - start; {
 		case t.lengths[from] <= inlineBytes:
 			*(*[inlineBytes]byte)(v.Data[at:]) = [inlineBytes]byte(View[byte](t.inline[from : from+1])[4:])
-			v.Starts[from], v.Ends[from] = at, at+end-start
-		case from == last:
-			v.Starts[from], v.Ends[from] = at, at+uint32(copy(v.Data[at:], t.buffers[t.places[from]].Bytes()[start:end]))
+			starts[from], ends[from] = at, end+shift
+		case last-from < fewViews:
+			copy(v.Data[at:], t.buffers[t.places[from]].Bytes()[start:end])
+			for row := from; row <= last; row++ {
+				starts[row], ends[row] = starts[row]+shift, ends[row]+shift
+			}
 		default:
 			kernels.Copy(v.Data[at:], t.buffers[t.places[from]].Bytes()[start:end], t.after(t.places[from], end))
-			kernels.Shift(v.Starts[from:], v.Starts[from:last+1], at-start)
-			kernels.Shift(v.Ends[from:], v.Ends[from:last+1], at-start)
+			kernels.Shift(starts[from:], starts[from:last+1], shift)
+			kernels.Shift(ends[from:], ends[from:last+1], shift)
 		}
-		from, at = last+1, v.Ends[last]
+		from, at = last+1, at+end-start
 	}
 	return nil
 }
