@@ -107,24 +107,6 @@ func (s *Store) Append(vectors []*Vector, n int, sel Selection) error {
 	return nil
 }
 
-// Deal adds the listed rows of some vectors to each store. It takes a column at a time, which is then in the cache.
-func Deal(stores []*Store, vectors []*Vector, lists [][]int32) error {
-	for column, v := range vectors {
-		for i, s := range stores {
-			if len(lists[i]) == 0 {
-				continue
-			}
-			if err := s.appendColumn(&s.columns[column], v, Selection{Rows: lists[i]}); err != nil {
-				return err
-			}
-		}
-	}
-	for i, s := range stores {
-		s.rows += len(lists[i])
-	}
-	return nil
-}
-
 func (s *Store) appendColumn(c *column, v *Vector, sel Selection) error {
 	switch plain := s.rows > 0 && v.Kind == c.kind && v.Dict == nil && v.Valid == nil && len(c.valid) == 0; {
 	case sel.All():

@@ -20,7 +20,7 @@ type Partitioner struct {
 	seed               uint64
 	hashes             []uint64
 	rows, later, order []int32
-	earlier            []uint64
+	marks              []uint64
 	starts             [Partitions + 1]int32
 }
 
@@ -39,17 +39,17 @@ func (p *Partitioner) Cut(keys []*batch.Vector) {
 // CutFrom is like Cut for the partitions from first on, and marks the rows of those before it, which is quicker.
 func (p *Partitioner) CutFrom(keys []*batch.Vector, first int) (earlier kernels.Mask) {
 	n := keys[0].Len
-	hashes, earlier := batch.Scratch(p.arena, &p.hashes, n), batch.Scratch(p.arena, &p.earlier, kernels.MaskWords(n))
+	hashes, marks := batch.Scratch(p.arena, &p.hashes, n), kernels.Mask(batch.Scratch(p.arena, &p.marks, kernels.MaskWords(n)))
 	batch.Hash(hashes, keys, p.seed)
-	if clear(earlier); first < Partitions {
-		kernels.InRange(earlier, hashes, uint64(first)<<(64-partitionBits), math.MaxUint64, nil)
+	if clear(marks); first < Partitions {
+		kernels.InRange(marks, hashes, uint64(first)<<(64-partitionBits), math.MaxUint64, nil)
 	}
-	later := kernels.Select(batch.Scratch(p.arena, &p.later, n), earlier, n)
+	later := kernels.Select(batch.Scratch(p.arena, &p.later, n), marks, n)
 	order := batch.Scratch(p.arena, &p.order, len(later))
-	p.starts = sortByPartition(order, kernels.Compress(hashes, hashes, earlier, nil), 64-partitionBits)
+	p.starts = sortByPartition(order, kernels.Compress(hashes, hashes, marks, nil), 64-partitionBits)
 	kernels.Gather(batch.Scratch(p.arena, &p.rows, len(later)), later, order)
-	earlier.Not(n)
-	return earlier
+	marks.Not(n)
+	return marks
 }
 
 // CutRanges partitions the rows of a batch of ids by id>>shift, which must be below [Partitions].

@@ -56,9 +56,9 @@ func wideAt(v *batch.Vector, row int) kernels.Int128 {
 	return kernels.Wide(v.WordAt(row))
 }
 
-// Words sets dst to a part of the listed values of a flat vector, as words that ascend as the
+// wordsOf sets dst to a part of the listed values of a flat vector, as words that ascend as the
 // values do. Rows that tie in all earlier parts are ordered by the next, while goesOn says so.
-func Words(dst []int64, v *batch.Vector, rows []int32, part int) {
+func wordsOf(dst []int64, v *batch.Vector, rows []int32, part int) {
 	switch v.Kind {
 	case batch.Bytes:
 		for i, row := range rows {

@@ -90,7 +90,7 @@ func (s *Sorter) byPart(from, to, key, part int) {
 		case all && v.Kind == batch.Bytes:
 			kernels.OrderWords(words, v.Data, v.Starts[:len(words)], v.Ends, part*kernels.StringWordBytes)
 		default:
-			Words(words, v, s.rows[from:to], part)
+			wordsOf(words, v, s.rows[from:to], part)
 		}
 		if !goesOn(v, words[0], part) {
 			break

@@ -49,10 +49,8 @@ func (s *Spool) Next() (*Block, error) {
 		s.blocks[0], s.blocks, s.Held = nil, s.blocks[1:], s.Held-b.Bytes
 		return b, nil
 	}
+	s.ReadAhead() // unless that has been done
 	read := s.ahead
-	if read == nil {
-		read = s.ReadAhead()
-	}
 	s.blocks, s.read, s.ahead = s.blocks[1:], s.read+1, nil
 	return read()
 }

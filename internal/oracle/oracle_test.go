@@ -32,7 +32,7 @@ var landmarks = []string{
 	"groups were partitioned", "array keys", "packed keys", "hashed keys", "[bitmap, ", "[bloom, ", "[table, ", " untested",
 	"read in order", "read in reverse", "sorts only within", "stands in for a sort of a union", "streams its probe side", "[cut-off, ",
 	"look best", "spilled ", "and merged 1", "of 64 partitions", "chunks of one key",
-	"GroupJoin inner", "GroupJoin left", "GroupJoin right", "GroupJoin full", "GroupJoin semi", "not fused", "no group-join", " probe rows", "as packed rows", "for 2 uses",
+	"GroupJoin inner", "GroupJoin left", "GroupJoin right", "GroupJoin full", "GroupJoin semi", "not fused", "no group-join", " probe rows", " build rows", "as packed rows", "for 2 uses",
 	"Scan structs",
 }
 

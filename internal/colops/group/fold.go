@@ -28,7 +28,7 @@ type adder struct {
 func (p Part) newAdder(q *colops.Query, m *colops.Meter, carrying bool) *adder {
 	a := &adder{stage: newHash(q, m, p.spec(carrying)).newStage(), numbers: batch.NewVector(m.Arena)}
 	a.local = a.newRange(0, 0, false)
-	a.project = p.Project(m).Start(adderStage{a})
+	a.project = p.Project(m).Start(&visitStage{columns: a.inputs, visit: a.addInputs})
 	return a
 }
 
@@ -61,28 +61,23 @@ func (a *adder) rowCounts() []int64 {
 	return counts
 }
 
-type adderStage struct{ *adder }
-
-func (s adderStage) Push(b *batch.Batch) error {
-	if err := b.Columns(s.vectors, s.inputs); err != nil {
+func (a *adder) addInputs(inputs []*batch.Vector) error {
+	if a.numbers.Len > 0 {
+		inputs[0] = a.numbers
+	}
+	if err := a.add(a.local, inputs, inputs[0].Len); err != nil {
 		return err
 	}
-	if s.numbers.Len > 0 {
-		s.vectors[0] = s.numbers
-	}
-	if err := s.add(s.local, s.vectors, b.Len); err != nil {
-		return err
-	}
-	return s.query.Err()
+	return a.query.Err()
 }
 
 // addCarried adds the states that some rows carry to the groups u.ids, and returns the other rows, or nil for all.
 func (u *updater) addCarried(g *groups, carried *batch.Vector) (kernels.Mask, error) {
 	n := len(u.ids)
-	others := kernels.Mask(batch.Scratch(u.arena, &u.uncarried, kernels.MaskWords(n)))
-	others.Fill(n)
-	others.And(carried.Valid)
-	rows := kernels.Select(batch.Scratch(u.arena, &u.carriers, n), others, n)
+	marked := kernels.Mask(batch.Scratch(u.arena, &u.uncarried, kernels.MaskWords(n)))
+	marked.Fill(n)
+	marked.And(carried.Valid)
+	rows := kernels.Select(batch.Scratch(u.arena, &u.carriers, n), marked, n)
 	if len(rows) == 0 {
 		return nil, nil
 	}
@@ -90,8 +85,8 @@ func (u *updater) addCarried(g *groups, carried *batch.Vector) (kernels.Mask, er
 	defer states.Free()
 	states.Take(carried, batch.Selection{Rows: rows})
 	kernels.Gather(batch.Scratch(u.arena, &u.skipping, len(rows)), u.ids, rows)
-	others.Not(n)
-	return others, g.states.Read(u.skipping, states)
+	marked.Not(n)
+	return marked, g.states.Read(u.skipping, states)
 }
 
 // A weigher is the way to the ordinary aggregation for joined rows that may carry states. Each is a
@@ -104,7 +99,7 @@ type weigher struct {
 
 func (j *Join) newWeigher(m *colops.Meter) *weigher {
 	w := &weigher{Join: j, probe: j.Probe.newAdder(j.query, m, true), build: j.Build.newAdder(j.query, m, true)}
-	w.keys = j.Plain.Project(m).Start(&visitStage{columns: j.Plain.keys, visit: w.absorb})
+	w.keys = j.Plain.Project(m).Start(&visitStage{columns: colops.FirstColumns(j.Plain.keys), visit: w.absorb})
 	return w
 }
 

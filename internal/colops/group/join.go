@@ -51,7 +51,7 @@ type Join struct {
 	query                   *colops.Query
 	plain                   *Hash
 	plainStages             pool[colops.Stage] // of rows to plain
-	absorbers               pool[*stage]       // of a chunk's groups
+	absorbers               pool[*stage]       // of states to plain
 	unfused, ranges, chunks bool
 	spilled                 string
 	meters                  []*colops.Meter

@@ -24,7 +24,7 @@ func (j *joinResult) NewReader(_ *colops.Worker, next colops.Stage) (colops.Read
 		rows: builtRows{op: j.op, id: j.spec.ID, arena: arena, out: batch.New(arena, len(j.op.Output))},
 	}
 	if j.partial {
-		r.stage = j.spec.Output(j.meter).Start(&visitStage{columns: j.spec.Plain.keys, visit: r.absorbChunk})
+		r.stage = j.spec.Output(j.meter).Start(&visitStage{columns: colops.FirstColumns(j.spec.Plain.keys), visit: r.absorbChunk})
 	}
 	return r, nil
 }

@@ -100,41 +100,53 @@ func (s *stage) visitLocked(i int, visit func(i int, p *partition) error) error 
 }
 
 // enqueue adds the batch's rows to the queues, and drains those that are long enough.
-func (s *stage) enqueue() error {
+func (s *stage) enqueue(n int) error {
 	s.cut(s.vectors[:s.keys])
-	var lists [hashtable.Partitions][]int32
-	for i := range lists {
-		lists[i] = s.rowsOf(i)
-	}
-	if err := batch.Deal(s.queues, s.vectors, lists[:]); err != nil {
-		return err
-	}
 	maxBytes := s.queueBytes()
-	for i, queue := range s.queues {
-		if len(lists[i]) == 0 {
+	for i := range s.queues {
+		rows := s.rowsOf(i)
+		if len(rows) == 0 {
 			continue
 		}
-		p, rowBytes := &s.shared[i], queue.Bytes()/queue.Len()+1
-		full := queue.Bytes() >= maxBytes
-		if full {
-			p.Lock()
+		if err := s.queues[i].Append(s.vectors, n, batch.Selection{Rows: rows}); err != nil {
+			return err
 		}
-		wanted := s.query.BatchRows / 16 * 15 // at first; with its slack, that is a batch
-		if full || s.enough[i] > 0 && queue.Len() >= s.enough[i] && p.TryLock() {
-			if err := s.visitLocked(i, s.drain); err != nil {
-				return err
-			}
-			wanted = max(wanted, s.enough[i], queuedPerGroup*int(p.size.Load())/s.query.Workers)
-		} else if s.enough[i] > 0 {
-			continue
-		}
-		// The queue grows now, while it has little or nothing to copy.
-		s.enough[i] = max(min(wanted, maxBytes/rowBytes), 1)
-		if err := queue.Reserve(s.enough[i] + s.enough[i]/16); err != nil {
+		if err := s.limitQueue(i, maxBytes); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// limitQueue gives a queue its room when it has its first rows, and drains it when it has enough.
+func (s *stage) limitQueue(i, maxBytes int) error {
+	q, p := &s.queues[i], &s.shared[i]
+	bytes, rows := q.Bytes(), q.Len()
+	most := func() int { return maxBytes / (bytes/rows + 1) }
+	switch {
+	case bytes >= maxBytes:
+		p.Lock()
+	case q.enough == 0:
+		return q.plan(min(s.query.BatchRows/16*15, most())) // with its slack, that is a batch
+	case rows < q.enough || !p.TryLock():
+		return nil
+	}
+	if err := s.visitLocked(i, s.drain); err != nil {
+		return err
+	}
+	return q.plan(min(max(queuedPerGroup*int(p.size.Load())/s.query.Workers, q.enough), most()))
+}
+
+// A queue is one worker's rows for a partition.
+type queue struct {
+	*batch.Store
+	enough int // rows, for it to be drained; 0 until it has had some
+}
+
+// plan makes room for so many rows now, while there is little or nothing to copy.
+func (q *queue) plan(rows int) error {
+	q.enough = max(rows, 1)
+	return q.Reserve(q.enough + q.enough/16)
 }
 
 // queueBytes limits a queue, so that all of them take a small share of the budget.

@@ -35,8 +35,7 @@ type stage struct {
 
 	partitioner    *hashtable.Partitioner
 	shared         *[hashtable.Partitions]partition
-	queues         []*batch.Store
-	enough         []int           // rows, for each to be drained; 0 until it has had some
+	queues         []queue
 	written, block []*batch.Vector // on their way to a tape
 }
 
@@ -66,7 +65,7 @@ func (s *stage) push(n int) error {
 		s.endRuns()
 	}
 	if s.queues != nil {
-		return s.enqueue()
+		return s.enqueue(n)
 	}
 	if err := s.add(s.localGroups(), s.vectors, n); err != nil {
 		return err
@@ -96,9 +95,8 @@ func (s *stage) limitLocal(n int) error {
 		return s.mergeAll(s.local, full)
 	}
 	if s.queues == nil && (swollen || s.rows < goodReduction*full.len()) {
-		s.enough = make([]int, hashtable.Partitions)
 		for range hashtable.Partitions {
-			s.queues = append(s.queues, batch.NewStore(s.arena, len(s.inputs)))
+			s.queues = append(s.queues, queue{Store: batch.NewStore(s.arena, len(s.inputs))})
 		}
 	}
 	return s.share(full)

@@ -1,8 +1,6 @@
 package group
 
 import (
-	"cmp"
-
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/internal/colops"
 )
@@ -48,21 +46,22 @@ func (s *stage) play(tape *colops.Tape, keep bool, visit func(columns []*batch.V
 	})
 }
 
-// A visitStage loads the first columns of each batch, or all if there is no count.
+// A visitStage loads the listed columns of each batch, or all if there is no list.
 type visitStage struct {
 	visit   func(columns []*batch.Vector) error
-	columns int
+	columns []int
 	vectors []*batch.Vector
 }
 
 func (v *visitStage) Push(b *batch.Batch) error {
-	v.vectors = v.vectors[:0]
-	for i := range cmp.Or(v.columns, b.Width()) {
-		column, err := b.Column(i)
-		if err != nil {
-			return err
-		}
-		v.vectors = append(v.vectors, column)
+	if v.columns == nil {
+		v.columns = colops.FirstColumns(b.Width())
+	}
+	if v.vectors == nil {
+		v.vectors = make([]*batch.Vector, len(v.columns))
+	}
+	if err := b.Columns(v.vectors, v.columns); err != nil {
+		return err
 	}
 	return v.visit(v.vectors)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/volley-arrow/volley/batch"
 	"github.com/volley-arrow/volley/hashtable"
-	"github.com/volley-arrow/volley/internal/collate"
 	"github.com/volley-arrow/volley/internal/colops"
 	"github.com/volley-arrow/volley/internal/scanner"
 	"github.com/volley-arrow/volley/kernels"
@@ -178,8 +177,7 @@ func (p *partitionBests) wordsOf(key *batch.Vector) []int64 {
 			}
 		}
 	case kind == batch.Bytes:
-		kernels.Count(batch.Scratch(p.arena, &p.rows, key.Len), 0)
-		collate.Words(words, key, p.rows, 0)
+		kernels.OrderWords(words, key.Data, key.Starts[:key.Len], key.Ends, 0)
 	default:
 		ascending = key.Word(0)
 	}

@@ -33,10 +33,11 @@ func NewLatest(q *colops.Query, m *colops.Meter, spec Spec, rule LatestSpec, inp
 	merge.newReducer = func(r *reader) reducer {
 		return &latest{judge: newJudge(m.Arena, rule), reader: r, picked: batch.NewVectors(m.Arena, len(spec.Kinds))}
 	}
-	for i := 0; i < len(inputs) && q.Uses(colops.CutOffs); i++ {
-		l := merge.pending[i]
-		l.feed.Before = func(next colops.Stage) colops.Stage {
-			return &heat{Stage: next, judge: newJudge(m.Arena, rule), columns: l.feed.Columns, keys: len(spec.Order), vectors: make([]*batch.Vector, len(spec.Kinds))}
+	if q.Uses(colops.CutOffs) {
+		for _, l := range merge.pending {
+			l.feed.Before = func(next colops.Stage) colops.Stage {
+				return &heat{Stage: next, judge: newJudge(m.Arena, rule), columns: l.feed.Columns, keys: len(spec.Order), vectors: make([]*batch.Vector, len(spec.Kinds))}
+			}
 		}
 	}
 	if rule.Deleted != Absent {

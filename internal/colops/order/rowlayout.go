@@ -8,7 +8,7 @@ import (
 )
 
 // A rowLayout puts columns of numbers side by side, as one byte string for each row. An operator
-// that moves rows about then moves a tileRows cache lines for each, and not one for each column.
+// that moves rows about then moves a few cache lines for each, and not one for each column.
 //
 //	values, widest first │ a bit for each NULL │ padding to a word
 //
